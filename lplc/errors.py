@@ -1,0 +1,25 @@
+"""The errors that users see: one message that names the cause and the way out."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Wrong usage, config or data, or a folder that cannot be written. The command exits with 2."""
+
+
+class RunError(Exception):
+    """A fit failed, or a result missed its bounds. Finished tasks are kept. The command exits with 1."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
+    """The message for a name that is none of the valid ones."""
+    choices = list(valid)
+    nearest = get_close_matches(name.lower(), [choice.lower() for choice in choices], n=1, cutoff=0.5)
+    hint = "".join(f" Did you mean {choice!r}?" for choice in choices if [choice.lower()] == nearest)
+    return f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(choices) or 'none'}"
+
+
+def counted(number: int, noun: str) -> str:
+    """``1 split``, ``2 splits``."""
+    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -1,0 +1,66 @@
+"""Digests, atomic writes, and the folders that lplc knows."""
+
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from lplc.errors import InputError
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def bundled(name: str) -> Path:
+    """The ``configs`` or ``datasets`` folder: inside an installed package, or beside it in a checkout."""
+    return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LPLC_CACHE") or user_cache_path("lplc")).expanduser()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_digest(paths: Iterable[Path]) -> str:
+    """The SHA-256 of the files' sorted digests, one a line. It depends on no name and no folder layout."""
+    return hashlib.sha256("".join(sorted(f"{file_digest(path)}\n" for path in paths)).encode()).hexdigest()
+
+
+def value_digest(value: Any) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def writing_to(folder: Path, way_out: str) -> Iterator[None]:
+    """Create the folder, and turn a failure to write in it into a message."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror or error}. {way_out}") from error
+
+
+def write_atomically(texts: Mapping[Path, str]) -> None:
+    """Write each text to its file. No file is replaced until all are on the disk, and none is ever partial."""
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in texts}
+    try:
+        for path, text in texts.items():
+            with drafts[path].open("xb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
