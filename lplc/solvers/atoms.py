@@ -1,0 +1,78 @@
+"""Dictionary updates: lower ``|targets - codes @ atoms|^2`` over atoms of unit norm.
+
+Both updates see the data only through ``code_gram = codes.T @ codes``, (n_atoms, n_atoms), and
+``pulls = codes.T @ targets``, (n_atoms, n_features), so neither builds a residual. An atom that no
+code uses stays as it is.
+"""
+
+import math
+
+import numpy as np
+from scipy.linalg import get_blas_funcs
+from scipy.optimize import minimize
+
+from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.ridge import invert_positive, solve_positive
+
+# Atoms per block of the sweep: enough for efficient matrix products, few enough to stay in cache.
+_BLOCK = 32
+
+
+def sweep_atoms(atoms: Array, code_gram: Array, pulls: Array) -> Array:
+    """Replace each atom in turn by the best unit vector given all others. This never raises the error."""
+    # Each atom's pull, less what the later atoms explain; the earlier ones are taken off as they change.
+    triangular_product = get_blas_funcs("trmm", (atoms,))
+    directions = pulls - triangular_product(1.0, np.triu(code_gram, 1).T, atoms.T, side=1, lower=True).T
+    atoms = atoms.copy()
+    smallest = float(np.finfo(atoms.dtype).tiny)
+    for start in range(0, len(atoms), _BLOCK):
+        stop = min(start + _BLOCK, len(atoms))
+        directions[start:stop] -= code_gram[start:stop, :start] @ atoms[:start]
+        for j in range(start, stop):
+            direction = directions[j] - code_gram[j, start:j].dot(atoms[start:j])
+            squared_length = direction.dot(direction)
+            if squared_length > smallest:
+                np.multiply(direction, 1 / math.sqrt(squared_length), out=atoms[j])
+    return atoms
+
+
+def minimize_in_unit_ball(code_gram: Array, pulls: Array) -> Array:
+    """The best atoms of norm at most 1, from the Lagrange dual (Lee, Battle, Raina and Ng, NIPS 2006).
+
+    For multipliers m >= 0 the atoms are ``inverse(code_gram + diag(m)) @ pulls``, and the dual's
+    gradient is each atom's squared norm less 1. Every atom must be in use. The result is float64.
+    """
+    # Each atom's own scale is divided out, or atoms with small codes would hardly move the dual.
+    scale = np.sqrt(code_gram.diagonal().astype(np.float64))
+    gram = code_gram / np.outer(scale, scale)
+    scaled_pulls = pulls / scale[:, None]
+    pull_gram = scaled_pulls @ scaled_pulls.T
+    total = scale @ scale
+
+    def negative_dual(multipliers: Array) -> tuple[float, Array]:
+        inverse = invert_positive(gram + np.diag(multipliers))
+        product = inverse @ pull_gram
+        value = np.trace(product) + multipliers @ scale**2
+        return value / total, (scale**2 - np.vecdot(product, inverse)) / total
+
+    # The floor lies above the rounding error of `gram`, which is singular with more atoms than samples.
+    floor = max(1e-9, len(gram) * float(np.finfo(code_gram.dtype).eps))
+    result = minimize(
+        negative_dual,
+        np.ones(len(gram)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(floor, None)] * len(gram),
+        options={"ftol": 1e-15, "gtol": 1e-9, "maxcor": 30, "maxiter": 1000},
+    )
+    return solve_positive(gram + np.diag(result.x), scaled_pulls) / scale[:, None]
+
+
+def dual_atoms(atoms: Array, code_gram: Array, pulls: Array) -> Array:
+    """Solve for all atoms at once within the unit ball, then scale them to unit norm."""
+    used = np.flatnonzero((code_gram.diagonal() > 0) & (squared_norms(pulls) > 0))
+    atoms = atoms.copy()
+    if len(used):
+        solved = minimize_in_unit_ball(code_gram[np.ix_(used, used)], pulls[used])
+        atoms[used] = solved / np.linalg.norm(solved, axis=1, keepdims=True)
+    return atoms

@@ -1,0 +1,61 @@
+"""Regularised least squares by Cholesky factorisation."""
+
+import numpy as np
+from scipy import linalg
+
+from lplc.solvers.arrays import Array
+
+
+def shifted(gram: Array, shift: float) -> Array:
+    """``gram + shift * I`` as a new matrix."""
+    result = gram.copy()
+    result.flat[:: len(gram) + 1] += shift
+    return result
+
+
+def _cholesky(matrix: Array) -> Array:
+    try:
+        # The transpose of a symmetric matrix is the same matrix in LAPACK's memory order.
+        return linalg.cholesky(matrix.T, lower=True, check_finite=False)
+    except linalg.LinAlgError:
+        raise ValueError(
+            f"a {len(matrix)} x {len(matrix)} system is singular in {matrix.dtype}: "
+            "raise the ridge weight, or scale the samples to unit norm"
+        ) from None
+
+
+def solve_positive(matrix: Array, right_sides: Array) -> Array:
+    """``inverse(matrix) @ right_sides`` for a symmetric positive definite matrix."""
+    return linalg.cho_solve((_cholesky(matrix), True), right_sides, check_finite=False)
+
+
+def invert_positive(matrix: Array) -> Array:
+    """The inverse of a symmetric positive definite matrix, in its own precision."""
+    half = _invert_lower(_cholesky(matrix))
+    return half.T @ half
+
+
+def _invert_lower(triangle: Array) -> Array:
+    # OpenBLAS's own routine runs far below the speed of its products, which halving hands the work to.
+    if len(triangle) <= 64:
+        return linalg.get_lapack_funcs("trtri", (triangle,))(triangle, lower=True)[0]
+    middle = len(triangle) // 2
+    inverse = np.zeros_like(triangle)
+    top = inverse[:middle, :middle] = _invert_lower(triangle[:middle, :middle])
+    bottom = inverse[middle:, middle:] = _invert_lower(triangle[middle:, middle:])
+    inverse[middle:, :middle] = -(bottom @ triangle[middle:, :middle]) @ top
+    return inverse
+
+
+def ridge_projection(atoms: Array, ridge: float) -> Array:
+    """The matrix P for which ``z = P @ x`` minimises ``|x - z @ atoms|^2 + ridge |z|^2``.
+
+    P has the shape and precision of ``atoms``. The system is solved in float64, because a small
+    weight leaves it ill-conditioned, and on whichever side is smaller.
+    """
+    wide = atoms.astype(np.float64, copy=False)
+    if len(atoms) <= atoms.shape[1]:
+        projection = solve_positive(shifted(wide @ wide.T, ridge), wide)
+    else:
+        projection = solve_positive(shifted(wide.T @ wide, ridge), wide.T).T
+    return np.ascontiguousarray(projection, dtype=atoms.dtype)

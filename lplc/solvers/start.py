@@ -1,0 +1,56 @@
+"""Starting dictionaries."""
+
+import warnings
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from lplc.solvers.arrays import Array
+
+# The distance of a filling copy from its original: enough to let the two part during learning.
+_PERTURBATION = 0.01
+
+
+def kmeans_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
+    """``n_atoms`` unit atoms: the k-means centres of the non-zero samples.
+
+    With too few distinct samples, all are used, and perturbed copies fill up. The perturbations, and
+    the atoms for samples that give no direction at all, are random combinations of the rows of
+    ``pool``, which must not all be zero. So every atom lies in the span of ``samples`` and ``pool``.
+    """
+    if n_atoms == 0:
+        return samples[:0].copy()
+    samples = samples[samples.any(axis=1)]
+    centers = _distinct(samples, at_most=n_atoms + 1)
+    if len(centers) > n_atoms:
+        with warnings.catch_warnings():
+            # Samples that differ only by rounding can give equal centres, which does no harm here.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            # scikit-learn is faster in float64 here, and both precisions then share one start.
+            means = KMeans(n_atoms, n_init=1, random_state=rng).fit(samples.astype(np.float64))
+        centers = means.cluster_centers_.astype(samples.dtype)
+        # A centre can cancel to zero, or to rounding noise that lies outside the span.
+        centers = centers[np.abs(centers).max(axis=1) > 1e-5 * np.abs(samples).max(axis=1).min()]
+    atoms = _unit(centers)
+    n_missing = n_atoms - len(atoms)
+    if n_missing == 0:
+        return atoms
+    fill = _unit(rng.standard_normal((n_missing, len(pool))).astype(pool.dtype) @ pool)
+    if len(atoms):
+        fill = _unit(atoms[np.arange(n_missing) % len(atoms)] + _PERTURBATION * fill)
+    return np.vstack([atoms, fill])
+
+
+def _distinct(samples: Array, at_most: int) -> Array:
+    first_rows: dict[bytes, int] = {}
+    for row, sample in enumerate(samples):
+        first_rows.setdefault(sample.tobytes(), row)
+        if len(first_rows) == at_most:
+            break
+    return samples[list(first_rows.values())]
+
+
+def _unit(rows: Array) -> Array:
+    wide = rows.astype(np.float64)
+    return (wide / np.linalg.norm(wide, axis=1, keepdims=True)).astype(rows.dtype)
