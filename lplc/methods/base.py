@@ -1,0 +1,82 @@
+"""What all classifiers share: checks at the public edge, labels, batches and the final decision."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lplc.methods.domains import Domain
+from lplc.solvers.arrays import Array
+
+# Queries per batch. It bounds the working memory of prediction and changes no result.
+_BATCH = 1024
+_FLOATS = (np.float64, np.float32)
+
+
+class ParameterError(ValueError):
+    """A parameter that is out of range, alone or together with the others."""
+
+    def __init__(self, parameter: str, problem: str) -> None:
+        super().__init__(parameter, problem)
+        self.parameter, self.problem = parameter, problem
+
+    def __str__(self) -> str:
+        return f"{self.parameter} {self.problem}"
+
+
+class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    """A scikit-learn classifier that gives each class a score and picks the highest.
+
+    A method defines ``_fit`` and ``_scores``, the ``domains`` of its parameters, and the ``grid`` that
+    a search should cover. Its docstring is what ``lplc methods NAME`` prints.
+    """
+
+    domains: ClassVar[dict[str, Domain]]
+    grid: ClassVar[dict[str, Sequence[Any]]]
+
+    @abstractmethod
+    def _fit(self, samples: Array, labels: Array) -> None:
+        """Learn from float samples, which must stay unchanged, and labels that run from 0 without gaps."""
+
+    @abstractmethod
+    def _scores(self, queries: Array) -> Array:
+        """(n_queries, n_classes) scores, higher for a better match."""
+
+    def check_params(self) -> None:
+        """Raise ``ValueError`` for a parameter that is out of range. Needs no data."""
+        for name, value in self.get_params().items():
+            if not self.domains[name].contains(value):
+                raise ParameterError(name, f"must be {self.domains[name].text}, not {value!r}")
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from X, (n_samples, n_features), and its labels y, (n_samples,)."""
+        self.check_params()
+        samples, targets = validate_data(self, X, y, dtype=_FLOATS, order="C")
+        check_classification_targets(targets)
+        classes, labels = np.unique(targets, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError("y holds one class, and a classifier needs at least two")
+        self._fit(samples, labels)
+        self.classes_ = classes
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """(n_samples, n_classes) scores, higher is better; for two classes, the second's lead, (n_samples,)."""
+        scores = self._in_batches(self._scores, X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The class with the highest score, (n_samples,)."""
+        best = self._in_batches(lambda queries: self._scores(queries).argmax(axis=1), X)
+        return self.classes_[best]
+
+    def _in_batches(self, function: Callable[[Array], Array], X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        queries = validate_data(self, X, dtype=_FLOATS, reset=False)
+        return np.concatenate([function(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])

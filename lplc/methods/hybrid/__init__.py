@@ -1,0 +1,1 @@
+"""Methods that learn shared atoms beside each class's own."""

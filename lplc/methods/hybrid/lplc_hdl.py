@@ -1,0 +1,309 @@
+"""LPLC-HDL. Equation numbers and the letters of the steps are the paper's.
+
+With X_i the samples of class i as columns, shared atoms D0 and class atoms Dp, all of unit norm,
+learning lowers objective (4):
+
+    sum_i |X_i - D0 Z0_i - Dp Zp_i|^2                  reconstruction
+        + lam sum_i |P_i Zp_i|^2                       label term: codes on other classes' atoms
+        + beta |Zp|^2 + gamma tr(Zp Lp Zp')            ridge; group term: spread of codes in a class
+        + eta (|Z0|^2 + tr(Z0' L0 Z0))                 locality term: near atoms get similar codes
+
+The paper has beta = gamma. The arrays below hold samples and atoms as rows, so they are the transposes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.utils import check_random_state
+
+from lplc.methods.base import ParameterError
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.domains import NON_NEGATIVE, POSITIVE, PRECISION, SEED, Domain, one_of, optional, whole
+from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class
+from lplc.solvers.atoms import dual_atoms, sweep_atoms
+from lplc.solvers.class_codes import exact_class_codes, group_weights, jacobi_class_codes
+from lplc.solvers.graphs import neighbor_laplacian
+from lplc.solvers.residuals import class_code_norms, class_residuals
+from lplc.solvers.ridge import ridge_projection, shifted, solve_positive
+from lplc.solvers.span import Span
+from lplc.solvers.start import kmeans_atoms
+
+# Below this ridge weight, float32's rounding of a Gram matrix rivals the weight and costs accuracy.
+_SMALLEST_FLOAT32_RIDGE = 1e-3
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What stays fixed during learning."""
+
+    samples: Array  # X, sorted by class
+    rows: list[slice]  # the samples of each class
+    lam: float
+    beta: float
+    gamma: float
+    eta: float
+    n_neighbors: int
+    delta: float
+    as_printed: bool
+
+
+@dataclass
+class State:
+    """What the steps change."""
+
+    shared_atoms: Array  # D0
+    class_atoms: Array  # Dp
+    shared_codes: Array  # Z0
+    class_codes: Array  # Zp
+    laplacian: Array  # L0
+    code_gram: Array  # Zp Zp', which both the reconstruction error and step (c) need
+
+
+def penalties(problem: Problem, state: State) -> float:
+    """Objective (4) without its reconstruction error."""
+    shared, codes = state.shared_codes, state.class_codes
+    total = problem.eta * (inner(shared, shared) + inner(shared @ state.laplacian, shared))
+    total += problem.beta * float(state.code_gram.trace(dtype=np.float64))
+    columns = consecutive([codes.shape[1] // len(problem.rows)] * len(problem.rows))
+    for own, block, weight in zip(problem.rows, columns, group_weights(problem.rows), strict=True):
+        before, after = codes[own, : block.start], codes[own, block.stop :]
+        deviations = codes[own] - codes[own].mean(axis=0)
+        total += problem.lam * (inner(before, before) + inner(after, after))
+        total += problem.gamma * float(weight) * inner(deviations, deviations)
+    return total
+
+
+def start(problem: Problem, shared_atoms: Array, class_atoms: Array) -> State:
+    """Line 2 of Algorithm 1: ridge codes on the starting atoms."""
+    codes = problem.samples @ ridge_projection(np.vstack([shared_atoms, class_atoms]), problem.beta).T
+    shared_codes, class_codes = np.hsplit(codes, [len(shared_atoms)])
+    laplacian = neighbor_laplacian(shared_atoms, problem.n_neighbors, problem.delta)
+    return State(shared_atoms, class_atoms, shared_codes, class_codes, laplacian, class_codes.T @ class_codes)
+
+
+def update_shared_atoms(problem: Problem, state: State) -> None:
+    """Step (a): problem (14)."""
+    codes = state.shared_codes
+    pulls = codes.T @ problem.samples - (codes.T @ state.class_codes) @ state.class_atoms
+    update = dual_atoms if problem.as_printed else sweep_atoms
+    state.shared_atoms = update(state.shared_atoms, codes.T @ codes, pulls)
+
+
+def update_graph(problem: Problem, state: State) -> None:
+    """Step (a): equations (5) and (6). This is the one exact step that can raise the objective."""
+    state.laplacian = neighbor_laplacian(state.shared_atoms, problem.n_neighbors, problem.delta)
+
+
+def update_shared_codes(problem: Problem, state: State) -> None:
+    """Step (b): the minimiser of (15). The paper prints 2 eta, which does not follow from (15)."""
+    atoms = state.shared_atoms
+    correlations = problem.samples @ atoms.T - state.class_codes @ (state.class_atoms @ atoms.T)
+    eta = 2 * problem.eta if problem.as_printed else problem.eta
+    wide = atoms.astype(np.float64, copy=False)
+    codes = solve_positive(wide @ wide.T + eta * shifted(state.laplacian, 1), correlations.T).T
+    state.shared_codes = codes.astype(atoms.dtype, copy=False)
+
+
+def class_targets(problem: Problem, state: State) -> Array:
+    """X'' of (16): what the shared atoms leave of the samples."""
+    return problem.samples - state.shared_codes @ state.shared_atoms
+
+
+def update_class_atoms(state: State, targets: Array) -> None:
+    """Step (c): equation (19) for each atom in turn."""
+    state.class_atoms = sweep_atoms(state.class_atoms, state.code_gram, state.class_codes.T @ targets)
+
+
+def update_class_codes(problem: Problem, state: State, targets: Array) -> float:
+    """Step (d): the minimiser of (20), or the Jacobi step (22). Returns the new reconstruction error."""
+    gram, correlations = state.class_atoms @ state.class_atoms.T, targets @ state.class_atoms.T
+    weights = {"lam": problem.lam, "ridge": problem.beta, "gamma": problem.gamma}
+    if problem.as_printed:
+        codes = jacobi_class_codes(gram, correlations, problem.rows, state.class_codes, **weights)
+    else:
+        codes = exact_class_codes(gram, correlations, problem.rows, **weights)
+    state.class_codes, state.code_gram = codes, codes.T @ codes
+    return inner(targets, targets) - 2 * inner(codes, correlations) + inner(state.code_gram, gram)
+
+
+def iterate(problem: Problem, state: State) -> float:
+    """Lines 4 to 16 of Algorithm 1. Returns objective (4) after them."""
+    if len(state.shared_atoms):
+        update_shared_atoms(problem, state)
+        update_graph(problem, state)
+        update_shared_codes(problem, state)
+    targets = class_targets(problem, state)
+    update_class_atoms(state, targets)
+    error = update_class_codes(problem, state, targets)
+    return error + penalties(problem, state)
+
+
+class LPLCHDL(ProjectionClassifier):
+    """Locality preserving, label-aware hybrid dictionary learning.
+
+    Learns atoms that all classes share, and atoms for each class, by Algorithm 1 on objective (4). A
+    query x gets the ridge code (23) on all atoms. Decision rule (24): the class whose atoms, together
+    with the shared ones, leave the smallest squared residual.
+
+    Parameters
+    ----------
+    atoms_per_class, shared_atoms
+        The dictionary's sizes. Either may exceed the number of samples.
+    lam
+        The weight of the label term, which keeps a sample's code off other classes' atoms.
+    gamma
+        The weight of the group term, which draws the codes of a class together.
+    eta
+        The weight of the locality term and of the ridge on the shared codes.
+    beta
+        The ridge weight on the class codes in (4), and on all codes in (23). Unset, it is ``gamma``.
+    n_neighbors, delta
+        The graph (5) joins each shared atom to this many others, by ``exp(-distance / delta)``.
+    rule
+        ``residual`` is (24). ``normalized`` divides that by the squared l2 norm of the class's code,
+        and ``l1`` by its l1 norm.
+    solver
+        ``exact`` solves steps (b) and (d) exactly and sweeps the shared atoms by (19). ``paper`` takes
+        the printed steps: the Lagrange dual in (a), twice ``eta`` in (b), the Jacobi step (22) in (d).
+    max_iter, tol
+        Stop after this many iterations, or when (4) changes by less than this share of its value.
+    dtype
+        The precision. ``auto`` is float32 for float32 samples, unless the ridge weight is below 1e-3.
+    random_state
+        Seeds the k-means start.
+
+    Attributes
+    ----------
+    atoms_ : (shared_atoms + n_classes * atoms_per_class, n_features)
+        The shared atoms, then those of each class in the order of ``classes_``.
+    projection_ : the shape of ``atoms_``
+        Maps a query to its code.
+    objective_ : (n_iter_,)
+        Objective (4) after each iteration.
+    n_iter_ : int
+
+    Notes
+    -----
+    The weights in the paper's Table 1 do not work with (4) and (23): a ridge weight in the thousands
+    erases the class codes. The printed step (b) lacks its inverse, which is restored. The graph (5) is
+    made symmetric, as (7) requires. Atoms from the Lagrange dual are scaled to unit norm afterwards.
+
+    References
+    ----------
+    Song et al., "Locality preserving and label-aware constraint-based hybrid dictionary learning for
+    image classification", Applied Sciences 11(16), 7701, 2021. doi:10.3390/app11167701
+    """
+
+    domains: ClassVar[dict[str, Domain]] = {
+        "atoms_per_class": whole(1),
+        "shared_atoms": whole(0),
+        "lam": NON_NEGATIVE,
+        "gamma": NON_NEGATIVE,
+        "eta": POSITIVE,
+        "beta": optional(POSITIVE),
+        "n_neighbors": whole(0),
+        "delta": POSITIVE,
+        "rule": one_of("residual", "normalized", "l1"),
+        "solver": one_of("exact", "paper"),
+        "max_iter": whole(0),
+        "tol": NON_NEGATIVE,
+        "dtype": PRECISION,
+        "random_state": SEED,
+    }
+    grid: ClassVar[dict[str, Sequence[Any]]] = {
+        "lam": [0.1, 10.0, 1e3, 1e5],
+        "gamma": [1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0],
+        "eta": [1e-3, 1e-1, 10.0],
+    }
+
+    def __init__(
+        self,
+        *,
+        atoms_per_class: int = 8,
+        shared_atoms: int = 10,
+        lam: float = 1e3,
+        gamma: float = 0.05,
+        eta: float = 1.0,
+        beta: float | None = None,
+        n_neighbors: int = 1,
+        delta: float = 4.0,
+        rule: str = "residual",
+        solver: str = "exact",
+        max_iter: int = 20,
+        tol: float = 1e-4,
+        dtype: DTypeLike = "auto",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.atoms_per_class = atoms_per_class
+        self.shared_atoms = shared_atoms
+        self.lam = lam
+        self.gamma = gamma
+        self.eta = eta
+        self.beta = beta
+        self.n_neighbors = n_neighbors
+        self.delta = delta
+        self.rule = rule
+        self.solver = solver
+        self.max_iter = max_iter
+        self.tol = tol
+        self.dtype = dtype
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        super().check_params()
+        if self.gamma == 0 and self.beta is None:
+            raise ParameterError("gamma", "is also the ridge weight, so it can be 0 only if beta is set")
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        if not samples.any():
+            raise ValueError("every training sample is zero")
+        beta = float(self.gamma if self.beta is None else self.beta)
+        automatic = np.float64 if beta < _SMALLEST_FLOAT32_RIDGE else samples.dtype
+        dtype = automatic if self.dtype == "auto" else self.dtype
+        samples, rows = sort_by_class(samples.astype(dtype, copy=False), labels)
+
+        rng = check_random_state(self.random_state)
+        class_atoms = np.vstack(
+            [kmeans_atoms(samples[own], int(self.atoms_per_class), samples, rng) for own in rows]
+        )
+        shared_atoms = kmeans_atoms(samples, int(self.shared_atoms), samples, rng)
+
+        # Every step keeps the atoms in the span of the samples.
+        span = Span.of(samples)
+        problem = Problem(
+            span.coordinates,
+            rows,
+            lam=float(self.lam),
+            beta=beta,
+            gamma=float(self.gamma),
+            eta=float(self.eta),
+            n_neighbors=int(self.n_neighbors),
+            delta=float(self.delta),
+            as_printed=self.solver == "paper",
+        )
+        state = start(problem, span.enter(shared_atoms), span.enter(class_atoms))
+        history: list[float] = []
+        while len(history) < self.max_iter:
+            history.append(iterate(problem, state))
+            if len(history) > 1 and abs(history[-2] - history[-1]) < self.tol * history[-1]:
+                break
+
+        self.atoms_ = span.leave(np.vstack([state.shared_atoms, state.class_atoms]))
+        self.projection_ = ridge_projection(self.atoms_, beta)
+        self.objective_, self.n_iter_ = np.array(history), len(history)
+        self._columns = consecutive([int(self.atoms_per_class)] * len(rows))
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        n_shared = len(self.atoms_) - self._columns[-1].stop
+        shared_codes, codes = np.hsplit(self._codes(queries), [n_shared])
+        targets = queries - shared_codes @ self.atoms_[:n_shared]
+        residuals = class_residuals(targets, codes, self.atoms_[n_shared:], self._columns)
+        if self.rule == "normalized":
+            residuals /= class_code_norms(codes, self._columns, order=2) ** 2
+        elif self.rule == "l1":
+            residuals /= class_code_norms(codes, self._columns, order=1)
+        return -residuals

@@ -1,0 +1,1 @@
+"""Linear classifiers on the features themselves."""

@@ -1,0 +1,52 @@
+"""Ridge regression on one-hot labels."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lplc.methods.base import Classifier
+from lplc.methods.domains import POSITIVE, Domain
+from lplc.solvers.arrays import Array, sort_by_class
+from lplc.solvers.ridge import ridge_projection
+
+
+class Ridge(Classifier):
+    """Ridge regression of one-hot labels on the features.
+
+    The weights W minimise ``|H - W X|^2 + lam |W|^2``, where the columns of X are the training samples
+    and those of H their one-hot labels. Decision rule: the largest entry of ``W y``.
+
+    Parameters
+    ----------
+    lam
+        The ridge weight. It is relative to samples of unit norm.
+
+    Attributes
+    ----------
+    coef_ : (n_classes, n_features)
+        W.
+
+    Notes
+    -----
+    There is no intercept, as in the classifier that the K-SVD family fits on its codes.
+
+    References
+    ----------
+    Hoerl and Kennard, "Ridge regression: biased estimation for nonorthogonal problems",
+    Technometrics 12(1), 1970.
+    """
+
+    domains: ClassVar[dict[str, Domain]] = {"lam": POSITIVE}
+    grid: ClassVar[dict[str, Sequence[Any]]] = {"lam": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0]}
+
+    def __init__(self, *, lam: float = 1e-1) -> None:
+        self.lam = lam
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
+        projection = ridge_projection(samples, self.lam)
+        self.coef_ = np.stack([projection[own].sum(axis=0) for own in rows])
+
+    def _scores(self, queries: Array) -> Array:
+        return queries @ self.coef_.T

@@ -1,0 +1,1 @@
+"""Methods that code a query on the training samples."""

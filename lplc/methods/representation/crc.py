@@ -1,0 +1,57 @@
+"""Collaborative representation."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.domains import POSITIVE, Domain
+from lplc.solvers.arrays import Array, sort_by_class
+from lplc.solvers.residuals import class_code_norms, class_residuals
+from lplc.solvers.ridge import ridge_projection
+
+
+class CRC(ProjectionClassifier):
+    """Collaborative representation: ridge codes on all training samples (CRC-RLS).
+
+    A query y gets the code a that minimises ``|y - X a|^2 + lam |a|^2``, where the columns of X are
+    the training samples. Decision rule: the class c with the smallest ``|y - X_c a_c| / |a_c|``.
+
+    Parameters
+    ----------
+    lam
+        The ridge weight. It is relative to samples of unit norm.
+
+    Attributes
+    ----------
+    atoms_ : (n_samples, n_features)
+        The training samples, sorted by class.
+    projection_ : (n_samples, n_features)
+        Maps a query to its code.
+
+    Notes
+    -----
+    The formulas are the usual statement of the method and were not checked against the original.
+
+    References
+    ----------
+    Zhang, Yang and Feng, "Sparse representation or collaborative representation: which helps face
+    recognition?", ICCV 2011.
+    """
+
+    domains: ClassVar[dict[str, Domain]] = {"lam": POSITIVE}
+    grid: ClassVar[dict[str, Sequence[Any]]] = {"lam": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0]}
+
+    def __init__(self, *, lam: float = 1e-2) -> None:
+        self.lam = lam
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        self.atoms_, self._columns = sort_by_class(samples.astype(np.float64, copy=False), labels)
+        self.projection_ = ridge_projection(self.atoms_, self.lam)
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(np.float64, copy=False)
+        codes = self._codes(queries)
+        residuals = class_residuals(queries, codes, self.atoms_, self._columns)
+        return -np.sqrt(residuals) / class_code_norms(codes, self._columns, order=2)
