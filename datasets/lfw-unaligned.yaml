@@ -1,0 +1,14 @@
+title: Labeled Faces in the Wild, unaligned
+layout: lfw
+location: lfw/lfw
+classes: 86
+samples: 1251
+digest: f7d8961707c84dc1d56d6ed0532cea5f49f04c3c6fc3198b41dc92ad4e58bc45
+terms: No licence is stated. The images are news photographs of real people.
+citation: Huang, Ramesh, Berg and Learned-Miller, 2007.
+mirrors:
+  - url: https://ndownloader.figshare.com/files/5976018
+    sha256: 055f7d9c632d7370e6fb4afc7468d40f970c34a80d4c6f50ffec63f5a8d536c0
+    inside: lfw
+  - url: https://github.com/shorth13/faces/archive/92f51620374ae76e6853008fea0b32c6b5edb9be.zip
+    inside: faces-92f51620374ae76e6853008fea0b32c6b5edb9be/lfw

@@ -1,0 +1,11 @@
+title: Labeled Faces in the Wild, deep-funneled
+layout: lfw
+location: lfw/lfw-deepfunneled
+classes: 86
+samples: 1251
+digest: 25c26f44ef30d23d13272b1c7db0ffa16f69421cf490a3b84c1e6e02185c1eb3
+terms: No licence is stated. The images are news photographs of real people.
+citation: Huang, Ramesh, Berg and Learned-Miller, 2007; deep funneling by Huang, Mattar, Lee and Learned-Miller, 2012.
+mirrors:
+  - url: https://github.com/UncleSon21/Face_Recognition/archive/3cfa053632a676eeb8b9c165e4bf069382bbc5dd.zip
+    inside: Face_Recognition-3cfa053632a676eeb8b9c165e4bf069382bbc5dd/archive/lfw-deepfunneled/lfw-deepfunneled

@@ -1,0 +1,1 @@
+"""Data sets: their manifests, downloads, layouts on disk, and splits."""

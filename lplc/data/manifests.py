@@ -1,0 +1,46 @@
+"""What is known of each named set: ``datasets/<name>.yaml``."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import yaml
+
+from lplc.errors import InputError, unknown
+from lplc.files import bundled
+
+
+@dataclass(frozen=True)
+class Mirror:
+    url: str
+    sha256: str | None = None  # of the download; archives that a host builds on demand have no stable one
+    inside: str | None = None  # the set's folder in the archive; unset where the download is the set
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    title: str
+    layout: str
+    classes: int
+    samples: int
+    digest: str
+    terms: str
+    citation: str
+    location: str | None = None  # below a data root; unset for a set that comes with a package
+    mirrors: tuple[Mirror, ...] = ()
+
+
+@cache
+def manifests() -> dict[str, Manifest]:
+    found = {}
+    for path in sorted(bundled("datasets").glob("*.yaml"), key=lambda path: path.stem):
+        fields = yaml.safe_load(path.read_bytes())
+        fields["mirrors"] = tuple(Mirror(**mirror) for mirror in fields.get("mirrors", ()))
+        found[path.stem] = Manifest(path.stem, **fields)
+    return found
+
+
+def manifest_of(name: str) -> Manifest:
+    if name not in manifests():
+        raise InputError(unknown("data set", name, manifests()))
+    return manifests()[name]

@@ -1,0 +1,90 @@
+"""Divide samples into a training and a test part."""
+
+import glob
+import hashlib
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lplc.data.matlab import read_variables
+from lplc.errors import InputError, counted
+
+
+@dataclass(frozen=True)
+class Split:
+    """Positions in the loader's order, ascending."""
+
+    train: NDArray[Any]
+    test: NDArray[Any]
+
+
+def share_of(fraction: float) -> Callable[[int], int]:
+    """A class's training size as a share of the class: rounded half up, and at least 1."""
+    return lambda size: max(1, math.floor(fraction * size + 0.5))
+
+
+def random_split(
+    labels: NDArray[Any], classes: Sequence[str], train_size: Callable[[int], int], seed: int, split: int
+) -> Split:
+    """Train on the first ``train_size(class size)`` samples of each class, in an order drawn from the seed.
+
+    The order is that of the SHA-256 of the text ``"seed,split,position"``, because NumPy does not
+    promise stable random streams. Published results depend on this rule: it must never change.
+    """
+    ranks = [
+        hashlib.sha256(f"{seed},{split},{position}".encode()).digest() for position in range(len(labels))
+    ]
+    sizes = np.bincount(labels, minlength=len(classes)).tolist()
+    wanted = [train_size(size) for size in sizes]
+    for name, size, n_train in zip(classes, sizes, wanted, strict=True):
+        if n_train >= size:
+            raise InputError(
+                f"class {name!r} has {counted(size, 'sample')}, so training on {n_train} leaves none to test. "
+                "Lower protocol.train_per_class or protocol.train_fraction."
+            )
+    in_training = np.zeros(len(labels), dtype=bool)
+    for position in sorted(range(len(labels)), key=ranks.__getitem__):
+        if wanted[labels[position]]:
+            wanted[labels[position]] -= 1
+            in_training[position] = True
+    return Split(np.flatnonzero(in_training), np.flatnonzero(~in_training))
+
+
+def find_split_files(pattern: str, folders: Iterable[Path]) -> list[Path]:
+    """The matches in the first folder that has any, with numbers in names counted: 2.mat before 10.mat."""
+    for folder in folders:
+        if names := glob.glob(pattern, root_dir=folder):  # noqa: PTH207 (Path.glob takes no absolute pattern)
+            return [folder / name for name in sorted(names, key=_natural)]
+    return []
+
+
+def _natural(name: str) -> list[str | int]:
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def read_split(path: Path, labels: NDArray[Any], classes: Sequence[str]) -> Split:
+    """A MATLAB file with ``trainIdx`` and ``testIdx``, counted from 1, as Deng Cai publishes them."""
+    parts = []
+    for name, numbers in zip(
+        ("trainIdx", "testIdx"), read_variables(path, "trainIdx", "testIdx"), strict=True
+    ):
+        wrong = numbers[~np.isin(numbers, np.arange(1, len(labels) + 1))]
+        if wrong.size:
+            raise InputError(
+                f"{path}: {name} holds {wrong[0]}, but samples are numbered from 1 to {len(labels)}"
+            )
+        positions = np.sort(numbers.ravel().astype(np.intp) - 1)
+        absent = np.setdiff1d(labels, labels[positions])
+        if absent.size:
+            raise InputError(f"{path}: {name} has no sample of class {classes[absent[0]]!r}")
+        parts.append(positions)
+    repeated = np.flatnonzero(np.bincount(np.concatenate(parts)) > 1)
+    if repeated.size:
+        raise InputError(f"{path}: sample {repeated[0] + 1} is listed more than once in trainIdx and testIdx")
+    return Split(*parts)
