@@ -1,0 +1,206 @@
+"""Build a config from its layers: the files that it extends, the file itself, then the command line."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from lplc.data.splits import find_split_files
+from lplc.errors import InputError, unknown
+from lplc.experiment.schema import Config, KeyPath, locate
+from lplc.experiment.yaml_text import parse_yaml
+from lplc.files import bundled
+
+
+@dataclass(frozen=True)
+class Layer:
+    source: str  # the file or the option, for messages
+    settings: dict[str, Any]
+
+
+def bundled_configs() -> dict[str, Path]:
+    folder = bundled("configs")
+    return {
+        path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))
+    }
+
+
+def load_config(name_or_path: str | Path, overrides: Sequence[Layer] = ()) -> Config:
+    """The validated config. Claims that a later layer outdates are withdrawn: see ``_withdraw``."""
+    path = _find(str(name_or_path), Path(), "")
+    names = {file.resolve(): name for name, file in bundled_configs().items()}
+    *parents, own = _read_chain(path, [])
+    layers = [Layer(str(path), {"name": names.get(path.resolve(), path.stem)})]
+    layers += [*map(_heritable, parents), own, *overrides]
+
+    settings: dict[str, Any] = {}
+    previous = None
+    for layer in layers:
+        if "methods" in settings:
+            _refuse_removal_of_absent_rows(settings, layer)
+        settings = merge(settings, layer.settings)
+        try:
+            config = Config.model_validate(settings)
+        except ValidationError as error:
+            if layer is not layers[-1]:
+                continue  # a base may leave things to the files that extend it
+            key, problem = locate(error)
+            raise InputError(f"{_blame(layers, key)}: {_dotted(key)}: {problem}") from error
+        if previous is not None:
+            settings = merge(settings, _withdraw(previous, config, layer))
+        previous = config
+    return Config.model_validate(settings)
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge, all else is replaced, and None removes a key. Neither argument is changed.
+
+    A None that has nothing to remove stays, so that validation sees a misspelt key.
+    """
+    merged = dict(base)
+    for key, value in changes.items():
+        if value is None and key in merged:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
+            merged[key] = merge(merged[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def override(assignment: str) -> Layer:
+    """The layer of ``--set a.b.c=value``."""
+    source = f"--set {assignment}"
+    dotted, equals, text = assignment.partition("=")
+    keys = [key.strip() for key in dotted.split(".")]
+    if not equals or not all(keys) or not text.strip():
+        raise InputError(
+            f"{source}: expected KEY=VALUE, as in protocol.train_per_class=4. null removes a key."
+        )
+    if keys[0] == "features" and len(keys) > 1:
+        raise InputError(
+            f"{source}: a list is set whole, as in 'features=[pixels: {{size: [16, 16]}}, unit_norm]'"
+        )
+    value = parse_yaml(text, source)
+    for key in reversed(keys):
+        value = {key: value}
+    return Layer(source, _anchored(value, Path()))
+
+
+def _find(name_or_path: str, folder: Path, context: str) -> Path:
+    path = folder / Path(name_or_path).expanduser()
+    if path.is_file():
+        return path
+    configs = bundled_configs()
+    if name_or_path not in configs:
+        raise InputError(
+            f"{context}there is no file {path}, and it is an {unknown('bundled config', name_or_path, configs)}"
+        )
+    return configs[name_or_path]
+
+
+def _read_chain(path: Path, children: list[Path]) -> list[Layer]:
+    """The file's layer, after those of the files that it extends."""
+    if path.resolve() in (child.resolve() for child in children):
+        raise InputError(f"extends goes in a circle: {' -> '.join(map(str, [*children, path]))}")
+    try:
+        settings = parse_yaml(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if not isinstance(settings, dict):
+        raise InputError(
+            f"{path} is not a config: expected the keys dataset, protocol and methods, or extends"
+        )
+    parent = settings.pop("extends", None)
+    layer = Layer(str(path), _anchored(settings, path.parent))
+    if parent is None:
+        return [layer]
+    if not isinstance(parent, str):
+        raise InputError(f"{path}: extends: must name one file or bundled config")
+    return [*_read_chain(_find(parent, path.parent, f"{path}: extends: "), [*children, path]), layer]
+
+
+def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make paths absolute while it is known which file stated them."""
+    match settings:
+        case {"dataset": {"path": str(path)}} if path:
+            absolute = (folder / Path(path).expanduser()).resolve()
+            settings = merge(settings, {"dataset": {"path": str(absolute)}})
+    match settings:
+        case {"protocol": {"split_files": str(pattern)}} if find_split_files(pattern, [folder]):
+            absolute = Path(glob.escape(str(folder.resolve()))) / pattern
+            settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
+    return settings
+
+
+def _heritable(layer: Layer) -> Layer:
+    """Without the name and the bounds, which hold only for the config that states them."""
+    settings = {key: value for key, value in layer.settings.items() if key != "name"}
+    if isinstance(settings.get("methods"), dict):
+        settings["methods"] = {
+            name: {key: value for key, value in row.items() if key != "bounds"}
+            if isinstance(row, dict)
+            else row
+            for name, row in settings["methods"].items()
+        }
+    return Layer(layer.source, settings)
+
+
+def _refuse_removal_of_absent_rows(settings: dict[str, Any], layer: Layer) -> None:
+    rows, changes = settings["methods"], layer.settings.get("methods")
+    if isinstance(rows, dict) and isinstance(changes, dict):
+        for name in (name for name, row in changes.items() if row is None and name not in rows):
+            raise InputError(
+                f"{layer.source}: methods.{name}: an empty value removes a row, and there is none of that name "
+                f"among {', '.join(rows)}. To add the row, give it the value {{}}."
+            )
+
+
+def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
+    """The changes that keep ``paper`` and ``chosen`` true after a layer, unless it restates them."""
+    free = {"splits", "seed", "metric"}
+    aspects = {
+        "data": before.dataset.loader != after.dataset.loader,
+        "features": before.features != after.features,
+        "training samples": before.protocol.model_dump(exclude=free)
+        != after.protocol.model_dump(exclude=free),
+        "scores": before.protocol.metric != after.protocol.metric,
+    }
+    changed = [aspect for aspect, differs in aspects.items() if differs]
+    changes: dict[str, Any] = {"methods": {}}
+    if changed and "not_comparable" not in layer.settings:
+        reason = f"the {' and '.join(changed)} differ from those that they were quoted for"
+        changes["not_comparable"] = "; ".join(filter(None, [after.not_comparable, reason]))
+    for name, row in after.methods.items():
+        old = before.methods.get(name)
+        if old is None or row.chosen == "given" or _depth(layer.settings, ("methods", name, "chosen")) == 3:
+            continue
+        if (
+            row.quoted
+            or old.quoted
+            or (old.method, old.resolved_params()) != (row.method, row.resolved_params())
+        ):
+            changes["methods"][name] = {"chosen": "given"}
+        elif changed or before.protocol.seed != after.protocol.seed:
+            changes["methods"][name] = {"chosen": "elsewhere"}
+    return changes
+
+
+def _depth(settings: Any, key: KeyPath) -> int:
+    """How many parts of the key the settings state."""
+    if key and isinstance(settings, dict) and key[0] in settings:
+        return 1 + _depth(settings[key[0]], key[1:])
+    return 0
+
+
+def _blame(layers: list[Layer], key: KeyPath) -> str:
+    """The last layer that states the most of the key; the config's own file for a key that none states."""
+    culprit = max(reversed(layers), key=lambda layer: _depth(layer.settings, key))
+    return (culprit if _depth(culprit.settings, key) else layers[0]).source
+
+
+def _dotted(key: KeyPath) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")

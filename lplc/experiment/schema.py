@@ -1,0 +1,261 @@
+"""What a config may say. Every mistake is found here, before any work."""
+
+from collections.abc import Iterable
+from pathlib import PureWindowsPath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PlainSerializer,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from lplc.data.layouts import LAYOUTS
+from lplc.data.manifests import manifests
+from lplc.errors import unknown
+from lplc.features import STEPS
+from lplc.features.pixels import Pixels
+from lplc.features.step import Step
+from lplc.features.transforms import UnitNorm
+from lplc.methods import METHODS
+from lplc.methods.base import ParameterError
+
+MOST_SPLITS = 10_000
+KeyPath = tuple[str | int, ...]
+
+
+class FieldError(ValueError):
+    """A mistake at a key below the section that found it."""
+
+    def __init__(self, path: KeyPath, problem: str) -> None:
+        super().__init__(problem)
+        self.path = path
+
+
+def locate(error: ValidationError) -> tuple[KeyPath, str]:
+    """The key and the description of the first mistake."""
+    first = error.errors()[0]
+    cause = first.get("ctx", {}).get("error")
+    if cause is not None:
+        return (*first["loc"], *getattr(cause, "path", ())), str(cause)
+    if first["type"] == "missing":
+        return first["loc"], "is missing"
+    expected = {"model_type": "must be a mapping", "dict_type": "must be a mapping"}.get(first["type"])
+    return first[
+        "loc"
+    ], f"{expected or first['msg'].replace('Input should', 'must')}, not {_shown(first['input'])}"
+
+
+def _shown(value: Any) -> str:
+    return "empty" if value is None else str(value).lower() if isinstance(value, bool) else f"{value!r:.60}"
+
+
+def _refuse_unknown(kind: str, names: Iterable[str], valid: Iterable[str], below: KeyPath = ()) -> None:
+    choices = list(valid)
+    for name in names:
+        if name not in choices:
+            # In `{gamma: 0,01}` the comma ends the number and starts a key.
+            comma = " (numbers take a decimal point, not a comma)" if name[:1].isdigit() else ""
+            raise FieldError((*below, name), unknown(kind, name, choices) + comma)
+
+
+def config_key(parameter: str) -> str:
+    """How a config spells an estimator's parameter."""
+    return "lambda" if parameter == "lam" else parameter
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+Text = Annotated[str, BeforeValidator(_number_as_text), Field(min_length=1)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        _refuse_unknown("key", given, cls.model_fields)
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class Dataset(Section):
+    loader: str
+    path: Text | None = None
+
+    @model_validator(mode="after")
+    def _known_loader(self) -> Self:
+        if self.loader not in manifests():
+            raise FieldError(("loader",), unknown("loader", self.loader, manifests()))
+        if self.path is not None and manifests()[self.loader].location is None:
+            raise FieldError(("path",), f"{self.loader} comes with a package and takes no path")
+        return self
+
+
+class Protocol(Section):
+    train_per_class: PositiveInt | None = None
+    train_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
+    split_files: Text | None = None
+    splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] | None = None
+    seed: NonNegativeInt = 0
+    metric: Literal["accuracy", "balanced_accuracy"] = "accuracy"
+
+    @model_validator(mode="after")
+    def _one_training_rule(self) -> Self:
+        rules = ("train_per_class", "train_fraction", "split_files")
+        given = [rule for rule in rules if getattr(self, rule) is not None]
+        if not given:
+            raise ValueError(f"needs one of {', '.join(rules)}")
+        if len(given) > 1:
+            raise ValueError(f"has both {given[0]} and {given[1]}. Keep one; null removes an inherited one")
+        if self.splits is None and self.split_files is None:
+            object.__setattr__(self, "splits", 10)
+        return self
+
+
+class Published(Section):
+    mean: Percent
+    std: Percent | None = None
+
+
+def _interval(bounds: list[float]) -> list[float]:
+    if len(bounds) != 2 or bounds[0] > bounds[1]:
+        raise ValueError(f"must be [lowest, highest] in percent, not {bounds}")
+    return bounds
+
+
+class Row(Section):
+    method: str | None = None  # Config fills in the row's name, except on a quoted row
+    params: dict[str, Any] = {}
+    chosen: Literal["given", "split-0", "elsewhere"] = "given"
+    paper: Published | None = None
+    bounds: Annotated[list[Percent], AfterValidator(_interval)] | None = None
+    quoted: bool = False
+    note: Text | None = None
+
+    @model_validator(mode="after")
+    def _runnable_or_quoted(self) -> Self:
+        if not self.quoted:
+            self.resolved_params()
+            return self
+        if self.paper is None:
+            raise FieldError(("paper",), "is missing: a quoted row shows only a published figure")
+        for key in ("method", "params", "bounds"):
+            if getattr(self, key):
+                raise FieldError((key,), "has no use on a quoted row, which is not run")
+        return self
+
+    def resolved_params(self) -> dict[str, Any]:
+        """Every parameter of the estimator, by its Python name, defaults included."""
+        if self.method not in METHODS:
+            raise FieldError((), unknown("method", str(self.method), METHODS))
+        estimator = METHODS[self.method]()
+        names = {config_key(name): name for name in estimator.domains}
+        _refuse_unknown("parameter", (config_key(key) for key in self.params), names, below=("params",))
+        if {"lam", "lambda"} <= self.params.keys():
+            raise FieldError(("params", "lam"), "is another name for lambda, which is set too. Write lambda")
+        estimator.set_params(**{names[config_key(key)]: value for key, value in self.params.items()})
+        try:
+            estimator.check_params()
+        except ParameterError as error:
+            key = error.parameter if error.parameter in self.params else config_key(error.parameter)
+            raise FieldError(("params", key), error.problem) from error
+        return {
+            name: estimator.domains[name].canonical(value) for name, value in estimator.get_params().items()
+        }
+
+
+def _step(given: Any) -> Step:
+    if isinstance(given, str):
+        given = {given: None}
+    if not isinstance(given, dict) or len(given) != 1:
+        raise ValueError(
+            "must be a step's name, or one name with its options, as in `pixels: {size: [32, 32]}`"
+        )
+    ((name, options),) = given.items()
+    if name not in STEPS:
+        raise ValueError(unknown("feature step", name, STEPS))
+    if isinstance(options, dict):
+        _refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
+    try:
+        return STEPS[name].model_validate({} if options is None else options)
+    except ValidationError as error:
+        path, problem = locate(error)
+        raise FieldError((name, *path), problem) from error
+
+
+FeatureStep = Annotated[
+    Step,
+    BeforeValidator(_step),
+    PlainSerializer(lambda step: {step.name: step.model_dump(exclude_none=True)}),
+]
+
+
+class Config(Section):
+    name: Text
+    dataset: Dataset
+    features: list[FeatureStep] = [UnitNorm()]
+    protocol: Protocol
+    methods: dict[str, Row]
+    not_comparable: Text | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _a_folder_name(cls, name: str) -> str:
+        path = PureWindowsPath(name)  # the stricter rules: they also see drives and backslashes
+        if path.anchor or ".." in path.parts or not path.parts or not name.isprintable():
+            raise ValueError(
+                f"names a folder below results/, which {name!r} cannot. --out sets another folder"
+            )
+        return name
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _method_defaults_to_row_name(cls, rows: Any) -> Any:
+        if not isinstance(rows, dict):
+            return rows
+        named = {}
+        for name, row in rows.items():
+            if not name.strip():
+                raise ValueError("a row has no name")
+            row = {} if row is None else row
+            unnamed = (
+                isinstance(row, dict) and row.get("method") is None and row.get("quoted") in (None, False)
+            )
+            named[name] = {**row, "method": name} if unnamed else row
+        return named
+
+    @model_validator(mode="after")
+    def _something_to_run(self) -> Self:
+        if all(row.quoted for row in self.methods.values()):
+            raise FieldError(("methods",), "has no row to run. Add one, such as `crc: {}`")
+        return self
+
+    @model_validator(mode="after")
+    def _steps_fit_the_data(self) -> Self:
+        holds_images = LAYOUTS[manifests()[self.dataset.loader].layout].holds_images
+        for position, step in enumerate(self.features):
+            if step.takes_images and not holds_images:
+                raise FieldError(
+                    ("features", position), f"{step.name} needs images, and {self.dataset.loader} has none"
+                )
+            if step.takes_images and position > 0:
+                raise FieldError(
+                    ("features", position), f"{step.name} needs images, so it must be the first step"
+                )
+        if holds_images and not any(step.takes_images for step in self.features):
+            self.features.insert(0, Pixels())
+        return self

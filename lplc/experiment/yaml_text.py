@@ -1,0 +1,86 @@
+"""Read YAML the way people mean it.
+
+PyYAML follows YAML 1.1, where ``1e-3`` is text, ``010`` is 8, ``no`` is false and a repeated key silently
+wins. Here numbers are decimal, only ``true`` and ``false`` are truth values, keys stay as typed, and a
+repeated key is an error.
+"""
+
+import re
+from typing import Any, ClassVar
+
+import yaml
+
+from lplc.errors import InputError
+
+# Limits with all aliases expanded. The bundled configs have a few hundred values, five deep.
+_MOST_VALUES = 100_000
+_DEEPEST = 32
+_TAG = "tag:yaml.org,2002:"
+
+
+class _Loader(yaml.SafeLoader):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+
+for _kind, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?[0-9]+(_[0-9]+)*",
+    "float": r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|\.inf|\.Inf|\.INF)|\.nan|\.NaN|\.NAN",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"(?:{_pattern})\Z"), None)  # type: ignore[no-untyped-call]
+_Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
+
+
+def parse_yaml(text: bytes | str, source: str) -> Any:
+    """The document's value. ``source`` names it in errors."""
+    try:
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if root is None:
+            return None
+        _check_nodes(root)
+        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+    except yaml.MarkedYAMLError as error:
+        marks = ((error.context, error.context_mark), (error.problem, error.problem_mark))
+        problem = ": ".join(
+            f"{words} (line {mark.line + 1})" if mark else words for words, mark in marks if words
+        )
+        hint = " Indent with spaces, not tabs." if r"'\t'" in problem else ""
+        raise InputError(f"{source}: {problem}.{hint}") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not a text file in UTF-8. Save it as that.") from error
+    except RecursionError as error:
+        raise InputError(f"{source} is nested more than {_DEEPEST} deep") from error
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _check_nodes(root: yaml.Node) -> None:
+    pending, n_values = [(root, 0)], 0
+    while pending:
+        node, depth = pending.pop()
+        n_values += 1
+        if depth > _DEEPEST or n_values > _MOST_VALUES:
+            raise ValueError(
+                f"with its aliases expanded, it has over {_MOST_VALUES} values or {_DEEPEST} levels"
+            )
+        if isinstance(node, yaml.SequenceNode):
+            pending += [(item, depth + 1) for item in node.value]
+        elif isinstance(node, yaml.MappingNode):
+            _check_keys([key for key, _ in node.value])
+            pending += [(value, depth + 1) for _, value in node.value]
+
+
+def _check_keys(keys: list[yaml.Node]) -> None:
+    lines: dict[str, int] = {}
+    for key in keys:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise ValueError(f"the key on line {line} must be plain text")
+        if key.value in lines:
+            raise ValueError(f"the key {key.value!r} is given twice, on lines {lines[key.value]} and {line}")
+        lines[key.value] = line
+        if key.tag != _TAG + "merge":
+            key.tag = _TAG + "str"
