@@ -64,8 +64,7 @@ def finer(grid, best):
     """Half a step of each geometric axis to either side of the best setting, to one digit."""
     half_steps = {name: math.sqrt(values[1] / values[0]) for name, values in grid.items()}
     return {
-        name: [float(f"{best[name] * half**power:.0e}") for power in (-1, 0, 1)]
-        for name, half in half_steps.items()
+        name: [float(f"{best[name] * half**power:.0e}") for power in (-1, 0, 1)] for name, half in half_steps.items()
     }
 
 
@@ -73,12 +72,8 @@ def choose(estimator, samples, labels):
     """Every setting that was tried, with its stage and its scores."""
     coarse = evaluate(estimator, ParameterGrid(estimator.grid), samples, labels)
     best = winner(coarse)["params"]
-    fine = evaluate(
-        estimator, [s for s in ParameterGrid(finer(estimator.grid, best)) if s != best], samples, labels
-    )
-    return [{"stage": "coarse", **result} for result in coarse] + [
-        {"stage": "fine", **result} for result in fine
-    ]
+    fine = evaluate(estimator, [s for s in ParameterGrid(finer(estimator.grid, best)) if s != best], samples, labels)
+    return [{"stage": "coarse", **result} for result in coarse] + [{"stage": "fine", **result} for result in fine]
 
 
 def main(name, *rows):

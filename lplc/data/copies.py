@@ -67,7 +67,5 @@ def load_local(manifest: Manifest) -> tuple[Path, Samples] | None:
             log.warning("%s Using %s.", problem, path)
         return path, samples
     if damage:
-        raise InputError(
-            f"{' '.join(damage)} Replace it, or download a new one: lplc data fetch {manifest.name}"
-        )
+        raise InputError(f"{' '.join(damage)} Replace it, or download a new one: lplc data fetch {manifest.name}")
     return None

@@ -1,6 +1,5 @@
 """Download a named set into the cache. A copy appears there whole and verified, or not at all."""
 
-import logging
 import shutil
 from pathlib import Path
 
@@ -13,9 +12,7 @@ from lplc.data.copies import download_root, load_copy
 from lplc.data.manifests import Manifest, Mirror
 from lplc.errors import InputError
 from lplc.files import file_digest, writing_to
-from lplc.progress import progress_bar
-
-log = logging.getLogger(__name__)
+from lplc.progress import announce, progress_bar
 
 _TIMEOUT_SECONDS = 30
 
@@ -25,12 +22,9 @@ def download(manifest: Manifest) -> Path:
     assert manifest.location is not None
     root = download_root()
     target, staging = root / manifest.location, root / f".{manifest.name}.partial"
-    log.info("Downloading %s.\nTerms: %s\nPlease cite: %s", manifest.title, manifest.terms, manifest.citation)
+    announce(f"Downloading {manifest.title}.\n{manifest.credit}")
     failures = []
-    with (
-        writing_to(root, "Set LPLC_CACHE to a writable folder with free space."),
-        FileLock(f"{staging}.lock"),
-    ):
+    with writing_to(root, "Set LPLC_CACHE to a writable folder with free space."), FileLock(f"{staging}.lock"):
         if _is_sound(manifest, target):  # another process fetched it while this one waited
             return target
         for mirror in manifest.mirrors:
@@ -64,7 +58,7 @@ def _is_sound(manifest: Manifest, path: Path) -> bool:
 
 def _stage(mirror: Mirror, staging: Path) -> Path:
     received = staging / "download"
-    log.info("From %s", mirror.url)
+    announce(f"From {mirror.url}")
     try:
         with progress_bar(total=1, unit="B", unit_scale=True) as bar:
             pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=_TIMEOUT_SECONDS)(mirror.url, received, None)

@@ -34,8 +34,7 @@ def yale(folder: Path) -> Samples:
 def cropped_yale(folder: Path) -> Samples:
     """A folder for each person. The ambient shots and the files marked ``.bad`` are no samples."""
     return _image_files(
-        folder,
-        [(person.name, path) for person in _folders(folder) for path in _own_files(person, r"_P00A.+\.pgm")],
+        folder, [(person.name, path) for person in _folders(folder) for path in _own_files(person, r"_P00A.+\.pgm")]
     )
 
 
@@ -44,12 +43,7 @@ def lfw(folder: Path) -> Samples:
     people = {person.name: _own_files(person, r"_\d{4}\.jpg") for person in _folders(folder)}
     return _image_files(
         folder,
-        [
-            (name, path)
-            for name, paths in people.items()
-            if len(paths) in _LFW_IMAGES_PER_PERSON
-            for path in paths
-        ],
+        [(name, path) for name, paths in people.items() if len(paths) in _LFW_IMAGES_PER_PERSON for path in paths],
     )
 
 

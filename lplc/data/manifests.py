@@ -29,6 +29,10 @@ class Manifest:
     location: str | None = None  # below a data root; unset for a set that comes with a package
     mirrors: tuple[Mirror, ...] = ()
 
+    @property
+    def credit(self) -> str:
+        return f"Terms: {self.terms}\nPlease cite: {self.citation}"
+
 
 @cache
 def manifests() -> dict[str, Manifest]:

@@ -37,9 +37,7 @@ def random_split(
     The order is that of the SHA-256 of the text ``"seed,split,position"``, because NumPy does not
     promise stable random streams. Published results depend on this rule: it must never change.
     """
-    ranks = [
-        hashlib.sha256(f"{seed},{split},{position}".encode()).digest() for position in range(len(labels))
-    ]
+    ranks = [hashlib.sha256(f"{seed},{split},{position}".encode()).digest() for position in range(len(labels))]
     sizes = np.bincount(labels, minlength=len(classes)).tolist()
     wanted = [train_size(size) for size in sizes]
     for name, size, n_train in zip(classes, sizes, wanted, strict=True):
@@ -71,14 +69,10 @@ def _natural(name: str) -> list[str | int]:
 def read_split(path: Path, labels: NDArray[Any], classes: Sequence[str]) -> Split:
     """A MATLAB file with ``trainIdx`` and ``testIdx``, counted from 1, as Deng Cai publishes them."""
     parts = []
-    for name, numbers in zip(
-        ("trainIdx", "testIdx"), read_variables(path, "trainIdx", "testIdx"), strict=True
-    ):
+    for name, numbers in zip(("trainIdx", "testIdx"), read_variables(path, "trainIdx", "testIdx"), strict=True):
         wrong = numbers[~np.isin(numbers, np.arange(1, len(labels) + 1))]
         if wrong.size:
-            raise InputError(
-                f"{path}: {name} holds {wrong[0]}, but samples are numbered from 1 to {len(labels)}"
-            )
+            raise InputError(f"{path}: {name} holds {wrong[0]}, but samples are numbered from 1 to {len(labels)}")
         positions = np.sort(numbers.ravel().astype(np.intp) - 1)
         absent = np.setdiff1d(labels, labels[positions])
         if absent.size:

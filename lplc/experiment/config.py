@@ -1,36 +1,28 @@
 """Build a config from its layers: the files that it extends, the file itself, then the command line."""
 
-import glob
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from lplc.data.splits import find_split_files
 from lplc.errors import InputError, unknown
+from lplc.experiment.layers import Layer, anchored, merge
 from lplc.experiment.schema import Config, KeyPath, locate
 from lplc.experiment.yaml_text import parse_yaml
 from lplc.files import bundled
-
-
-@dataclass(frozen=True)
-class Layer:
-    source: str  # the file or the option, for messages
-    settings: dict[str, Any]
+from lplc.methods import METHODS
 
 
 def bundled_configs() -> dict[str, Path]:
     folder = bundled("configs")
-    return {
-        path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))
-    }
+    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))}
 
 
-def load_config(name_or_path: str | Path, overrides: Sequence[Layer] = ()) -> Config:
+def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = ()) -> Config:
     """The validated config. Claims that a later layer outdates are withdrawn: see ``_withdraw``."""
-    path = _find(str(name_or_path), Path(), "")
+    path = _find(fspath(name_or_path), Path(), "")
     names = {file.resolve(): name for name, file in bundled_configs().items()}
     *parents, own = _read_chain(path, [])
     layers = [Layer(str(path), {"name": names.get(path.resolve(), path.stem)})]
@@ -55,39 +47,17 @@ def load_config(name_or_path: str | Path, overrides: Sequence[Layer] = ()) -> Co
     return Config.model_validate(settings)
 
 
-def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Mappings merge, all else is replaced, and None removes a key. Neither argument is changed.
-
-    A None that has nothing to remove stays, so that validation sees a misspelt key.
-    """
-    merged = dict(base)
-    for key, value in changes.items():
-        if value is None and key in merged:
-            del merged[key]
-        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
-            merged[key] = merge(merged[key], value)
-        else:
-            merged[key] = value
-    return merged
-
-
-def override(assignment: str) -> Layer:
-    """The layer of ``--set a.b.c=value``."""
-    source = f"--set {assignment}"
-    dotted, equals, text = assignment.partition("=")
-    keys = [key.strip() for key in dotted.split(".")]
-    if not equals or not all(keys) or not text.strip():
-        raise InputError(
-            f"{source}: expected KEY=VALUE, as in protocol.train_per_class=4. null removes a key."
-        )
-    if keys[0] == "features" and len(keys) > 1:
-        raise InputError(
-            f"{source}: a list is set whole, as in 'features=[pixels: {{size: [16, 16]}}, unit_norm]'"
-        )
-    value = parse_yaml(text, source)
-    for key in reversed(keys):
-        value = {key: value}
-    return Layer(source, _anchored(value, Path()))
+def select_rows(config: Config, names: Sequence[str]) -> Config:
+    """The config with only the named rows, in its own order."""
+    wanted = [name.strip() for name in names if name.strip()]
+    for name in wanted:
+        if name not in config.methods:
+            way_out = f". To add it as a row: --set 'methods.{name}={{}}'" if name in METHODS else ""
+            raise InputError(f"--methods: {unknown('row', name, config.methods)}{way_out}")
+    rows = {name: row for name, row in config.methods.items() if name in wanted}
+    if all(row.quoted for row in rows.values()):
+        raise InputError("--methods names no row that can be run")
+    return config.model_copy(update={"methods": rows})
 
 
 def _find(name_or_path: str, folder: Path, context: str) -> Path:
@@ -111,11 +81,9 @@ def _read_chain(path: Path, children: list[Path]) -> list[Layer]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if not isinstance(settings, dict):
-        raise InputError(
-            f"{path} is not a config: expected the keys dataset, protocol and methods, or extends"
-        )
+        raise InputError(f"{path} is not a config: expected the keys dataset, protocol and methods, or extends")
     parent = settings.pop("extends", None)
-    layer = Layer(str(path), _anchored(settings, path.parent))
+    layer = Layer(str(path), anchored(settings, path.parent))
     if parent is None:
         return [layer]
     if not isinstance(parent, str):
@@ -123,27 +91,12 @@ def _read_chain(path: Path, children: list[Path]) -> list[Layer]:
     return [*_read_chain(_find(parent, path.parent, f"{path}: extends: "), [*children, path]), layer]
 
 
-def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Make paths absolute while it is known which file stated them."""
-    match settings:
-        case {"dataset": {"path": str(path)}} if path:
-            absolute = (folder / Path(path).expanduser()).resolve()
-            settings = merge(settings, {"dataset": {"path": str(absolute)}})
-    match settings:
-        case {"protocol": {"split_files": str(pattern)}} if find_split_files(pattern, [folder]):
-            absolute = Path(glob.escape(str(folder.resolve()))) / pattern
-            settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
-    return settings
-
-
 def _heritable(layer: Layer) -> Layer:
     """Without the name and the bounds, which hold only for the config that states them."""
     settings = {key: value for key, value in layer.settings.items() if key != "name"}
     if isinstance(settings.get("methods"), dict):
         settings["methods"] = {
-            name: {key: value for key, value in row.items() if key != "bounds"}
-            if isinstance(row, dict)
-            else row
+            name: {key: value for key, value in row.items() if key != "bounds"} if isinstance(row, dict) else row
             for name, row in settings["methods"].items()
         }
     return Layer(layer.source, settings)
@@ -165,8 +118,7 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     aspects = {
         "data": before.dataset.loader != after.dataset.loader,
         "features": before.features != after.features,
-        "training samples": before.protocol.model_dump(exclude=free)
-        != after.protocol.model_dump(exclude=free),
+        "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
         "scores": before.protocol.metric != after.protocol.metric,
     }
     changed = [aspect for aspect, differs in aspects.items() if differs]
@@ -178,11 +130,7 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
         old = before.methods.get(name)
         if old is None or row.chosen == "given" or _depth(layer.settings, ("methods", name, "chosen")) == 3:
             continue
-        if (
-            row.quoted
-            or old.quoted
-            or (old.method, old.resolved_params()) != (row.method, row.resolved_params())
-        ):
+        if row.quoted or old.quoted or (old.method, old.resolved_params()) != (row.method, row.resolved_params()):
             changes["methods"][name] = {"chosen": "given"}
         elif changed or before.protocol.seed != after.protocol.seed:
             changes["methods"][name] = {"chosen": "elsewhere"}

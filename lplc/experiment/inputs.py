@@ -27,8 +27,8 @@ class Inputs:
 
     def digest(self) -> str:
         """Of the features themselves, so it changes with the data, the steps, their code and the decoder."""
-        digest = hashlib.sha256(self.features)
-        digest.update(self.samples.labels.astype("<i8"))
+        digest = hashlib.sha256(self.features.data)
+        digest.update(self.samples.labels.astype("<i8").data)
         return digest.hexdigest()
 
     def test_copies(self) -> list[int]:
@@ -66,12 +66,8 @@ def _splits(config: Config, manifest: Manifest, samples: Samples) -> list[Split]
         paths = _split_files(config, manifest, protocol.split_files)
         return [read_split(path, samples.labels, samples.classes) for path in paths]
     assert protocol.splits is not None
-    size: Any = (
-        share_of(protocol.train_fraction) if protocol.train_fraction else lambda _: protocol.train_per_class
-    )
-    return [
-        random_split(samples.labels, samples.classes, size, protocol.seed, i) for i in range(protocol.splits)
-    ]
+    size: Any = share_of(protocol.train_fraction) if protocol.train_fraction else lambda _: protocol.train_per_class
+    return [random_split(samples.labels, samples.classes, size, protocol.seed, i) for i in range(protocol.splits)]
 
 
 def _split_files(config: Config, manifest: Manifest, pattern: str) -> list[Path]:

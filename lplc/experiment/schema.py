@@ -48,10 +48,9 @@ def locate(error: ValidationError) -> tuple[KeyPath, str]:
         return (*first["loc"], *getattr(cause, "path", ())), str(cause)
     if first["type"] == "missing":
         return first["loc"], "is missing"
-    expected = {"model_type": "must be a mapping", "dict_type": "must be a mapping"}.get(first["type"])
-    return first[
-        "loc"
-    ], f"{expected or first['msg'].replace('Input should', 'must')}, not {_shown(first['input'])}"
+    is_mapping = first["type"] in ("model_type", "dict_type")
+    expected = "must be a mapping" if is_mapping else first["msg"].replace("Input should", "must")
+    return first["loc"], f"{expected}, not {_shown(first['input'])}"
 
 
 def _shown(value: Any) -> str:
@@ -173,18 +172,14 @@ class Row(Section):
         except ParameterError as error:
             key = error.parameter if error.parameter in self.params else config_key(error.parameter)
             raise FieldError(("params", key), error.problem) from error
-        return {
-            name: estimator.domains[name].canonical(value) for name, value in estimator.get_params().items()
-        }
+        return {name: estimator.domains[name].canonical(value) for name, value in estimator.get_params().items()}
 
 
 def _step(given: Any) -> Step:
     if isinstance(given, str):
         given = {given: None}
     if not isinstance(given, dict) or len(given) != 1:
-        raise ValueError(
-            "must be a step's name, or one name with its options, as in `pixels: {size: [32, 32]}`"
-        )
+        raise ValueError("must be a step's name, or one name with its options, as in `pixels: {size: [32, 32]}`")
     ((name, options),) = given.items()
     if name not in STEPS:
         raise ValueError(unknown("feature step", name, STEPS))
@@ -198,9 +193,7 @@ def _step(given: Any) -> Step:
 
 
 FeatureStep = Annotated[
-    Step,
-    BeforeValidator(_step),
-    PlainSerializer(lambda step: {step.name: step.model_dump(exclude_none=True)}),
+    Step, BeforeValidator(_step), PlainSerializer(lambda step: {step.name: step.model_dump(exclude_none=True)})
 ]
 
 
@@ -210,6 +203,7 @@ class Config(Section):
     features: list[FeatureStep] = [UnitNorm()]
     protocol: Protocol
     methods: dict[str, Row]
+    published_in: Text | None = None
     not_comparable: Text | None = None
 
     @field_validator("name")
@@ -217,9 +211,7 @@ class Config(Section):
     def _a_folder_name(cls, name: str) -> str:
         path = PureWindowsPath(name)  # the stricter rules: they also see drives and backslashes
         if path.anchor or ".." in path.parts or not path.parts or not name.isprintable():
-            raise ValueError(
-                f"names a folder below results/, which {name!r} cannot. --out sets another folder"
-            )
+            raise ValueError(f"names a folder below results/, which {name!r} cannot. --out sets another folder")
         return name
 
     @field_validator("methods", mode="before")
@@ -232,9 +224,7 @@ class Config(Section):
             if not name.strip():
                 raise ValueError("a row has no name")
             row = {} if row is None else row
-            unnamed = (
-                isinstance(row, dict) and row.get("method") is None and row.get("quoted") in (None, False)
-            )
+            unnamed = isinstance(row, dict) and row.get("method") is None and row.get("quoted") in (None, False)
             named[name] = {**row, "method": name} if unnamed else row
         return named
 
@@ -253,9 +243,7 @@ class Config(Section):
                     ("features", position), f"{step.name} needs images, and {self.dataset.loader} has none"
                 )
             if step.takes_images and position > 0:
-                raise FieldError(
-                    ("features", position), f"{step.name} needs images, so it must be the first step"
-                )
+                raise FieldError(("features", position), f"{step.name} needs images, so it must be the first step")
         if holds_images and not any(step.takes_images for step in self.features):
             self.features.insert(0, Pixels())
         return self

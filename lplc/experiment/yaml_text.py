@@ -29,7 +29,7 @@ for _kind, _pattern in {
     "float": r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|\.inf|\.Inf|\.INF)|\.nan|\.NaN|\.NAN",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"(?:{_pattern})\Z"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"(?:{_pattern})\Z"), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
 
@@ -41,12 +41,10 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
         if root is None:
             return None
         _check_nodes(root)
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         marks = ((error.context, error.context_mark), (error.problem, error.problem_mark))
-        problem = ": ".join(
-            f"{words} (line {mark.line + 1})" if mark else words for words, mark in marks if words
-        )
+        problem = ": ".join(f"{words} (line {mark.line + 1})" if mark else words for words, mark in marks if words)
         hint = " Indent with spaces, not tabs." if r"'\t'" in problem else ""
         raise InputError(f"{source}: {problem}.{hint}") from error
     except yaml.YAMLError as error:
@@ -63,9 +61,7 @@ def _check_nodes(root: yaml.Node) -> None:
         node, depth = pending.pop()
         n_values += 1
         if depth > _DEEPEST or n_values > _MOST_VALUES:
-            raise ValueError(
-                f"with its aliases expanded, it has over {_MOST_VALUES} values or {_DEEPEST} levels"
-            )
+            raise ValueError(f"with its aliases expanded, it has over {_MOST_VALUES} values or {_DEEPEST} levels")
         if isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):

@@ -21,7 +21,7 @@ class Pixels(Step):
     name = "pixels"
     takes_images = True
 
-    size: list[_Side] = [32, 32]
+    size: list[_Side] = Field(default=[32, 32])
     crop: list[NonNegativeInt] | None = None
 
     @field_validator("size")

@@ -8,9 +8,4 @@ from lplc.methods.representation.crc import CRC
 
 __all__ = ["CRC", "LPLCHDL", "METHODS", "SVM", "Ridge"]
 
-METHODS: dict[str, type[Classifier]] = {
-    "lplc-hdl": LPLCHDL,
-    "crc": CRC,
-    "svm": SVM,
-    "ridge": Ridge,
-}
+METHODS: dict[str, type[Classifier]] = {"lplc-hdl": LPLCHDL, "crc": CRC, "svm": SVM, "ridge": Ridge}

@@ -18,10 +18,9 @@ class Domain:
 
 
 def _is_number(value: Any) -> bool:
-    if not isinstance(value, Real) or isinstance(value, bool):
-        return False
-    number = value.item() if isinstance(value, np.generic) else value
-    return bool(abs(number) <= sys.float_info.max)
+    number: Any = value.item() if isinstance(value, np.generic) else value
+    is_real = isinstance(number, Real) and not isinstance(number, bool)
+    return is_real and abs(number) <= sys.float_info.max
 
 
 def whole(minimum: int) -> Domain:
@@ -34,8 +33,7 @@ def whole(minimum: int) -> Domain:
 
 def one_of(*choices: str) -> Domain:
     return Domain(
-        f"{', '.join(choices[:-1])} or {choices[-1]}",
-        lambda value: isinstance(value, str) and value in choices,
+        f"{', '.join(choices[:-1])} or {choices[-1]}", lambda value: isinstance(value, str) and value in choices
     )
 
 
@@ -60,7 +58,6 @@ SEED = Domain(
 PRECISION = Domain(
     "auto, float32 or float64",
     lambda value: (
-        isinstance(value, str | type | np.dtype)
-        and value in ("auto", "float32", "float64", np.float32, np.float64)
+        isinstance(value, str | type | np.dtype) and value in ("auto", "float32", "float64", np.float32, np.float64)
     ),
 )

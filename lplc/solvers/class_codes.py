@@ -50,14 +50,7 @@ def exact_class_codes(
 
 
 def jacobi_class_codes(
-    gram: Array,
-    correlations: Array,
-    rows: list[slice],
-    codes: Array,
-    *,
-    lam: float,
-    ridge: float,
-    gamma: float,
+    gram: Array, correlations: Array, rows: list[slice], codes: Array, *, lam: float, ridge: float, gamma: float
 ) -> Array:
     """One Jacobi step from ``codes``: each code is solved with the others of its class held fixed."""
     sizes = _sizes(rows)

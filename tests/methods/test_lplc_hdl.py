@@ -21,9 +21,7 @@ def begin(sizes=(1, 4, 6, 9), n_shared=5, as_printed=False, **weights):
     labels = np.repeat(np.arange(len(sizes)), sizes)
     samples = unit(rng.standard_normal((len(sizes), 16))[labels] + rng.standard_normal((len(labels), 16)) + 1)
     weights = {"lam": 3.0, "beta": 0.2, "gamma": 0.5, "eta": 0.1, **weights}
-    problem = steps.Problem(
-        samples, consecutive(sizes), n_neighbors=1, delta=4.0, as_printed=as_printed, **weights
-    )
+    problem = steps.Problem(samples, consecutive(sizes), n_neighbors=1, delta=4.0, as_printed=as_printed, **weights)
     atoms = unit(rng.standard_normal((n_shared + 3 * len(sizes), 16)))
     return problem, labels, steps.start(problem, atoms[:n_shared], atoms[n_shared:])
 
@@ -99,9 +97,7 @@ def test_classification_follows_23_and_24(digits, rule):
         for i in range(10):
             own = slice(4 + 3 * i, 7 + 3 * i)
             divisor = {"residual": 1, "normalized": z[own] @ z[own], "l1": np.abs(z[own]).sum()}[rule]
-            assert -scores[i] == pytest.approx(
-                np.sum((x - D[:, :4] @ z[:4] - D[:, own] @ z[own]) ** 2) / divisor
-            )
+            assert -scores[i] == pytest.approx(np.sum((x - D[:, :4] @ z[:4] - D[:, own] @ z[own]) ** 2) / divisor)
 
 
 @pytest.mark.parametrize("solver", ["exact", "paper"])
@@ -131,8 +127,7 @@ def test_working_in_the_span_of_the_samples_is_exact(digits, monkeypatch):
 @pytest.mark.parametrize("lam", [1.0, 1e5])
 def test_float32_follows_float64(digits, lam):
     single, double = (
-        LPLCHDL(lam=lam, dtype=dtype, random_state=0).fit(digits.X, digits.y)
-        for dtype in ("float32", "float64")
+        LPLCHDL(lam=lam, dtype=dtype, random_state=0).fit(digits.X, digits.y) for dtype in ("float32", "float64")
     )
     assert single.atoms_.dtype == np.float32
     assert_allclose(single.objective_, double.objective_, rtol=1e-4)
@@ -148,16 +143,12 @@ def test_a_small_ridge_weight_moves_float32_samples_to_float64(digits, gamma, dt
 def test_the_ridge_weight_must_be_positive(digits):
     with pytest.raises(ValueError, match="only if beta is set"):
         LPLCHDL(gamma=0).fit(digits.X, digits.y)
-    assert (
-        LPLCHDL(gamma=0, beta=0.05, random_state=0).fit(digits.X, digits.y).score(digits.X, digits.y) > 0.95
-    )
+    assert LPLCHDL(gamma=0, beta=0.05, random_state=0).fit(digits.X, digits.y).score(digits.X, digits.y) > 0.95
 
 
 @pytest.mark.parametrize("solver", ["exact", "paper"])
 def test_with_more_atoms_than_samples_every_atom_still_belongs_to_its_class(digits, solver):
-    X = np.vstack(
-        [digits.X[digits.y == 0][:1], *3 * [digits.X[digits.y == 1][:1]], digits.X[digits.y == 2][:2]]
-    )
+    X = np.vstack([digits.X[digits.y == 0][:1], *3 * [digits.X[digits.y == 1][:1]], digits.X[digits.y == 2][:2]])
     y = np.array([0, 1, 1, 1, 2, 2])
     model = LPLCHDL(atoms_per_class=4, shared_atoms=9, solver=solver, random_state=0).fit(X, y)
     assert_array_equal(y[(model.atoms_[9:] @ X.T).argmax(axis=1)], np.repeat([0, 1, 2], 4))

@@ -59,9 +59,7 @@ def test_the_dual_meets_the_optimality_conditions(rng):
 @pytest.mark.parametrize("n_neighbors", [0, 1, 3, 50])
 def test_the_graph_equals_its_transcription(rng, n_neighbors):
     atoms = unit(rng.randn(9, 5))
-    assert_allclose(
-        neighbor_laplacian(atoms, n_neighbors, 0.7), literal.graph_laplacian(atoms.T, n_neighbors, 0.7)
-    )
+    assert_allclose(neighbor_laplacian(atoms, n_neighbors, 0.7), literal.graph_laplacian(atoms.T, n_neighbors, 0.7))
 
 
 def test_the_graph_joins_an_atom_to_its_nearest_by_the_unsquared_distance():

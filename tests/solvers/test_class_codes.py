@@ -45,9 +45,7 @@ def test_exact_codes_equal_the_sylvester_solution(sizes, n_features, lam, ridge,
     expected = sylvester_codes(gram, correlations, rows, lam, ridge, gamma)
     assert np.abs(expected).max() > 0.05
 
-    codes = exact_class_codes(
-        gram.astype(dtype), correlations.astype(dtype), rows, lam=lam, ridge=ridge, gamma=gamma
-    )
+    codes = exact_class_codes(gram.astype(dtype), correlations.astype(dtype), rows, lam=lam, ridge=ridge, gamma=gamma)
     assert codes.dtype == dtype
     assert_allclose(codes, expected, atol=tolerance)
 
@@ -56,9 +54,7 @@ def test_exact_codes_equal_the_sylvester_solution(sizes, n_features, lam, ridge,
 @pytest.mark.parametrize("sizes", SIZES.values(), ids=SIZES)
 def test_a_huge_label_weight_codes_each_class_on_its_own_atoms(sizes, dtype, tolerance):
     gram, correlations, rows = problem(sizes)
-    codes = exact_class_codes(
-        gram.astype(dtype), correlations.astype(dtype), rows, lam=1e9, ridge=0.05, gamma=0.0
-    )
+    codes = exact_class_codes(gram.astype(dtype), correlations.astype(dtype), rows, lam=1e9, ridge=0.05, gamma=0.0)
     expected = np.zeros_like(correlations)
     for own, block in zip(rows, consecutive([3] * len(rows)), strict=True):
         system = gram[block, block] + 0.05 * np.eye(3)

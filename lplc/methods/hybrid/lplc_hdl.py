@@ -266,9 +266,7 @@ class LPLCHDL(ProjectionClassifier):
         samples, rows = sort_by_class(samples.astype(dtype, copy=False), labels)
 
         rng = check_random_state(self.random_state)
-        class_atoms = np.vstack(
-            [kmeans_atoms(samples[own], int(self.atoms_per_class), samples, rng) for own in rows]
-        )
+        class_atoms = np.vstack([kmeans_atoms(samples[own], int(self.atoms_per_class), samples, rng) for own in rows])
         shared_atoms = kmeans_atoms(samples, int(self.shared_atoms), samples, rng)
 
         # Every step keeps the atoms in the span of the samples.

@@ -1,0 +1,92 @@
+"""Run the tasks that the store lacks, on worker processes."""
+
+import logging
+import signal
+import warnings
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from lplc.errors import InputError, RunError, counted
+from lplc.experiment.fitting import Cores, attempt
+from lplc.experiment.inputs import Inputs
+from lplc.experiment.plan import Task
+from lplc.experiment.records import Record, Store
+from lplc.progress import progress_bar
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Results:
+    """By the tasks' keys."""
+
+    records: dict[str, Record] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+
+
+def share_cores(jobs: int | None, threads: int) -> Cores:
+    """Workers times threads stays within the cores that affinity and CPU quotas leave to this process."""
+    if threads < 1:
+        raise InputError(f"--threads must be 1 or more, not {threads}")
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError(f"--jobs must be 1 or more, or -1 for all cores, not {jobs}")
+    allowed = cpu_count()
+    most_workers = max(1, allowed // threads)
+    wanted = Cores(most_workers if jobs in (None, -1) else jobs, threads)
+    cores = Cores(min(wanted.workers, most_workers), min(threads, allowed))
+    if cores != wanted:
+        using = f"{counted(cores.workers, 'worker')} with {counted(cores.threads, 'thread')}"
+        log.warning("this process may use %s, so it runs %s.", counted(allowed, "core"), using)
+    return cores
+
+
+def stored_records(tasks: Sequence[Task], store: Store) -> dict[str, Record]:
+    return {key: record for key in {task.key for task in tasks} if (record := store.read(key))}
+
+
+def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, cores: Cores, *, force: bool) -> Results:
+    """Store each record as it arrives. A failure shows at once, stops nothing and is not stored."""
+    results = Results({} if force else stored_records(tasks, store))
+    missing = list({task.key: task for task in tasks if task.key not in results.records}.values())
+    log.info("%s: %d stored, %d to fit.", counted(len(tasks), "task"), len(results.records), len(missing))
+    if not missing:
+        return results
+
+    shown = set()
+    cores = Cores(min(cores.workers, len(missing)), cores.threads)
+    with progress_bar(total=len(missing), unit="fit") as bar, closing(_attempts(missing, inputs, cores)) as done:
+        for task, outcome in done:
+            if isinstance(outcome, Record):
+                store.write(task.key, outcome)
+                results.records[task.key] = outcome
+                level, verb, messages = logging.WARNING, "warned", outcome.warnings
+            else:
+                results.errors[task.key] = outcome
+                level, verb, messages = logging.ERROR, "failed", [outcome]
+            for message in messages:
+                if (task.row, message) not in shown:
+                    shown.add((task.row, message))
+                    log.log(level, "%s %s on split %d: %s", task.row, verb, task.number, message)
+            bar.update()
+    return results
+
+
+def _attempts(tasks: list[Task], inputs: Inputs, cores: Cores) -> Generator[tuple[Task, Record | str]]:
+    shared = inputs.features, inputs.samples.labels, inputs.samples.classes, cores
+    # Workers ignore Ctrl-C, so that only this process answers it; it then ends them.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    with parallel_config("loky", inner_max_num_threads=cores.threads, **deaf), warnings.catch_warnings():
+        # joblib would warn of the tasks that an interruption leaves undone.
+        warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)
+        parallel = Parallel(cores.workers, return_as="generator_unordered", batch_size=1)
+        try:
+            yield from parallel(delayed(attempt)(task, *shared) for task in tasks)
+        except TerminatedWorkerError as error:
+            raise RunError(
+                "a worker process was killed, most often for lack of memory. Finished tasks are kept: "
+                "run the command again, with a lower --jobs if this repeats."
+            ) from error

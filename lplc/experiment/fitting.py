@@ -1,0 +1,72 @@
+"""Carry out one task. This is what a worker runs."""
+
+import time
+import warnings
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lplc.experiment.plan import Task
+from lplc.experiment.records import Record
+from lplc.methods import METHODS
+from lplc.solvers.arrays import Array
+
+
+@dataclass(frozen=True)
+class Cores:
+    workers: int
+    threads: int  # of each worker
+
+
+def attempt(task: Task, features: Array, labels: Array, classes: list[str], cores: Cores) -> tuple[Task, Record | str]:
+    """The task with its record, or with the error that stopped it."""
+    try:
+        with _thread_pools().limit(limits=cores.threads):
+            return task, _fit_and_score(task, features, labels, classes, cores)
+    except Exception as error:  # one method's fault must not stop the others
+        return task, f"{type(error).__name__}: {error}"
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _fit_and_score(task: Task, features: Array, labels: Array, classes: list[str], cores: Cores) -> Record:
+    train, test = task.split.train, task.split.test
+    samples, queries, truth = features[train], features[test], labels[test]
+    estimator = METHODS[task.method](**task.params)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        started = time.perf_counter()
+        estimator.fit(samples, labels[train])
+        fitted = time.perf_counter()
+        scores = estimator.decision_function(queries)
+        finished = time.perf_counter()
+
+    objective = getattr(estimator, "objective_", np.empty(0))
+    if not (np.isfinite(scores).all() and np.isfinite(objective).all()):
+        raise FloatingPointError("the scores or the objective are not finite; try less extreme weights")
+    if scores.ndim == 1:
+        scores = np.column_stack([np.zeros_like(scores), scores])
+    own = estimator.classes_ == truth[:, None]
+    return Record(
+        method=task.method,
+        params=task.params,
+        split=task.number,
+        classes=classes,
+        train=train.tolist(),
+        test=test.tolist(),
+        labels=truth.tolist(),
+        predictions=estimator.classes_[scores.argmax(axis=1)].tolist(),
+        margins=(scores[own] - np.where(own, -np.inf, scores).max(axis=1)).tolist(),
+        objective=objective.tolist(),
+        n_iter=getattr(estimator, "n_iter_", None),
+        fit_seconds=fitted - started,
+        predict_seconds=finished - fitted,
+        threads=cores.threads,
+        workers=cores.workers,
+        warnings=sorted({str(warning.message) for warning in caught}),
+    )

@@ -1,0 +1,81 @@
+"""A layer is what one file or one option says. Later layers change earlier ones."""
+
+import glob
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lplc.data.splits import find_split_files
+from lplc.errors import InputError
+from lplc.experiment.yaml_text import parse_yaml
+
+
+@dataclass(frozen=True)
+class Layer:
+    source: str  # the file or the option, for messages
+    settings: dict[str, Any]
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge, all else is replaced, and None removes a key. Neither argument is changed.
+
+    A None that has nothing to remove stays, so that validation sees a misspelt key.
+    """
+    merged = dict(base)
+    for key, value in changes.items():
+        if value is None and key in merged:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
+            merged[key] = merge(merged[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def override(assignment: str) -> Layer:
+    """The layer of ``--set a.b.c=value``."""
+    source = f"--set {assignment}"
+    dotted, _, text = assignment.partition("=")
+    if not text.strip():
+        raise InputError(f"{source}: expected KEY=VALUE, as in protocol.train_per_class=4. null removes a key.")
+    return setting(dotted, parse_yaml(text, source), source)
+
+
+def setting(dotted: str, value: Any, source: str) -> Layer:
+    """The layer that gives one key, such as ``protocol.seed``, a value."""
+    keys = [key.strip() for key in dotted.split(".")]
+    if not all(keys):
+        raise InputError(f"{source}: {dotted!r} is not a key such as protocol.train_per_class")
+    if keys[0] == "features" and len(keys) > 1:
+        raise InputError(f"{source}: a list is set whole, as in 'features=[pixels: {{size: [16, 16]}}, unit_norm]'")
+    value = _plain(value)
+    for key in reversed(keys):
+        value = {key: value}
+    return Layer(source, anchored(value, Path()))
+
+
+def _plain(value: Any) -> Any:
+    """A Python caller's value as YAML would have given it."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value if value is None or isinstance(value, int | float | str) else str(value)
+
+
+def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make paths absolute while it is known which file stated them."""
+    match settings:
+        case {"dataset": {"path": str(path)}} if path:
+            absolute = (folder / Path(path).expanduser()).resolve()
+            settings = merge(settings, {"dataset": {"path": str(absolute)}})
+    match settings:
+        case {"protocol": {"split_files": str(pattern)}} if find_split_files(pattern, [folder]):
+            absolute = Path(glob.escape(str(folder.resolve()))) / pattern
+            settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
+    return settings

@@ -1,0 +1,54 @@
+"""The unit of work: one method with one set of parameters on one split."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+import sklearn
+
+from lplc.data.splits import Split
+from lplc.experiment.inputs import Inputs
+from lplc.experiment.records import RECORD_VERSION
+from lplc.experiment.schema import Config
+from lplc.experiment.sources import source_digest
+from lplc.files import value_digest
+from lplc.methods import METHODS
+
+
+@dataclass(frozen=True)
+class Task:
+    row: str
+    method: str
+    params: dict[str, Any]
+    number: int  # of the split, from 0
+    split: Split
+    key: str  # a digest of all that the result depends on; rows that differ only in name share it
+
+
+def task_seed(seed: int, split: int) -> int:
+    """The ``random_state`` of every method on a split. Published results depend on this rule."""
+    return int.from_bytes(hashlib.sha256(f"{seed},{split}".encode()).digest()[:4], "big")
+
+
+def plan(config: Config, inputs: Inputs) -> list[Task]:
+    """Split by split, so that the pace of the first tasks predicts the time left."""
+    common = {
+        "record": RECORD_VERSION,
+        "features": inputs.digest(),
+        "steps": config.model_dump(include={"features"}),
+        "classes": inputs.samples.classes,
+        "versions": [np.__version__, scipy.__version__, sklearn.__version__],
+    }
+    rows = [(name, row.method, row.resolved_params()) for name, row in config.methods.items() if row.method]
+    tasks = []
+    for number, split in enumerate(inputs.splits):
+        seed = task_seed(config.protocol.seed, number)
+        setting = value_digest([common, number, seed, split.train.tolist(), split.test.tolist()])
+        for name, method, params in rows:
+            if params.get("random_state", seed) is None:
+                params = {**params, "random_state": seed}
+            key = value_digest([setting, method, params, source_digest(METHODS[method].__module__)])
+            tasks.append(Task(name, method, params, number, split, key))
+    return tasks

@@ -1,0 +1,46 @@
+"""The code and the machine that a run used."""
+
+import json
+import platform
+import re
+import shutil
+import subprocess
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_info
+
+from lplc import __version__
+from lplc.files import PACKAGE
+
+
+def provenance() -> dict[str, Any]:
+    packages = {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn", "pillow")}
+    return {
+        "versions": {"lplc": __version__, "python": platform.python_version(), **packages},
+        "commit": _commit(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "cpu": cpu_name(),
+        "blas": [
+            {key: pool.get(key) for key in ("internal_api", "version", "architecture")}
+            for pool in threadpool_info()
+            if pool["user_api"] == "blas"
+        ],
+    }
+
+
+def cpu_name() -> str:
+    info = Path("/proc/cpuinfo")
+    match = re.search(r"^model name\s*: (.+)", info.read_text(), re.MULTILINE) if info.exists() else None
+    return match[1] if match else platform.processor() or platform.machine()
+
+
+def _commit() -> str | None:
+    """Of a checkout, with ``-dirty`` if it has changes, or the one that pip installed from git."""
+    if (PACKAGE.parent / ".git").exists() and shutil.which("git"):
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        return subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True).stdout.strip() or None
+    for installed in metadata.distributions(name="lplc", path=[str(PACKAGE.parent)]):
+        return json.loads(installed.read_text("direct_url.json") or "{}").get("vcs_info", {}).get("commit_id")
+    return None

@@ -1,0 +1,59 @@
+"""What a finished task leaves behind, and the folder that keeps it."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from lplc.errors import InputError
+from lplc.files import write_atomically, writing_to
+
+log = logging.getLogger(__name__)
+
+RECORD_VERSION = 1
+FULL_DISK_ADVICE = "Finished tasks are kept. Free some space, or choose another folder with --out."
+
+
+class Record(BaseModel, frozen=True):
+    format_version: int = RECORD_VERSION
+    method: str
+    params: dict[str, Any]
+    split: int
+    classes: list[str]
+    train: list[int]  # positions in the loader's order
+    test: list[int]
+    labels: list[int]  # of the test samples, as positions in `classes`
+    predictions: list[int]
+    margins: list[float]  # the true class's score less the best other one
+    objective: list[float]
+    n_iter: int | None
+    fit_seconds: float
+    predict_seconds: float
+    threads: int
+    workers: int  # how many tasks ran at once, which bears on the times
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Store:
+    """One JSON file for each key. Nothing is ever deleted."""
+
+    folder: Path
+
+    def read(self, key: str) -> Record | None:
+        path = self.folder / f"{key}.json"
+        try:
+            return Record.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}. Choose another folder with --out.") from error
+        except ValidationError:
+            log.warning("%s is damaged, so its task counts as not done.", path)
+            return None
+
+    def write(self, key: str, record: Record) -> None:
+        with writing_to(self.folder, FULL_DISK_ADVICE):
+            write_atomically({self.folder / f"{key}.json": record.model_dump_json()})

@@ -1,0 +1,37 @@
+"""A digest of the code that a method runs, so that changed code makes its records stale."""
+
+import ast
+import inspect
+import sys
+from functools import cache
+
+from lplc.files import value_digest
+
+
+@cache
+def source_digest(module_name: str) -> str:
+    """Of an imported module and of all that it imports from its own package, directly or not.
+
+    A package's ``__init__`` counts only where a name is taken from it. So the registry, and with it the
+    other methods, stay out.
+    """
+    package = module_name.partition(".")[0]
+    sources: dict[str, str] = {}
+    pending = [module_name]
+    while pending:
+        name = pending.pop()
+        if name not in sources and name in sys.modules and name.partition(".")[0] == package:
+            sources[name] = inspect.getsource(sys.modules[name])
+            pending += _imports(sources[name])
+    return value_digest(sources)
+
+
+def _imports(source: str) -> list[str]:
+    """The names that may be modules. lplc's imports are all absolute, and the linter keeps them so."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return names
