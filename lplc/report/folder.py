@@ -1,0 +1,65 @@
+"""Write a result folder, without harm to what else may be in it."""
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock
+
+from lplc.errors import InputError
+from lplc.experiment.records import FULL_DISK_ADVICE, Store
+from lplc.files import write_atomically, writing_to
+from lplc.report.manifest import FORMAT_VERSION, Manifest
+from lplc.report.markup import Table, csv, latex, markdown
+
+_MANIFEST = "manifest.json"
+_CSVS = ("runs.csv", "summary.csv", "timing.csv", "confusion.csv", "predictions.csv")
+_ELSEWHERE = "Choose another folder with --out."
+
+
+def store_of(folder: Path) -> Store:
+    return Store(folder / "records")
+
+
+def claim(folder: Path) -> None:
+    """Fail now, not after the fits, if the folder cannot be written or a file in it would be lost."""
+    present = [name for name in (_MANIFEST, *_CSVS, "table.md", "table.tex") if os.access(folder / name, os.F_OK)]
+    version = _format_version(folder / _MANIFEST)
+    if present and version is None:
+        raise InputError(
+            f"{folder} holds {', '.join(present)} but no manifest of lplc's, so it will not overwrite them. "
+            + _ELSEWHERE
+        )
+    if version is not None and version > FORMAT_VERSION:
+        raise InputError(f"{folder} has format {version}, from a newer lplc than this one. {_ELSEWHERE}")
+    for needed in (folder, store_of(folder).folder):
+        with writing_to(needed, _ELSEWHERE), tempfile.TemporaryFile(dir=needed):
+            pass
+
+
+def _format_version(path: Path) -> int | None:
+    try:
+        manifest = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    match manifest:
+        case {"format_version": int(version), "versions": {"lplc": _}}:
+            return version
+    return None
+
+
+def write_results(folder: Path, manifest: Manifest, frames: Mapping[str, pd.DataFrame], table: Table) -> None:
+    """Replace the previous command's files. The lock keeps two runs from mixing theirs."""
+    texts = {
+        _MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n",
+        **{name: csv(frame) for name, frame in frames.items()},
+        "table.md": markdown(table),
+        "table.tex": latex(table),
+    }
+    with writing_to(folder, FULL_DISK_ADVICE), FileLock(store_of(folder).folder / ".lock"):
+        write_atomically({folder / name: text for name, text in texts.items()})
+        for name in set(_CSVS) - set(frames):
+            (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,115 @@
+"""The CSV files of a result folder, as data frames. Accuracies are in percent."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from lplc.experiment.records import Record
+from lplc.experiment.schema import Config
+
+# The finished records of each row, in the order of the splits.
+Finished = Mapping[str, Sequence[Record]]
+
+_RUNS = {
+    "method": "str",
+    "split": "int64",
+    "accuracy": "float64",
+    "balanced_accuracy": "float64",
+    "fit_seconds": "float64",
+    "predict_seconds": "float64",
+    "n_iter": "Int64",
+    "objective": "float64",
+    "n_train": "int64",
+    "n_test": "int64",
+    "threads": "int64",
+    "workers": "int64",
+}
+
+
+def runs_frame(finished: Finished) -> pd.DataFrame:
+    rows = [
+        (
+            name,
+            record.split,
+            *_accuracies(record),
+            record.fit_seconds,
+            record.predict_seconds,
+            record.n_iter,
+            record.objective[-1] if record.objective else None,
+            len(record.train),
+            len(record.test),
+            record.threads,
+            record.workers,
+        )
+        for name, records in finished.items()
+        for record in records
+    ]
+    return pd.DataFrame(rows, columns=list(_RUNS)).astype(_RUNS)
+
+
+def _accuracies(record: Record) -> tuple[float, float]:
+    """The mean over samples, and the mean over classes. Every split tests every class."""
+    correct = np.equal(record.labels, record.predictions)
+    by_class = np.bincount(record.labels, weights=correct) / np.bincount(record.labels)
+    return 100 * int(correct.sum()) / len(correct), 100 * by_class.mean()
+
+
+def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
+    rows = []
+    for name, row in config.methods.items():
+        scores = runs[config.protocol.metric][runs["method"] == name]
+        published = (row.paper.mean, row.paper.std) if row.paper else (None, None)
+        rows.append((name, len(scores), scores.mean(), scores.std(ddof=1), *published))
+    figures = ["mean", "std", "paper_mean", "paper_std"]
+    return pd.DataFrame(rows, columns=["method", "n_splits", *figures]).astype(dict.fromkeys(figures, float))
+
+
+def timing_frame(runs: pd.DataFrame) -> pd.DataFrame:
+    """Medians over the splits. Where stored records differ in their threads, the largest group counts."""
+    rows = []
+    for name, own in runs.groupby("method", sort=False):
+        threads = own["threads"].mode().iloc[0]
+        alike = own[own["threads"] == threads]
+        iterations = alike["n_iter"].astype(float)
+        rows.append(
+            (
+                name,
+                alike["fit_seconds"].median(),
+                (alike["fit_seconds"] / iterations)[iterations > 0].median(),
+                (alike["predict_seconds"] / alike["n_test"]).median(),
+                threads,
+                alike["workers"].max(),
+                len(alike),
+            )
+        )
+    times = ["fit_seconds", "seconds_per_iteration", "seconds_per_test_sample"]
+    return pd.DataFrame(rows, columns=["method", *times, "threads", "workers", "n_splits"])
+
+
+def confusion_frame(finished: Finished) -> pd.DataFrame:
+    """Mistakes, added up over the splits. Each row's most frequent ones come first."""
+    rows = []
+    for name, records in finished.items():
+        mistakes = Counter(
+            (record.classes[label], record.classes[prediction])
+            for record in records
+            for label, prediction in zip(record.labels, record.predictions, strict=True)
+            if label != prediction
+        )
+        ranked = sorted(mistakes.items(), key=lambda item: (-item[1], item[0]))
+        rows += [(name, *pair, count) for pair, count in ranked]
+    return pd.DataFrame(rows, columns=["method", "label", "predicted", "count"])
+
+
+def predictions_frame(finished: Finished, sample_names: Sequence[str]) -> pd.DataFrame:
+    rows = [
+        (name, sample_names[position], record.classes[label], record.classes[prediction], margin)
+        for name, records in finished.items()
+        for record in records
+        for position, label, prediction, margin in zip(
+            record.test, record.labels, record.predictions, record.margins, strict=True
+        )
+    ]
+    return pd.DataFrame(rows, columns=["method", "sample", "label", "predicted", "margin"])

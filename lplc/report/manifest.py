@@ -1,0 +1,50 @@
+"""``manifest.json``: all that a reader needs beside the CSV files to rebuild and judge a table."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from lplc.experiment.fitting import Cores
+from lplc.experiment.inputs import Inputs
+from lplc.experiment.provenance import provenance
+from lplc.experiment.schema import Config, config_key
+from lplc.report.frames import Finished
+
+FORMAT_VERSION = 1
+Manifest = dict[str, Any]
+
+
+def build_manifest(
+    config: Config, inputs: Inputs, finished: Finished, errors: Mapping[str, Sequence[str]], cores: Cores
+) -> Manifest:
+    """``errors`` holds, for each row, the message of every split that failed."""
+    dataset = inputs.manifest
+    return {
+        "format_version": FORMAT_VERSION,
+        "written": datetime.now(UTC).isoformat(timespec="seconds"),
+        "config": config.model_dump(mode="json", exclude_none=True),
+        "data": {
+            "title": dataset.title,
+            "digest": inputs.samples.digest,
+            "classes": dataset.classes,
+            "samples": dataset.samples,
+            "terms": dataset.terms,
+            "citation": dataset.citation,
+            "features": [step.describe() for step in config.features],
+            "n_features": inputs.features.shape[1],
+            "n_splits": len(inputs.splits),
+            "test_samples": [len(split.test) for split in inputs.splits],
+            "test_copies": inputs.test_copies(),
+        },
+        "rows": {
+            name: {
+                "params": {config_key(key): value for key, value in config.methods[name].resolved_params().items()},
+                "warnings": sorted({warning for record in records for warning in record.warnings}),
+                "errors": sorted(set(errors[name])),
+            }
+            for name, records in finished.items()
+        },
+        **provenance(),
+        "workers": cores.workers,
+        "threads": cores.threads,
+    }

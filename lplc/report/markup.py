@@ -1,0 +1,112 @@
+"""Write a table as Markdown, LaTeX or CSV. Users' text stays text in each."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Table:
+    """All of it is plain text."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = field(default_factory=list)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Plain columns, for a terminal."""
+    widths = _widths(rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def markdown(table: Table) -> str:
+    """The first column is set left and the others, which hold figures, right."""
+    header, *rows = cells = [[markdown_text(cell) for cell in row] for row in (table.header, *table.rows)]
+    first, *others = (max(width, 3) for width in _widths(cells))
+    rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
+    lines = [
+        f"| {' | '.join([name.ljust(first), *map(str.rjust, figures, others)])} |"
+        for name, *figures in (header, rule, *rows)
+    ]
+    notes = [f"- {markdown_text(note)}" for note in table.notes]
+    return "\n".join([f"## {markdown_text(table.title)}", "", *lines, "", *notes]).rstrip() + "\n"
+
+
+def latex(table: Table) -> str:
+    header, *rows = (f"    {' & '.join(map(latex_text, row))} \\\\" for row in (table.header, *table.rows))
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{table}[htbp]",
+        r"  \centering",
+        rf"  \caption{{{latex_text(table.title)}}}",
+        r"  \smallskip",
+        rf"  \begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        r"    \toprule",
+        header,
+        r"    \midrule",
+        *rows,
+        r"    \bottomrule",
+        r"  \end{tabular}",
+        r"  \par\medskip",
+        r"  \begin{minipage}{\linewidth}\footnotesize\raggedright\setlength{\parskip}{2pt}",
+        *(rf"    {latex_text(note)}\par" for note in table.notes),
+        r"  \end{minipage}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def csv(frame: pd.DataFrame) -> str:
+    texts = {str(name): frame[name].map(spreadsheet_text) for name in frame.select_dtypes(exclude="number")}
+    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+
+
+def markdown_text(text: str) -> str:
+    # An underscore inside a word is no markup, and names are full of them.
+    return re.sub(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+
+
+# The letters that LaTeX has a command for, by their Unicode names.
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    # After the line break that ends the row above, these would be read as its arguments.
+    **{character: f"{{{character}}}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "±": r"$\pm$",
+    "\N{MINUS SIGN}": "$-$",
+    **{letter: f"$\\{name}$" for letter, name in _GREEK.items()},
+}
+
+
+def latex_text(text: str) -> str:
+    escaped = "".join(_LATEX.get(character, character) for character in _one_line(text))
+    return re.sub(r"-(?=-)", "-{}", escaped)
+
+
+def spreadsheet_text(text: str) -> str:
+    """An apostrophe goes before what could be a formula, and before an apostrophe, so that it can be undone."""
+    return f"'{text}" if re.match(r"\s*[=+\-@]|['\t\r]", text) and not re.fullmatch(r"[-+]\d+", text) else text
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", text)).strip()
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -1,0 +1,122 @@
+"""The result table: measured figures beside published ones, and notes on how they came about.
+
+It reads only the summary and the manifest, so it can be rebuilt from a result folder.
+"""
+
+import math
+from collections.abc import Iterator
+from pathlib import PurePath
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from lplc.errors import counted
+from lplc.report.manifest import Manifest
+from lplc.report.markup import Table
+
+_METRICS = {"accuracy": "accuracy", "balanced_accuracy": "mean accuracy over classes"}
+_CHOSEN = {
+    "split-0": "chosen by cross-validation on the training part of split 0, some of which the other splits test on",
+    "elsewhere": "chosen under other data, features or splits, whose training samples may be test samples here",
+    "given": "as given, with no search",
+}
+
+
+def result_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
+    config, data = manifest["config"], manifest["data"]
+    published = any("paper" in row for row in config["methods"].values())
+    columns = {
+        "Method": list(config["methods"]),
+        "Splits": [str(n_splits or "") for n_splits in summary["n_splits"]],
+        "Measured": [
+            "not run" if row["quoted"] else _spread(mean, std, ".2f") or "failed"
+            for row, mean, std in zip(config["methods"].values(), summary["mean"], summary["std"], strict=True)
+        ],
+    }
+    if published:
+        figures = zip(summary["paper_mean"], summary["paper_std"], strict=True)
+        columns["Published"] = [_spread(mean, std, "") for mean, std in figures]
+    if published and "not_comparable" not in config:
+        columns["Difference"] = [_signed(gap) for gap in summary["mean"] - summary["paper_mean"]]
+    notes = [_protocol_note(manifest), *_published_note(config, published), *_parameter_notes(config)]
+    notes += [*_row_notes(summary, manifest), *_copies_note(data)]
+    notes.append(f"Data: {data['citation']} {data['terms']}")
+    title = f"{data['title']} ({config['name']}): {_METRICS[config['protocol']['metric']]} in percent"
+    return Table(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
+
+
+def _spread(mean: float, std: float, style: str) -> str:
+    return " ± ".join(format(figure, style) for figure in (mean, std) if not math.isnan(figure))
+
+
+def _signed(gap: float) -> str:
+    return "" if math.isnan(gap) else f"{gap:+z.2f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _protocol_note(manifest: Manifest) -> str:
+    protocol, data = manifest["config"]["protocol"], manifest["data"]
+    if "split_files" in protocol:
+        pattern = "/".join(PurePath(protocol["split_files"]).parts[-2:])
+        splits = f"{counted(data['n_splits'], 'split')} from the files {pattern}"
+    else:
+        size = protocol.get("train_per_class") or f"{100 * protocol['train_fraction']:g}%"
+        splits = f"{counted(data['n_splits'], 'random split')}, training on {size} of each class"
+    spread = "mean ± standard deviation over " if data["n_splits"] > 1 else ""
+    return (
+        f"Measured: {spread}{splits}, seed {protocol['seed']}. {data['samples']} samples in {data['classes']} "
+        f"classes. Features: {', '.join(data['features']) or 'as loaded'}."
+    )
+
+
+def _published_note(config: dict[str, Any], published: bool) -> Iterator[str]:
+    if published:
+        source = f" from {config['published_in']}" if "published_in" in config else ""
+        caveat = config.get("not_comparable")
+        context = f" These figures are context only and not comparable: {_sentence(caveat)}" if caveat else ""
+        yield f"Published: quoted{_sentence(source)}{context}"
+
+
+def _parameter_notes(config: dict[str, Any]) -> Iterator[str]:
+    for chosen, words in _CHOSEN.items():
+        rows = [
+            f"{name} ({_settings(name, row)})"
+            for name, row in config["methods"].items()
+            if row["chosen"] == chosen and not row["quoted"]
+        ]
+        if rows:
+            yield f"Penalty weights {words}: {'; '.join(rows)}."
+
+
+def _settings(name: str, row: dict[str, Any]) -> str:
+    settings = [
+        f"{key} {format(value, '.12g' if isinstance(value, float) else '')}"
+        for key, value in row["params"].items()
+        if value is not None
+    ]
+    return ("" if row["method"] == name else f"{row['method']}: ") + (", ".join(settings) or "defaults")
+
+
+def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
+    planned = manifest["data"]["n_splits"]
+    for (name, row), n_splits in zip(manifest["config"]["methods"].items(), summary["n_splits"], strict=True):
+        outcome = manifest["rows"].get(name, {"errors": [], "warnings": []})
+        remarks = [row["note"]] if "note" in row else []
+        if outcome["errors"]:
+            remarks.append(f"Failed on {planned - n_splits} of {counted(planned, 'split')}: {outcome['errors'][0]}")
+        remarks += [f"The method warned: {warning}" for warning in outcome["warnings"][:3]]
+        if remarks:
+            yield f"Row {name}: {' '.join(map(_sentence, remarks))}"
+
+
+def _copies_note(data: dict[str, Any]) -> Iterator[str]:
+    copies = data["test_copies"]
+    if any(copies):
+        yield (
+            f"Duplicates: on average {fmean(copies):.1f} of a split's {fmean(data['test_samples']):.0f} test "
+            "samples are exact copies of a training sample. They are scored like the others."
+        )
+
+
+def _sentence(text: str) -> str:
+    return text.rstrip() if text.rstrip().endswith((".", "!", "?")) else f"{text.rstrip()}."
