@@ -1,0 +1,6 @@
+"""``python -m lplc``."""
+
+from lplc.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="lplc")

@@ -1,0 +1,22 @@
+"""The commands. Each imports its workflow only when it runs, so that ``--help`` is quick."""
+
+import click
+
+from lplc import __version__
+from lplc.cli.data import data
+from lplc.cli.methods import methods
+from lplc.cli.run import run
+from lplc.cli.terminal import Program
+
+
+@click.group(cls=Program, commands=[run, data, methods], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lplc")
+def main() -> None:
+    """Run LPLC-HDL and its rivals on repeated splits of image sets, and write the tables.
+
+    Try `lplc run digits`, which needs no download, then `lplc run yale`.
+
+    \b
+    LPLC_DATA   folders to search for data sets, separated like PATH
+    LPLC_CACHE  the folder for downloads (default: your cache folder)
+    """

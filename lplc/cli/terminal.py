@@ -1,0 +1,53 @@
+"""Messages, interruptions and exit codes."""
+
+import io
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from lplc.errors import InputError, RunError
+from lplc.progress import announce
+
+_INTERRUPTED = 130
+
+
+class _AboveTheBar(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+        announce(prefix + record.getMessage())
+
+
+@contextmanager
+def _terminal() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    log, handler = logging.getLogger("lplc"), _AboveTheBar()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    # A cluster ends a job with SIGTERM. Treated as Ctrl-C, it leaves no workers or drafts behind.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+        log.removeHandler(handler)
+
+
+class Program(click.Group):
+    """Ends with one message and an exit code, not with a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with _terminal():
+                return super().invoke(ctx)
+        except (InputError, RunError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, InputError) else 1)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. What was finished is kept, and the same command goes on from there.", err=True)
+            ctx.exit(_INTERRUPTED)

@@ -1,0 +1,39 @@
+"""``lplc methods``."""
+
+import inspect
+import re
+from typing import Any
+
+from lplc.errors import InputError, unknown
+from lplc.experiment.schema import config_key
+from lplc.methods import METHODS
+from lplc.report.markup import aligned
+
+
+def list_methods() -> str:
+    rows = [(name, f"lplc.{method.__name__}", _manual(name).splitlines()[0]) for name, method in METHODS.items()]
+    return f"{aligned([('name', 'class', 'method'), *rows])}\n\n`lplc methods NAME` describes one."
+
+
+def describe_method(name: str) -> str:
+    if name not in METHODS:
+        raise InputError(unknown("method", name, METHODS))
+    method = METHODS[name]
+    defaults = method().get_params()
+    rows = [
+        (config_key(key), _shown(defaults[key]), domain.text, ", ".join(map(_shown, method.grid.get(key, ()))))
+        for key, domain in method.domains.items()
+    ]
+    values = aligned([("parameter", "default", "allowed", "values to search"), *rows])
+    return f"{name} (lplc.{method.__name__}): {_manual(name)}\n\nValues\n------\n{values}"
+
+
+def _manual(name: str) -> str:
+    """The method's docstring in a config's spelling, without what concerns only Python callers."""
+    text = inspect.cleandoc(METHODS[name].__doc__ or name)
+    text = re.sub(r"^Attributes\n-+\n.*?\n\n", "", text, flags=re.DOTALL | re.MULTILINE)
+    return re.sub(r"\blam\b", config_key("lam"), text).replace("``", "`")
+
+
+def _shown(value: Any) -> str:
+    return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
