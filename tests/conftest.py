@@ -1,9 +1,46 @@
+import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import normalize
+
+from lplc.cli import main
+from lplc.data.copies import data_roots
+from lplc.methods.base import Classifier
+
+# Read before any test changes the environment or the working folder.
+REAL_ROOTS = [root.resolve() for root in data_roots()]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-data", action="store_true", help="fail, not skip, where a real data set is absent")
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    """Each test starts in an empty folder and sees none of the user's data."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LPLC_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("LPLC_DATA", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def real_data(request, monkeypatch):
+    """Makes the data root that holds a location the test's own, or skips the test. Nothing is downloaded."""
+
+    def use(location):
+        for root in REAL_ROOTS:
+            if (root / location).exists():
+                monkeypatch.setenv("LPLC_DATA", str(root))
+                return root / location
+        give_up = pytest.fail if request.config.getoption("--require-data") else pytest.skip
+        return give_up(f"{location} is neither in LPLC_DATA nor downloaded; see docs/data.md")
+
+    return use
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +55,40 @@ def digits():
     for array in arrays.values():
         array.setflags(write=False)
     return SimpleNamespace(**arrays)
+
+
+@pytest.fixture
+def small():
+    """Writes small.yaml: two quick rows on three splits of digits, with the given keys replaced."""
+
+    def write(**changes):
+        config = {
+            "dataset": {"loader": "digits"},
+            "protocol": {"train_per_class": 5, "splits": 3},
+            "methods": {"lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 3}}, "crc": {}},
+        }
+        Path("small.yaml").write_text(json.dumps({**config, **changes}))
+        return "small.yaml"
+
+    return write
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process. An exception that reaches the user fails the test."""
+    return lambda *arguments: CliRunner().invoke(
+        main, [str(argument) for argument in arguments], catch_exceptions=False
+    )
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The class name of each estimator that is fitted in this process."""
+    names, fit = [], Classifier.fit
+
+    def counting_fit(self, X, y):
+        names.append(type(self).__name__)
+        return fit(self, X, y)
+
+    monkeypatch.setattr(Classifier, "fit", counting_fit)
+    return names

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ class Split:
 
 def share_of(fraction: float) -> Callable[[int], int]:
     """A class's training size as a share of the class: rounded half up, and at least 1."""
-    return lambda size: max(1, math.floor(fraction * size + 0.5))
+    return lambda size: max(1, math.floor(Fraction(str(fraction)) * size + Fraction(1, 2)))
 
 
 def random_split(

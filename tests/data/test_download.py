@@ -1,0 +1,258 @@
+"""Downloads of a made-up set from a server on the loopback address."""
+
+import hashlib
+import io
+import socket
+import tarfile
+import threading
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.io import savemat
+
+from lplc.data import download
+from lplc.data.manifests import Manifest, Mirror, manifests
+from lplc.files import content_digest
+
+
+def gif(person, seed):
+    pixels = np.random.default_rng([person, seed]).integers(40, size=(8, 8), dtype=np.uint8)
+    pixels[person] += 200
+    Image.fromarray(pixels).save(file := io.BytesIO(), "GIF")
+    return file.getvalue()
+
+
+FILES = {f"subject0{person}.{pose}": gif(person, i) for person in (1, 2) for i, pose in enumerate(["a", "b", "c"])}
+DIGEST = hashlib.sha256("".join(sorted(hashlib.sha256(data).hexdigest() + "\n" for data in FILES.values())).encode())
+COPY = Path("cache/data/toy/faces")
+
+
+def zipped(files, folder="top/faces/"):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(folder + name, data)
+    return file.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(f"top/faces/{name}")
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return file.getvalue()
+
+
+BODIES = {
+    "good.zip": zipped(FILES),
+    "good.tgz": tarred(FILES),
+    "unsized.zip": zipped(FILES),
+    "broken-off.zip": zipped(FILES),
+    "page.zip": b"<html>Sign in to download</html>",
+    "empty.zip": b"",
+    "half.zip": zipped(FILES)[:900],
+    "half.tgz": tarred(FILES)[:700],
+    "altered.zip": zipped({**FILES, "subject01.a": gif(1, 9)}),
+    "incomplete.zip": zipped(dict(list(FILES.items())[:4])),
+    "elsewhere.zip": zipped(FILES, "other/"),
+    "escaping.zip": zipped({**FILES, "../../../../../escaped": b"x"}),
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        name = self.path[1:]
+        self.server.requests.append(name)
+        if name not in BODIES:
+            self.send_error(404)
+            return
+        self.send_response(200)
+        if name != "unsized.zip":
+            self.send_header("Content-Length", str(len(BODIES[name])))
+        self.end_headers()
+        self.wfile.write(BODIES[name][:900] if name == "broken-off.zip" else BODIES[name])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def offer(server, monkeypatch):
+    """Registers the set `toy`, with a mirror on the test's server for each file name."""
+
+    def register(*names, port=server.server_port, sha256=None, inside="top/faces", **fields):
+        mirrors = tuple(Mirror(f"http://127.0.0.1:{port}/{name}", sha256, inside) for name in names)
+        toy = Manifest(
+            "toy", "Toy faces", "yale", 2, 6, DIGEST.hexdigest(), "Be kind.", "Nobody.", "toy/faces", mirrors
+        )
+        monkeypatch.setitem(manifests(), "toy", replace(toy, **fields))
+
+    return register
+
+
+def kept_files():
+    return {
+        path.name: path.read_bytes() for path in Path("cache").rglob("*") if path.is_file() and path.suffix != ".lock"
+    }
+
+
+def put_copy(folder, files=FILES):
+    Path(folder).mkdir(parents=True)
+    for name, data in files.items():
+        Path(folder, name).write_bytes(data)
+
+
+@pytest.mark.parametrize("name", ["good.zip", "good.tgz", "unsized.zip"])
+def test_a_set_is_fetched_once_with_its_terms(cli, offer, server, name):
+    offer(name)
+    result = cli("data", "fetch", "toy")
+    assert result.exit_code == 0
+    assert "Terms: Be kind." in result.stderr
+    assert kept_files() == FILES
+    assert cli("data", "fetch", "toy").exit_code == cli("data", "verify", "toy").exit_code == 0
+    assert str(COPY) in cli("data", "list").stdout
+    assert server.requests == [name]
+
+
+def test_a_single_file_is_fetched(cli, offer, monkeypatch):
+    savemat("faces.mat", {"fea": np.ones((6, 1024)), "gnd": [1, 1, 1, 2, 2, 2]})
+    monkeypatch.setitem(BODIES, "faces.mat", data := Path("faces.mat").read_bytes())
+    fields = {"layout": "cai-matrix", "location": "toy/faces.mat", "digest": content_digest([Path("faces.mat")])}
+    offer("page.zip", "faces.mat", inside=None, sha256=hashlib.sha256(data).hexdigest(), **fields)
+    assert cli("data", "fetch", "toy").exit_code == 0
+    assert kept_files() == {"faces.mat": data}
+
+
+def test_a_run_fetches_what_it_lacks_but_a_dry_run_does_not(cli, offer, small, server):
+    offer("good.zip")
+    config = small(dataset={"loader": "toy"}, protocol={"train_per_class": 2}, methods={"crc": {}})
+    assert "Would download Toy faces" in cli("run", config, "--dry-run").stdout
+    assert server.requests == []
+    result = cli("run", config, "--jobs", 1)
+    assert "Terms: Be kind." in result.stderr
+    assert "100.00 ± 0.00" in result.stdout
+
+
+def test_an_unusable_result_folder_is_found_before_the_download(cli, offer, small, server):
+    offer("good.zip")
+    Path("taken").touch()
+    assert (
+        cli("run", small(dataset={"loader": "toy"}, protocol={"train_per_class": 2}), "--out", "taken").exit_code == 2
+    )
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent.zip", "answered 404"),
+        ("broken-off.zip", "the transfer broke off"),
+        ("page.zip", "not a whole zip or tar archive"),
+        ("empty.zip", "not a whole zip or tar archive"),
+        ("half.zip", "not a whole zip or tar archive"),
+        ("half.tgz", "not a whole zip or tar archive"),
+        ("altered.zip", "the content differs"),
+        ("incomplete.zip", "expected 2 classes and 6 images, found 2 and 4"),
+        ("elsewhere.zip", "has no folder top/faces"),
+        ("escaping.zip", "points outside its folder"),
+    ],
+)
+def test_a_bad_mirror_leaves_nothing_and_the_next_is_tried(cli, offer, name, cause):
+    offer(name)
+    result = cli("data", "fetch", "toy")
+    assert result.exit_code == 2
+    message = result.stderr.split("Error:")[1]
+    assert all(part in message for part in (f"/{name}", cause, str(COPY), "LPLC_DATA"))
+    assert kept_files() == {}
+
+    offer(name, "good.zip")
+    assert cli("data", "fetch", "toy").exit_code == 0
+    assert kept_files() == FILES
+
+
+def test_an_archive_s_own_digest_is_checked(cli, offer):
+    offer("good.zip", sha256="0" * 64)
+    assert "wrong SHA-256" in cli("data", "fetch", "toy").stderr
+
+
+def test_no_network(cli, offer):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        offer("good.zip", port=deaf.getsockname()[1])
+        result = cli("data", "fetch", "toy")
+    assert result.exit_code == 2
+    assert "no connection" in result.stderr
+
+
+def test_an_interrupted_download_leaves_nothing(cli, offer, monkeypatch):
+    def interrupted(archive, inside, target):
+        put_copy(target, {"subject01.a": b"GIF"})
+        raise KeyboardInterrupt
+
+    offer("good.zip")
+    monkeypatch.setattr(download, "unpack_folder", interrupted)
+    assert cli("data", "fetch", "toy").exit_code == 130
+    assert kept_files() == {}
+
+
+def test_what_a_killed_download_left_is_cleared(cli, offer):
+    put_copy("cache/data/.toy.partial/unpacked", {"subject03.a": b"GIF"})
+    offer("good.zip")
+    assert cli("data", "fetch", "toy").exit_code == 0
+    assert kept_files() == FILES
+
+
+def test_an_unwritable_cache_is_named(cli, offer):
+    Path("cache").touch()
+    offer("good.zip")
+    result = cli("data", "fetch", "toy")
+    assert result.exit_code == 2
+    assert "Set LPLC_CACHE" in result.stderr
+
+
+@pytest.mark.parametrize("folder", ["data/toy/faces", COPY])
+def test_a_damaged_copy_is_reported_and_fetch_is_the_way_out(cli, offer, small, server, folder):
+    offer("good.zip")
+    put_copy(folder, {**FILES, "subject02.b": FILES["subject02.b"][:-30]})
+    config = small(dataset={"loader": "toy"}, protocol={"train_per_class": 2}, methods={"crc": {}})
+    for result in cli("run", config), cli("data", "verify", "toy"):
+        assert result.exit_code == 2
+        assert "subject02.b is not a readable image" in result.stderr
+        assert "lplc data fetch toy" in result.stderr
+    assert server.requests == []
+
+    assert cli("data", "fetch", "toy").exit_code == cli("run", config, "--jobs", 1).exit_code == 0
+    assert kept_files() == FILES
+    assert Path(folder, "subject02.b").exists()
+
+
+def test_a_copy_can_be_named_by_its_path(cli, offer, small):
+    offer()
+    put_copy("my faces")
+    config = small(dataset={"loader": "toy", "path": "my faces"}, protocol={"train_per_class": 2}, methods={"crc": {}})
+    assert cli("run", config, "--jobs", 1).exit_code == 0
+    result = cli("run", config, "--set", "dataset.path=typo")
+    assert result.exit_code == 2
+    assert "typo: No such file" in result.stderr
+
+
+def test_verify_says_where_it_looked(cli, offer, tmp_path):
+    offer()
+    result = cli("data", "verify", "toy")
+    assert result.exit_code == 2
+    assert f"no toy/faces in {tmp_path / 'data'}" in result.stderr

@@ -1,0 +1,57 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lplc.data.manifests import manifest_of
+from lplc.errors import InputError
+from lplc.experiment.config import load_config
+from lplc.experiment.inputs import find_samples, prepare
+
+
+def inputs_of(name):
+    config = load_config(name)
+    samples = find_samples(config.dataset)
+    assert samples is not None
+    return prepare(config, samples)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "n_train", "n_splits"),
+    [("yale", (165, 576), 90, 30), ("extended-yaleb", (2414, 1024), 760, 10), ("lfw", (1251, 1024), 688, 10)],
+)
+def test_the_paper_s_sizes(real_data, name, shape, n_train, n_splits):
+    real_data(manifest_of(name).location)
+    inputs = inputs_of(name)
+    assert inputs.features.shape == shape
+    assert [len(split.train) for split in inputs.splits] == [n_train] * n_splits
+    assert np.linalg.norm(inputs.features, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_yale_s_nine_identical_pairs_are_counted(real_data):
+    real_data("yale/yalefaces")
+    inputs = inputs_of("yale")
+    assert len(np.unique(inputs.features, axis=0)) == 165 - 9
+    split = inputs.splits[0]
+    equal = (inputs.features[split.test, None] == inputs.features[split.train]).all(axis=2)
+    assert inputs.test_copies()[0] == equal.any(axis=1).sum() > 0
+
+
+def test_a_truncated_image_is_named(real_data, monkeypatch):
+    copy = shutil.copytree(real_data("yale/yalefaces"), "mine/yale/yalefaces", copy_function=shutil.copyfile)
+    monkeypatch.setenv("LPLC_DATA", "mine")
+    broken = Path(copy, "subject07.wink")
+    broken.write_bytes(broken.read_bytes()[:9000])
+    with pytest.raises(InputError, match=r"subject07\.wink is not a readable image.*lplc data fetch yale"):
+        inputs_of("yale")
+
+
+@pytest.mark.by_hand
+def test_cai_s_split_files(real_data):
+    real_data("extended-yaleb/20Train")
+    inputs = inputs_of("variants/extended-yaleb-cai")
+    assert len(inputs.splits) == 10
+    for split in inputs.splits:
+        assert np.bincount(inputs.samples.labels[split.train]).tolist() == [20] * 38
+        assert len(split.test) == 2414 - 760

@@ -1,0 +1,162 @@
+import errno
+import json
+import os
+import statistics
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.metrics import accuracy_score, balanced_accuracy_score
+from sklearn.preprocessing import normalize
+
+import lplc
+from lplc.experiment.config import load_config
+from lplc.report.markup import latex, markdown
+from lplc.report.table import result_table
+
+OUT = Path("results/small")
+ROWS = {
+    "crc": {"paper": {"mean": 99.5, "std": 0.25}, "chosen": "split-0", "params": {"lambda": 0.1}},
+    "=mine & co": {"method": "ridge", "note": "costs 5%"},
+    "famous": {"quoted": True, "paper": {"mean": 86.8}, "note": "other features"},
+}
+
+
+def records(method):
+    found = [json.loads(path.read_text()) for path in OUT.glob("records/*.json")]
+    return sorted((record for record in found if record["method"] == method), key=lambda record: record["split"])
+
+
+def cells(table):
+    lines = [line.strip("|").split("|") for line in table.splitlines() if line.startswith("|")]
+    return [[cell.strip() for cell in line] for line in lines[:1] + lines[2:]]
+
+
+def test_the_files_have_the_promised_columns(small):
+    runs = lplc.run(small(), jobs=1)
+    for name, columns in {
+        "runs.csv": "method,split,accuracy,balanced_accuracy,fit_seconds,predict_seconds,n_iter,",
+        "summary.csv": "method,n_splits,mean,std,paper_mean,paper_std\n",
+        "timing.csv": "method,fit_seconds,seconds_per_iteration,seconds_per_test_sample,threads,",
+        "confusion.csv": "method,label,predicted,count\n",
+    }.items():
+        assert (OUT / name).read_text().startswith(columns)
+    pd.testing.assert_frame_equal(pd.read_csv(OUT / "runs.csv", dtype={"n_iter": "Int64"}), runs)
+
+
+def test_the_figures_equal_a_run_by_hand(small):
+    runs = lplc.run(small(), jobs=1).query("method == 'lplc-hdl'")
+    X, y = load_digits(return_X_y=True)
+    X, mistakes = normalize(X).astype(np.float32), Counter()
+    for record, run in zip(records("lplc-hdl"), runs.itertuples(), strict=True):
+        train, test = record["train"], record["test"]
+        model = lplc.LPLCHDL(**record["params"]).fit(X[train], y[train])
+        predicted = model.predict(X[test])
+        assert record["predictions"] == predicted.tolist()
+        assert np.array_equal(np.array(record["margins"]) > 0, predicted == y[test])
+        assert record["objective"] == pytest.approx(model.objective_)
+        assert run.accuracy == pytest.approx(100 * accuracy_score(y[test], predicted))
+        assert run.balanced_accuracy == pytest.approx(100 * balanced_accuracy_score(y[test], predicted))
+        mistakes.update(pair for pair in zip(y[test], predicted, strict=True) if pair[0] != pair[1])
+
+    summary, timing = (pd.read_csv(OUT / name).iloc[0] for name in ("summary.csv", "timing.csv"))
+    assert summary["mean"] == pytest.approx(statistics.mean(runs.accuracy))
+    assert summary["std"] == pytest.approx(statistics.stdev(runs.accuracy))
+    assert timing["seconds_per_iteration"] == pytest.approx(statistics.median(runs.fit_seconds) / 3)
+    assert timing["seconds_per_test_sample"] == pytest.approx(statistics.median(runs.predict_seconds) / 1747)
+    confusion = pd.read_csv(OUT / "confusion.csv").query("method == 'lplc-hdl'")
+    assert confusion.set_index(["label", "predicted"])["count"].to_dict() == mistakes
+
+
+def test_the_metric_selects_what_is_summarised(small):
+    runs = lplc.run(small(), methods=["crc"], settings={"protocol.metric": "balanced_accuracy"}, jobs=1)
+    assert runs.balanced_accuracy.mean() != pytest.approx(runs.accuracy.mean())
+    assert pd.read_csv(OUT / "summary.csv")["mean"][0] == pytest.approx(runs.balanced_accuracy.mean())
+
+
+def test_measured_and_published_figures_stand_apart(small):
+    runs = lplc.run(small(methods=ROWS, published_in="a paper"), jobs=1)
+    crc, mine = (runs.accuracy[runs.method == name] for name in ("crc", "=mine & co"))
+    table = (OUT / "table.md").read_text("utf-8")
+    assert cells(table) == [
+        ["Method", "Splits", "Measured", "Published", "Difference"],
+        ["crc", "3", f"{crc.mean():.2f} ± {crc.std():.2f}", "99.5 ± 0.25", f"\N{MINUS SIGN}{99.5 - crc.mean():.2f}"],
+        [r"=mine \& co", "3", f"{mine.mean():.2f} ± {mine.std():.2f}", "", ""],
+        ["famous", "", "not run", "86.8", ""],
+    ]
+    for note in "quoted from a paper.", "other splits test on: crc (lambda 0.1).", "Row famous: other features.":
+        assert note in table
+    assert pd.read_csv(OUT / "summary.csv").method.tolist() == ["crc", "'=mine & co", "famous"]
+
+
+def test_figures_that_are_not_comparable_get_no_difference(small):
+    lplc.run(small(methods=ROWS), settings={"protocol.train_per_class": 4}, jobs=1)
+    table = (OUT / "table.md").read_text("utf-8")
+    assert cells(table)[0] == ["Method", "Splits", "Measured", "Published"]
+    assert "not comparable: the training samples differ" in table
+
+
+def test_the_tables_can_be_rebuilt_from_the_summary_and_the_manifest(small):
+    lplc.run(small(methods=ROWS), jobs=1)
+    table = result_table(pd.read_csv(OUT / "summary.csv"), json.loads((OUT / "manifest.json").read_bytes()))
+    assert markdown(table) == (OUT / "table.md").read_text("utf-8")
+    assert latex(table) == (OUT / "table.tex").read_text("utf-8")
+
+
+def test_the_manifest_holds_a_config_that_runs_again(small):
+    lplc.run(small(methods=ROWS), seed=4, jobs=1)
+    manifest = json.loads((OUT / "manifest.json").read_bytes())
+    Path("again.yaml").write_text(json.dumps(manifest["config"]))
+    assert load_config("again.yaml").model_dump(mode="json", exclude_none=True) == manifest["config"]
+    assert (manifest["format_version"], manifest["threads"], manifest["config"]["protocol"]["seed"]) == (1, 1, 4)
+    assert manifest["versions"]["numpy"] == np.__version__
+    assert manifest["rows"]["=mine & co"]["params"] == {"lambda": 0.1}
+
+
+def test_the_files_describe_the_latest_command_and_records_stay(small):
+    runs = lplc.run(small(), methods=["crc"], splits=1, jobs=1)
+    predictions = pd.read_csv(OUT / "predictions.csv")
+    assert predictions.label.tolist() == load_digits().target[predictions["sample"] - 1].tolist()
+    assert 100 * (predictions.label == predictions.predicted).mean() == pytest.approx(runs.accuracy[0])
+    assert cells((OUT / "table.md").read_text("utf-8"))[1] == ["crc", "1", f"{runs.accuracy[0]:.2f}"]
+
+    lplc.run(small(), methods=["lplc-hdl"], jobs=1)
+    assert not (OUT / "predictions.csv").exists()
+    assert pd.read_csv(OUT / "summary.csv").method.tolist() == ["lplc-hdl"]
+    assert len(records("crc")) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("table.tex", "a week's work", "will not overwrite"),
+        ("manifest.json", '{"name": "my app"}', "will not overwrite"),
+        ("manifest.json", '{"format_version": 2, "versions": {"lplc": "9"}}', "format 2, from a newer lplc"),
+    ],
+)
+def test_files_of_others_are_not_overwritten(small, fits, name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(lplc.InputError, match=message):
+        lplc.run(small(), out=".", jobs=1)
+    assert (Path(name).read_text(), fits) == (text, [])
+
+
+@pytest.mark.parametrize("splits", [4, 2], ids=["in a record", "in the tables"])
+def test_a_full_disk_loses_nothing(small, monkeypatch, splits):
+    def contents():
+        return {path: path.read_bytes() for path in OUT.rglob("*") if path.is_file()}
+
+    def fail_late(descriptor, calls=[]):  # noqa: B006 (it counts the calls)
+        calls.append(descriptor)
+        if splits == 4 or len(calls) > 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    lplc.run(small(), jobs=1)
+    before = contents()
+    monkeypatch.setattr(os, "fsync", fail_late)
+    with pytest.raises(lplc.InputError, match="No space left on device"):
+        lplc.run(small(), splits=splits, jobs=1)
+    assert contents() == before
