@@ -117,7 +117,10 @@ def request(
 
 def carry_out(request: Request) -> Outcome:
     config, folder = request.config, request.folder
-    inputs = prepare(config, find_samples(config.dataset))
+    samples = find_samples(config.dataset)
+    if samples is None:
+        claim(folder)  # before the download, which may be long
+    inputs = prepare(config, samples)
     claim(folder)
     tasks = plan(config, inputs)
     results = execute(tasks, inputs, store_of(folder), request.cores, force=request.force)

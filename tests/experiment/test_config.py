@@ -135,7 +135,7 @@ def test_a_variant_states_only_what_differs_and_inherits_no_name_or_bounds():
 
 
 def test_removing_a_row_that_is_not_there_is_refused():
-    with pytest.raises(InputError, match="To add the row, give it the value {}"):
+    with pytest.raises(InputError, match=r"To add the row, give it the value \{\}"):
         load("extends: base.yaml\nmethods:\n  svm:\n")
 
 

@@ -1,0 +1,37 @@
+# Every target creates or updates the environment in .venv first.
+PYTHON ?= python3
+BIN := .venv/bin
+ENVIRONMENT := .venv/installed
+FACES := yale extended-yaleb lfw
+
+.PHONY: install demo test lint data check benchmark
+
+install: $(ENVIRONMENT)
+
+$(ENVIRONMENT): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+# The main job on scikit-learn's digits. It downloads no data.
+demo: $(ENVIRONMENT)
+	$(BIN)/lplc run configs/digits.yaml
+
+# With TEST_ARGS=--require-data, a test that lacks its data set fails and does not skip.
+test: $(ENVIRONMENT)
+	$(BIN)/pytest $(TEST_ARGS)
+
+lint: $(ENVIRONMENT)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+data: $(ENVIRONMENT)
+	for name in $(FACES); do $(BIN)/lplc data fetch $$name || exit; done
+
+# Run the face tables and hold them to their bounds.
+check: $(ENVIRONMENT)
+	for name in $(FACES); do $(BIN)/lplc run configs/$$name.yaml --check || exit; done
+
+benchmark: $(ENVIRONMENT)
+	$(BIN)/python benchmarks/iteration.py

@@ -1,0 +1,5 @@
+# Table 3 from the original 192 x 168 images, shrunk here, in place of Deng Cai's 32 x 32 matrix.
+extends: extended-yaleb
+dataset: {loader: cropped-yale}
+# The paper does not say which of the two copies it used.
+not_comparable: null
