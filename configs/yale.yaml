@@ -1,10 +1,39 @@
+# Table 2 of the LPLC-HDL paper. docs/reproduction.md says how the weights and the bounds were set.
 dataset: {loader: yale}
 features:
   - pixels: {size: [24, 24]}
   - unit_norm
 protocol: {train_per_class: 6, splits: 30, seed: 0}
+published_in: Table 2 of Song et al., Applied Sciences 11(16), 7701, 2021
 methods:
-  lplc-hdl: {params: {atoms_per_class: 4, shared_atoms: 60}}
-  crc: {}
-  svm: {}
-  ridge: {}
+  lplc-hdl:
+    params: &tuned {atoms_per_class: 4, shared_atoms: 60, lambda: 1e5, gamma: 3e-3, eta: 100}
+    chosen: split-0
+    paper: {mean: 97.01, std: 2.6}
+    bounds: [95.5, 98.5]
+  lplc-hdl-normalized:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: normalized}
+    chosen: split-0
+    note: The model of lplc-hdl, with a decision rule that is not the paper's.
+  lplc-hdl-l1:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: l1}
+    chosen: split-0
+    note: The model of lplc-hdl, with a decision rule that is not the paper's.
+  lplc-hdl-as-printed:
+    method: lplc-hdl
+    params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3}
+    paper: {mean: 97.01, std: 2.6}
+    note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
+  crc:
+    params: {lambda: 3e-3}
+    chosen: split-0
+    paper: {mean: 89.8, std: 1.9}
+  svm:
+    params: {C: 300}
+    chosen: split-0
+    paper: {mean: 94.4, std: 2.8}
+  ridge:
+    params: {lambda: 1e-3}
+    chosen: split-0

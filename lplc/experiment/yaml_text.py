@@ -46,6 +46,8 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
         marks = ((error.context, error.context_mark), (error.problem, error.problem_mark))
         problem = ": ".join(f"{words} (line {mark.line + 1})" if mark else words for words, mark in marks if words)
         hint = " Indent with spaces, not tabs." if r"'\t'" in problem else ""
+        if "\N{NO-BREAK SPACE}" in loader.buffer:
+            hint += " It has no-break spaces, as text pasted from a web page does: replace them with plain ones."
         raise InputError(f"{source}: {problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not a text file in UTF-8. Save it as that.") from error
