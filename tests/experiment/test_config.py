@@ -90,6 +90,7 @@ def test_a_file_as_editors_save_it_equals_the_clean_one(data):
         ("loader: yale}", "loader: digits}\nfeatures: [pixels]", "pixels needs images, and digits has none"),
         ("dataset: {loader: yale}", "", "dataset: is missing"),
         ("  splits", "\tsplits", "(line 5). Indent with spaces, not tabs."),
+        ("dataset: {", "dataset:\xa0{", "(line 2). It has no-break spaces"),
         ("{loader: yale}", "{loader: yale", "(line 2)"),
         ("{loader: yale}", "!!python/object/apply:os.getcwd []", "could not determine a constructor"),
         ("name: first", "extends: yael", "unknown bundled config 'yael'. Did you mean 'yale'?"),
