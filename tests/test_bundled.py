@@ -1,0 +1,72 @@
+"""The configs, the reference results and the docs must agree with each other and with the code."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from lplc.experiment.config import bundled_configs, load_config
+from lplc.methods import METHODS
+
+ROOT = Path(__file__).resolve().parents[1]
+REFERENCE = ROOT / "results" / "reference"
+FACES = ["yale", "extended-yaleb", "lfw"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("name", bundled_configs())
+def test_a_bundled_config_loads_and_is_documented(name):
+    assert load_config(name).name == name
+    assert f"`{name}`" in (ROOT / "docs" / "commands.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", [*FACES, "digits"])
+def test_the_weights_are_the_winners_of_the_search(name):
+    search = pd.read_csv(REFERENCE / name / "cv.csv")
+    rows = [row for row in load_config(name).methods.values() if row.chosen == "split-0"]
+    assert {row.method for row in rows} == set(search["method"])
+    for row in rows:
+        ranked = search[search["method"] == row.method].sort_values(["accuracy", "margin"], ascending=False)
+        winner = json.loads(ranked["params"].iloc[0])
+        assert winner == {key: row.resolved_params()[key] for key in METHODS[row.method].grid}
+
+
+@pytest.mark.parametrize("name", FACES)
+def test_the_reference_results_are_those_of_the_config_and_the_docs(name):
+    manifest = json.loads((REFERENCE / name / "manifest.json").read_bytes())
+    assert manifest["config"] == load_config(name).model_dump(mode="json", exclude_none=True)
+    page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
+    for row in pd.read_csv(REFERENCE / name / "summary.csv").itertuples():
+        assert re.search(rf"^\| `{row.method}` \|.* {row.mean:.2f} ± {row.std:.2f} \|", page, re.M)
+
+
+def test_the_docs_configs_load():
+    texts = blocks("config.md", "yaml")
+    assert len(texts) == 2
+    for text in texts:
+        Path("example.yaml").write_text(text)
+        assert "lplc-hdl" in load_config("example.yaml").methods
+
+
+def test_the_docs_programs_run(capsys):
+    for program in blocks("python.md", "python"):
+        exec(program, {})
+    output = capsys.readouterr().out
+    assert float(output.split()[0]) > 0.9
+    assert "crc" in output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
