@@ -16,6 +16,9 @@ from lplc.errors import InputError
 _MOST_VALUES = 100_000
 _DEEPEST = 32
 _TAG = "tag:yaml.org,2002:"
+# YAML takes a no-break space for a letter. In these places of unquoted text, a space was meant.
+_FALSE_SPACE = re.compile(r"(^|^-|:)\xa0|\xa0($|#)")
+_SPACE_HINT = "It has no-break spaces, as text pasted from a web page does: replace them with plain ones."
 
 
 class _Loader(yaml.SafeLoader):
@@ -47,7 +50,7 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
         problem = ": ".join(f"{words} (line {mark.line + 1})" if mark else words for words, mark in marks if words)
         hint = " Indent with spaces, not tabs." if r"'\t'" in problem else ""
         if "\N{NO-BREAK SPACE}" in loader.buffer:
-            hint += " It has no-break spaces, as text pasted from a web page does: replace them with plain ones."
+            hint += f" {_SPACE_HINT}"
         raise InputError(f"{source}: {problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not a text file in UTF-8. Save it as that.") from error
@@ -68,7 +71,9 @@ def _check_nodes(root: yaml.Node) -> None:
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):
             _check_keys([key for key, _ in node.value])
-            pending += [(value, depth + 1) for _, value in node.value]
+            pending += [(part, depth + 1) for pair in node.value for part in pair]
+        elif isinstance(node, yaml.ScalarNode) and not node.style and _FALSE_SPACE.search(node.value):
+            raise ValueError(f"cannot tell what is meant (line {node.start_mark.line + 1}). {_SPACE_HINT}")
 
 
 def _check_keys(keys: list[yaml.Node]) -> None:
