@@ -5,6 +5,7 @@ classes: 38
 samples: 2414
 # Taken from the second mirror's files.
 digest: a41abc80d1f3bdd91db70985dd6e2b0c243a1c6c313fd04867b55b635923283d
+arrangement: fb64de0a44feca8e8de2e243de8b157d439443cd853d677a249775a2265f15a2
 terms: Free for research, with acknowledgement.
 citation: Georghiades, Belhumeur and Kriegman, 2001; Lee, Ho and Kriegman, 2005.
 mirrors:

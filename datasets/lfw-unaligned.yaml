@@ -4,6 +4,7 @@ location: lfw/lfw
 classes: 86
 samples: 1251
 digest: f7d8961707c84dc1d56d6ed0532cea5f49f04c3c6fc3198b41dc92ad4e58bc45
+arrangement: fa7daa62413100e7b564bbc13f68942a6b4c01674d133b4324bf79c00632cf8f
 terms: No licence is stated. The images are news photographs of real people.
 citation: Huang, Ramesh, Berg and Learned-Miller, 2007.
 mirrors:

@@ -4,6 +4,7 @@ location: lfw/lfw-deepfunneled
 classes: 86
 samples: 1251
 digest: 25c26f44ef30d23d13272b1c7db0ffa16f69421cf490a3b84c1e6e02185c1eb3
+arrangement: 9b54365a9703498524fc661c3488b8efa6442cd63fb614886d255f194074896b
 terms: No licence is stated. The images are news photographs of real people.
 citation: Huang, Ramesh, Berg and Learned-Miller, 2007; deep funneling by Huang, Mattar, Lee and Learned-Miller, 2012.
 mirrors:

@@ -4,6 +4,7 @@ location: yale/yalefaces
 classes: 15
 samples: 165
 digest: 300b0210abb23ab91068afcbc14b32b794b07630b2532ffe60908f3248a5b9d6
+arrangement: f1ad9c628dcd78460dcc52779cf0d3d43cefd971f1a2338fb31bd46f508ce900
 terms: Free for research, with acknowledgement. Redistribution inside a larger collection needs Yale's permission.
 citation: Belhumeur, Hespanha and Kriegman, IEEE TPAMI, 1997.
 mirrors:

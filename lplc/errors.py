@@ -12,10 +12,10 @@ class RunError(Exception):
     """A fit failed, or a result missed its bounds. Finished tasks are kept. The command exits with 1."""
 
 
-def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
-    """The message for a name that is none of the valid ones."""
+def unknown(kind: str, name: str, valid: Iterable[str], like: str = "") -> str:
+    """The message for a name that is none of the valid ones. It suggests the nearest to ``like``, or to the name."""
     choices = list(valid)
-    nearest = get_close_matches(name.lower(), [choice.lower() for choice in choices], n=1, cutoff=0.5)
+    nearest = get_close_matches((like or name).lower(), [choice.lower() for choice in choices], n=1, cutoff=0.5)
     hint = "".join(f" Did you mean {choice!r}?" for choice in choices if [choice.lower()] == nearest)
     return f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(choices) or 'none'}"
 

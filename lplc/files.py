@@ -21,8 +21,13 @@ def bundled(name: str) -> Path:
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """With a leading ``~`` expanded as a shell does it: ``~name`` stays as it is where there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def cache_folder() -> Path:
-    return Path(os.environ.get("LPLC_CACHE") or user_cache_path("lplc")).expanduser()
+    return user_path(os.environ.get("LPLC_CACHE") or user_cache_path("lplc"))
 
 
 def file_digest(path: Path) -> str:
@@ -30,9 +35,9 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def content_digest(paths: Iterable[Path]) -> str:
+def content_digest(file_digests: Iterable[str]) -> str:
     """The SHA-256 of the files' sorted digests, one a line. It depends on no name and no folder layout."""
-    return hashlib.sha256("".join(sorted(f"{file_digest(path)}\n" for path in paths)).encode()).hexdigest()
+    return hashlib.sha256("".join(sorted(f"{digest}\n" for digest in file_digests)).encode()).hexdigest()
 
 
 def value_digest(value: Any) -> str:

@@ -8,7 +8,7 @@ from lplc.data.layouts import LAYOUTS
 from lplc.data.manifests import Manifest
 from lplc.data.samples import ImageFiles, Samples
 from lplc.errors import InputError
-from lplc.files import cache_folder
+from lplc.files import cache_folder, user_path
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def download_root() -> Path:
 def data_roots() -> list[Path]:
     """The folders of ``LPLC_DATA`` in order, then the downloads."""
     listed = os.environ.get("LPLC_DATA", "").split(os.pathsep)
-    return [Path(folder).expanduser() for folder in listed if folder] + [download_root()]
+    return [user_path(folder) for folder in listed if folder] + [download_root()]
 
 
 def find_copies(manifest: Manifest) -> list[Path]:
@@ -38,6 +38,8 @@ def load_copy(manifest: Manifest, path: Path) -> Samples:
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
     found = len(samples.classes), len(samples.labels)
+    if found == (0, 0) and manifest.location:
+        raise InputError(f"found no samples, where the files of the set's folder {Path(manifest.location).name} belong")
     if found != (manifest.classes, manifest.samples):
         raise InputError(
             f"expected {manifest.classes} classes and {manifest.samples} images, found {found[0]} and {found[1]}"
@@ -49,6 +51,8 @@ def load_copy(manifest: Manifest, path: Path) -> Samples:
         raise InputError(
             f"the content differs from the original (digest {samples.digest[:12]}, not {manifest.digest[:12]})"
         )
+    if manifest.arrangement not in (None, samples.arrangement):
+        raise InputError("the images are the original ones, but renamed so that their classes or their order differ")
     return samples
 
 

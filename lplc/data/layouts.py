@@ -14,7 +14,7 @@ from PIL import Image
 from lplc.data.matlab import read_variables
 from lplc.data.samples import ImageFiles, Samples
 from lplc.errors import InputError
-from lplc.files import content_digest
+from lplc.files import content_digest, file_digest, value_digest
 
 _LFW_IMAGES_PER_PERSON = range(11, 21)
 _CAI_SIDE = 32
@@ -56,7 +56,8 @@ def cai_matrix(path: Path) -> Samples:
             f"found the shapes {pixels.shape} and {labels.shape}"
         )
     images = pixels.astype(np.float32).reshape(-1, _CAI_SIDE, _CAI_SIDE).transpose(0, 2, 1)
-    return _numbered([Image.fromarray(image) for image in images], labels.ravel(), content_digest([path]))
+    digest = content_digest([file_digest(path)])
+    return _numbered([Image.fromarray(image) for image in images], labels.ravel(), digest)
 
 
 def digits(_: Path) -> Samples:
@@ -84,7 +85,9 @@ def _image_files(folder: Path, files: list[tuple[str, Path]]) -> Samples:
     paths = [path for _, path in files]
     classes, labels = np.unique([name for name, _ in files], return_inverse=True)
     names = [path.relative_to(folder).as_posix() for path in paths]
-    return Samples(ImageFiles(paths), names, labels, classes.tolist(), content_digest(paths))
+    digests = [file_digest(path) for path in paths]
+    arrangement = value_digest([labels.tolist(), digests])
+    return Samples(ImageFiles(paths), names, labels, classes.tolist(), content_digest(digests), arrangement)
 
 
 def _numbered(values: list[Image.Image] | NDArray[Any], targets: NDArray[Any], digest: str) -> Samples:

@@ -28,6 +28,7 @@ class Manifest:
     citation: str
     location: str | None = None  # below a data root; unset for a set that comes with a package
     mirrors: tuple[Mirror, ...] = ()
+    arrangement: str | None = None  # as in Samples
 
     @property
     def credit(self) -> str:

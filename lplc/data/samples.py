@@ -39,3 +39,4 @@ class Samples:
     labels: NDArray[Any]  # positions in `classes`
     classes: list[str]
     digest: str
+    arrangement: str | None = None  # where file names give the labels and the order: a digest of both

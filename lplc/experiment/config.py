@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from lplc.errors import InputError, unknown
 from lplc.experiment.layers import Layer, anchored, merge
-from lplc.experiment.schema import Config, KeyPath, locate
+from lplc.experiment.schema import Config, KeyPath, Row, locate
 from lplc.experiment.yaml_text import parse_yaml
-from lplc.files import bundled
+from lplc.files import bundled, user_path
 from lplc.methods import METHODS
 
 
@@ -29,8 +29,8 @@ def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = 
     layers += [*map(_heritable, parents), own, *overrides]
 
     settings: dict[str, Any] = {}
-    previous = None
-    for layer in layers:
+    previous, n_sound = None, 0
+    for position, layer in enumerate(layers):
         if "methods" in settings:
             _refuse_removal_of_absent_rows(settings, layer)
         settings = merge(settings, layer.settings)
@@ -40,10 +40,10 @@ def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = 
             if layer is not layers[-1]:
                 continue  # a base may leave things to the files that extend it
             key, problem = locate(error)
-            raise InputError(f"{_blame(layers, key)}: {_dotted(key)}: {problem}") from error
+            raise InputError(f"{_blame(layers[n_sound:], key)}: {_dotted(key)}: {problem}") from error
         if previous is not None:
             settings = merge(settings, _withdraw(previous, config, layer))
-        previous = config
+        previous, n_sound = config, position + 1
     return Config.model_validate(settings)
 
 
@@ -61,14 +61,13 @@ def select_rows(config: Config, names: Sequence[str]) -> Config:
 
 
 def _find(name_or_path: str, folder: Path, context: str) -> Path:
-    path = folder / Path(name_or_path).expanduser()
+    path = folder / user_path(name_or_path)
     if path.is_file():
         return path
     configs = bundled_configs()
     if name_or_path not in configs:
-        raise InputError(
-            f"{context}there is no file {path}, and it is an {unknown('bundled config', name_or_path, configs)}"
-        )
+        problem = unknown("bundled config", name_or_path, configs, like=path.stem)
+        raise InputError(f"{context}there is no file {path}, and it is an {problem}")
     return configs[name_or_path]
 
 
@@ -113,7 +112,7 @@ def _refuse_removal_of_absent_rows(settings: dict[str, Any], layer: Layer) -> No
 
 
 def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
-    """The changes that keep ``paper`` and ``chosen`` true after a layer, unless it restates them."""
+    """The changes that keep a config's claims true after a layer, unless it restates them."""
     free = {"splits", "seed", "metric"}
     aspects = {
         "data": before.dataset.loader != after.dataset.loader,
@@ -128,12 +127,27 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
         changes["not_comparable"] = "; ".join(filter(None, [after.not_comparable, reason]))
     for name, row in after.methods.items():
         old = before.methods.get(name)
-        if old is None or row.chosen == "given" or _depth(layer.settings, ("methods", name, "chosen")) == 3:
-            continue
-        if row.quoted or old.quoted or (old.method, old.resolved_params()) != (row.method, row.resolved_params()):
-            changes["methods"][name] = {"chosen": "given"}
-        elif changed or before.protocol.seed != after.protocol.seed:
-            changes["methods"][name] = {"chosen": "elsewhere"}
+        if row.paper and (old is None or old.paper != row.paper) and "published_in" not in layer.settings:
+            changes["published_in"] = None
+        if old is not None:
+            moved = bool(changed) or before.protocol.seed != after.protocol.seed
+            stated = layer.settings.get("methods", {}).get(name) or {}
+            changes["methods"][name] = _withdraw_from_row(old, row, stated, moved=moved)
+    return changes
+
+
+def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: bool) -> dict[str, Any]:
+    """``stated`` is what the layer says of the row. ``moved``: the row now runs on other data or splits."""
+    changes: dict[str, Any] = {}
+    if old.method != row.method or (not row.quoted and old.resolved_params() != row.resolved_params()):
+        changes = {"chosen": "given", "note": None}
+    elif moved and row.chosen != "given":
+        changes = {"chosen": "elsewhere"}
+    if old.method and row.method and old.method != row.method:
+        changes["paper"] = None
+    changes = {key: value for key, value in changes.items() if key not in stated}
+    if old.paper and row.paper and old.paper.mean != row.paper.mean and "std" not in stated["paper"]:
+        changes["paper"] = {"std": None}
     return changes
 
 
@@ -145,7 +159,7 @@ def _depth(settings: Any, key: KeyPath) -> int:
 
 
 def _blame(layers: list[Layer], key: KeyPath) -> str:
-    """The last layer that states the most of the key; the config's own file for a key that none states."""
+    """The last layer that states the most of the key; the first for a key that none states."""
     culprit = max(reversed(layers), key=lambda layer: _depth(layer.settings, key))
     return (culprit if _depth(culprit.settings, key) else layers[0]).source
 

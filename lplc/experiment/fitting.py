@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record
-from lplc.methods import METHODS
+from lplc.methods import METHODS, SOURCES
 from lplc.solvers.arrays import Array
 
 
@@ -35,6 +35,8 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _fit_and_score(task: Task, features: Array, labels: Array, classes: list[str], cores: Cores) -> Record:
+    if SOURCES[task.method] != task.source:
+        raise RuntimeError("its code was edited while the workers started; run the command again")
     train, test = task.split.train, task.split.test
     samples, queries, truth = features[train], features[test], labels[test]
     estimator = METHODS[task.method](**task.params)

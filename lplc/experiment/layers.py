@@ -11,6 +11,7 @@ import numpy as np
 from lplc.data.splits import find_split_files
 from lplc.errors import InputError
 from lplc.experiment.yaml_text import parse_yaml
+from lplc.files import user_path
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
+    if isinstance(value, type) and issubclass(value, np.generic):
+        return np.dtype(value).name
     return value if value is None or isinstance(value, int | float | str) else str(value)
 
 
@@ -72,10 +75,10 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make paths absolute while it is known which file stated them."""
     match settings:
         case {"dataset": {"path": str(path)}} if path:
-            absolute = (folder / Path(path).expanduser()).resolve()
+            absolute = (folder / user_path(path)).resolve()
             settings = merge(settings, {"dataset": {"path": str(absolute)}})
     match settings:
-        case {"protocol": {"split_files": str(pattern)}} if find_split_files(pattern, [folder]):
-            absolute = Path(glob.escape(str(folder.resolve()))) / pattern
+        case {"protocol": {"split_files": str(pattern)}} if find_split_files(str(user_path(pattern)), [folder]):
+            absolute = Path(glob.escape(str(folder.resolve()))) / user_path(pattern)
             settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
     return settings

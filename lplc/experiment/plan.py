@@ -9,18 +9,20 @@ import scipy
 import sklearn
 
 from lplc.data.splits import Split
+from lplc.errors import InputError
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.records import RECORD_VERSION
 from lplc.experiment.schema import Config
-from lplc.experiment.sources import source_digest
 from lplc.files import value_digest
-from lplc.methods import METHODS
+from lplc.methods import METHODS, SOURCES
+from lplc.methods.sources import source_digest
 
 
 @dataclass(frozen=True)
 class Task:
     row: str
     method: str
+    source: str  # the digest of the code that must run it
     params: dict[str, Any]
     number: int  # of the split, from 0
     split: Split
@@ -42,6 +44,9 @@ def plan(config: Config, inputs: Inputs) -> list[Task]:
         "versions": [np.__version__, scipy.__version__, sklearn.__version__],
     }
     rows = [(name, row.method, row.resolved_params()) for name, row in config.methods.items() if row.method]
+    for method in {method for _, method, _ in rows}:
+        if source_digest(METHODS[method].__module__) != SOURCES[method]:
+            raise InputError(f"the code of {method} was edited after Python loaded it. Restart Python and run again.")
     tasks = []
     for number, split in enumerate(inputs.splits):
         seed = task_seed(config.protocol.seed, number)
@@ -49,6 +54,6 @@ def plan(config: Config, inputs: Inputs) -> list[Task]:
         for name, method, params in rows:
             if params.get("random_state", seed) is None:
                 params = {**params, "random_state": seed}
-            key = value_digest([setting, method, params, source_digest(METHODS[method].__module__)])
-            tasks.append(Task(name, method, params, number, split, key))
+            key = value_digest([setting, method, params, SOURCES[method]])
+            tasks.append(Task(name, method, SOURCES[method], params, number, split, key))
     return tasks

@@ -62,7 +62,7 @@ def _refuse_unknown(kind: str, names: Iterable[str], valid: Iterable[str], below
     for name in names:
         if name not in choices:
             # In `{gamma: 0,01}` the comma ends the number and starts a key.
-            comma = " (numbers take a decimal point, not a comma)" if name[:1].isdigit() else ""
+            comma = " (write numbers without commas, as in 0.01 or 1000)" if name[:1].isdigit() else ""
             raise FieldError((*below, name), unknown(kind, name, choices) + comma)
 
 
@@ -145,6 +145,14 @@ class Row(Section):
     quoted: bool = False
     note: Text | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _parameters_in_their_place(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (method := METHODS.get(str(given.get("method")))):
+            for key in given.keys() & {*method.domains, *map(config_key, method.domains)}:
+                raise FieldError((key,), f"is a parameter, so it belongs in `params: {{{key}: ...}}`")
+        return given
+
     @model_validator(mode="after")
     def _runnable_or_quoted(self) -> Self:
         if not self.quoted:
@@ -154,7 +162,7 @@ class Row(Section):
             raise FieldError(("paper",), "is missing: a quoted row shows only a published figure")
         for key in ("method", "params", "bounds"):
             if getattr(self, key):
-                raise FieldError((key,), "has no use on a quoted row, which is not run")
+                raise FieldError((key,), "has no use on a quoted row, which is not run. null removes it")
         return self
 
     def resolved_params(self) -> dict[str, Any]:
@@ -166,7 +174,8 @@ class Row(Section):
         _refuse_unknown("parameter", (config_key(key) for key in self.params), names, below=("params",))
         if {"lam", "lambda"} <= self.params.keys():
             raise FieldError(("params", "lam"), "is another name for lambda, which is set too. Write lambda")
-        estimator.set_params(**{names[config_key(key)]: value for key, value in self.params.items()})
+        given = {key: value for key, value in self.params.items() if value is not None}
+        estimator.set_params(**{names[config_key(key)]: value for key, value in given.items()})
         try:
             estimator.check_params()
         except ParameterError as error:

@@ -78,5 +78,6 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _in_batches(self, function: Callable[[Array], Array], X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")
+        self.check_params()  # a decision rule may be changed after fitting
         queries = validate_data(self, X, dtype=_FLOATS, reset=False)
         return np.concatenate([function(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])

@@ -26,6 +26,16 @@ def store_of(folder: Path) -> Store:
 
 def claim(folder: Path) -> None:
     """Fail now, not after the fits, if the folder cannot be written or a file in it would be lost."""
+    refuse_foreign(folder)
+    for needed in (folder, store_of(folder).folder):
+        with writing_to(needed, _ELSEWHERE), tempfile.TemporaryFile(dir=needed):
+            pass
+
+
+def refuse_foreign(folder: Path) -> None:
+    """The part of ``claim`` that only reads."""
+    if os.path.isfile(folder):  # noqa: PTH113 (Path.is_file raises where it may not look)
+        raise InputError(f"cannot write to {folder}: it is a file. {_ELSEWHERE}")
     present = [name for name in (_MANIFEST, *_CSVS, "table.md", "table.tex") if os.access(folder / name, os.F_OK)]
     version = _format_version(folder / _MANIFEST)
     if present and version is None:
@@ -35,9 +45,6 @@ def claim(folder: Path) -> None:
         )
     if version is not None and version > FORMAT_VERSION:
         raise InputError(f"{folder} has format {version}, from a newer lplc than this one. {_ELSEWHERE}")
-    for needed in (folder, store_of(folder).folder):
-        with writing_to(needed, _ELSEWHERE), tempfile.TemporaryFile(dir=needed):
-            pass
 
 
 def _format_version(path: Path) -> int | None:

@@ -18,7 +18,7 @@ from lplc.report.markup import Table
 _METRICS = {"accuracy": "accuracy", "balanced_accuracy": "mean accuracy over classes"}
 _CHOSEN = {
     "split-0": "chosen by cross-validation on the training part of split 0, some of which the other splits test on",
-    "elsewhere": "chosen under other data, features or splits, whose training samples may be test samples here",
+    "elsewhere": "chosen for other data, features, splits or scores, perhaps on samples that are test samples here",
     "given": "as given, with no search",
 }
 
@@ -71,7 +71,7 @@ def _protocol_note(manifest: Manifest) -> str:
 
 def _published_note(config: dict[str, Any], published: bool) -> Iterator[str]:
     if published:
-        source = f" from {config['published_in']}" if "published_in" in config else ""
+        source = f" from {config['published_in']}" if "published_in" in config else " from the config"
         caveat = config.get("not_comparable")
         context = f" These figures are context only and not comparable: {_sentence(caveat)}" if caveat else ""
         yield f"Published: quoted{_sentence(source)}{context}"

@@ -23,8 +23,8 @@ def require_checkable(config: Config, own: Config) -> None:
         )
     if not any(row.bounds for row in config.methods.values()):
         raise InputError(
-            f"--check: none of the rows {', '.join(config.methods)} has bounds, and extends does not inherit "
-            "them. Give a row `bounds: [lowest, highest]`, in percent."
+            f"--check: none of the rows {', '.join(config.methods)} has bounds. Give a row "
+            "`bounds: [lowest, highest]`, in percent, in the config's own file."
         )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from lplc.data.manifests import manifest_of
-from lplc.errors import RunError, counted
+from lplc.errors import InputError, RunError, counted
 from lplc.experiment.config import load_config, select_rows
 from lplc.experiment.execution import execute, share_cores, stored_records
 from lplc.experiment.fitting import Cores
@@ -19,8 +19,9 @@ from lplc.experiment.layers import Layer, setting
 from lplc.experiment.plan import plan
 from lplc.experiment.records import Record
 from lplc.experiment.schema import Config
+from lplc.files import user_path
 from lplc.report import frames
-from lplc.report.folder import claim, store_of, write_results
+from lplc.report.folder import claim, refuse_foreign, store_of, write_results
 from lplc.report.manifest import build_manifest
 from lplc.report.markup import aligned, markdown
 from lplc.report.table import result_table
@@ -111,7 +112,9 @@ def request(
         config = select_rows(config, methods.split(",") if isinstance(methods, str) else methods)
     if check:
         require_checkable(config, load_config(name_or_path))
-    folder = Path("results", config.name) if out is None else Path(out).expanduser()
+    if out == "":
+        raise InputError("--out is empty. Name a folder, or leave the option out.")
+    folder = Path("results", config.name) if out is None else user_path(out)
     return Request(config, folder, share_cores(jobs, threads), check, force)
 
 
@@ -157,6 +160,7 @@ def carry_out(request: Request) -> Outcome:
 def describe(request: Request) -> str:
     """What ``carry_out`` would do. Nothing is downloaded, fitted or written."""
     config = request.config
+    refuse_foreign(request.folder)
     samples = find_samples(config.dataset)
     rows = [name for name, row in config.methods.items() if not row.quoted]
     if samples is None:

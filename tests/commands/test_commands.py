@@ -52,6 +52,10 @@ def test_check_raises_in_python(small):
         (["--set", "protocol.train_per_class=174"], "class '8' has 174 samples, so training on 174"),
         (["--set", "protocol={train_per_class: null, split_files: x/*.mat}"], "no file matches 'x/*.mat'"),
         (["--out", "small.yaml/below"], "cannot write to small.yaml"),
+        (["--out", "small.yaml", "--dry-run"], "cannot write to small.yaml: it is a file"),
+        (["--out", ""], "--out is empty"),
+        (["--set", "dataset={loader: yale, path: ~nobody-at-all/yale}"], "~nobody-at-all/yale"),
+        (["--set", "dataset={loader: yale, path: .}"], "the files of the set's folder yalefaces"),
     ],
 )
 def test_wrong_usage_gives_one_message_before_any_work(cli, small, fits, options, message):

@@ -17,7 +17,7 @@ from scipy.io import savemat
 
 from lplc.data import download
 from lplc.data.manifests import Manifest, Mirror, manifests
-from lplc.files import content_digest
+from lplc.files import content_digest, file_digest
 
 
 def gif(person, seed):
@@ -132,7 +132,8 @@ def test_a_set_is_fetched_once_with_its_terms(cli, offer, server, name):
 def test_a_single_file_is_fetched(cli, offer, monkeypatch):
     savemat("faces.mat", {"fea": np.ones((6, 1024)), "gnd": [1, 1, 1, 2, 2, 2]})
     monkeypatch.setitem(BODIES, "faces.mat", data := Path("faces.mat").read_bytes())
-    fields = {"layout": "cai-matrix", "location": "toy/faces.mat", "digest": content_digest([Path("faces.mat")])}
+    digest = content_digest([file_digest(Path("faces.mat"))])
+    fields = {"layout": "cai-matrix", "location": "toy/faces.mat", "digest": digest}
     offer("page.zip", "faces.mat", inside=None, sha256=hashlib.sha256(data).hexdigest(), **fields)
     assert cli("data", "fetch", "toy").exit_code == 0
     assert kept_files() == {"faces.mat": data}

@@ -47,6 +47,16 @@ def test_a_truncated_image_is_named(real_data, monkeypatch):
         inputs_of("yale")
 
 
+@pytest.mark.parametrize("other", ["subject04.wink", "subject03.sad"], ids=["classes", "order"])
+def test_images_that_swapped_names_are_refused(real_data, monkeypatch, other):
+    copy = Path(shutil.copytree(real_data("yale/yalefaces"), "mine/yale/yalefaces", copy_function=shutil.copyfile))
+    monkeypatch.setenv("LPLC_DATA", "mine")
+    for old, new in [("subject03.wink", "aside"), (other, "subject03.wink"), ("aside", other)]:
+        (copy / old).rename(copy / new)
+    with pytest.raises(InputError, match="renamed so that their classes or their order differ"):
+        inputs_of("yale")
+
+
 @pytest.mark.by_hand
 def test_cai_s_split_files(real_data):
     real_data("extended-yaleb/20Train")

@@ -76,12 +76,15 @@ def test_a_file_as_editors_save_it_equals_the_clean_one(data):
         ("train_per_class: 6", "seed: 1", "protocol: needs one of train_per_class"),
         ("eta: 1e-3", "gamma: .nan", "methods.lplc-hdl.params.gamma: must be a number from 0, not nan"),
         ("eta: 1e-3", "gamma: 0", "methods.lplc-hdl.params.gamma: is also the ridge weight"),
-        ("eta: 1e-3", "gamma: 0,01", "numbers take a decimal point"),
+        ("eta: 1e-3", "gamma: 0,01", "write numbers without commas"),
         ("eta: 1e-3", "shared_atoms: -1", "params.shared_atoms: must be a whole number from 0, not -1"),
         ("eta: 1e-3", "lam: 3", "params.lam: is another name for lambda"),
         ("[90, 99]", "[99, 90]", "bounds: must be [lowest, highest]"),
         ("mean: 97.01", "mean: 970.1", "paper.mean: must be less than or equal to 100"),
         ("crc: {}", "crc: {quoted: true}", "methods.crc.paper: is missing"),
+        ("crc: {}", "crc: {lambda: 1}", "methods.crc.lambda: is a parameter, so it belongs in `params"),
+        ("name: first", "extends: configs/yale.yaml", "Did you mean 'yale'?"),
+        ("name: first", "extends: ~nobody-at-all/yale", "there is no file ~nobody-at-all/yale"),
         ("crc: {}", "crc: 0.1", "methods.crc: must be a mapping, not 0.1"),
         ("name: first", "name: ../up", "name: names a folder below results/"),
         ("name: first", "features: [unit-norm]", "features[0]: unknown feature step 'unit-norm'. Did you mean"),
@@ -172,3 +175,38 @@ def test_a_change_withdraws_the_claims_that_it_outdates(assignment, differing, c
     config = load(BASE, assignment)
     assert config.methods["lplc-hdl"].chosen == chosen
     assert config.not_comparable == (differing and f"the {differing} differ from those that they were quoted for")
+
+
+@pytest.mark.parametrize(
+    ("change", "note", "paper", "source"),
+    [
+        ("{bounds: [1, 2]}", "Tuned.", {"mean": 97.01, "std": 2.6}, "Table 2"),
+        ("{params: {eta: 1}}", None, {"mean": 97.01, "std": 2.6}, "Table 2"),
+        ("{params: {eta: 1}, note: Mine.}", "Mine.", {"mean": 97.01, "std": 2.6}, "Table 2"),
+        ("{method: crc, params: null}", None, None, "Table 2"),
+        ("{paper: {mean: 80}}", "Tuned.", {"mean": 80, "std": None}, None),
+        ("{paper: {mean: 80, std: 2.6}}", "Tuned.", {"mean": 80, "std": 2.6}, None),
+    ],
+)
+def test_a_changed_row_keeps_only_the_notes_and_figures_that_still_hold(change, note, paper, source):
+    text = BASE.replace("    chosen:", "    note: Tuned.\n    chosen:") + "published_in: Table 2"
+    config = load(text, f"methods.lplc-hdl={change}")
+    row = config.methods["lplc-hdl"].model_dump()
+    assert (row["note"], row["paper"], config.published_in) == (note, paper, source)
+
+
+def test_null_gives_a_parameter_its_default_whether_or_not_it_was_set():
+    config = load(BASE, "methods.lplc-hdl.params.lambda=null", "methods.crc.params.lambda=null")
+    assert (lam(config), config.methods["crc"].resolved_params()) == (1e3, {"lam": 0.01})
+
+
+def test_a_change_that_clashes_with_a_sound_base_is_blamed():
+    with pytest.raises(InputError, match=r"^config\.yaml: methods\.lplc-hdl\.params: .* null removes it"):
+        load("extends: base.yaml\nmethods: {lplc-hdl: {quoted: true}}")
+
+
+def test_a_tilde_in_any_path_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("1.mat").touch()
+    config = load(BASE, "dataset.path=~/faces", "protocol={train_per_class: null, split_files: ~/*.mat}")
+    assert (config.dataset.path, config.protocol.split_files) == (str(tmp_path / "faces"), str(tmp_path / "*.mat"))

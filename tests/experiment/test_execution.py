@@ -10,9 +10,10 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import lplc
-from lplc.experiment import execution, plan, sources
+from lplc.experiment import execution, fitting, plan
 from lplc.experiment.fitting import Cores
 from lplc.features.transforms import UnitNorm
+from lplc.methods import SOURCES, sources
 
 RECORDS = Path("results/small/records")
 BOTH = ["LPLCHDL", "CRC"]
@@ -56,9 +57,8 @@ def test_a_rerun_fits_exactly_what_changed(small, fits, options, expected):
     [
         (plan.sklearn, "__version__", "99.0", BOTH),
         (UnitNorm, "apply", lambda self, values: values / 60, BOTH),
-        (plan, "source_digest", lambda name: "new" if name.endswith("crc") else sources.source_digest(name), ["CRC"]),
     ],
-    ids=["a library", "the features' code", "a method's code"],
+    ids=["a library", "the features' code"],
 )
 def test_changed_code_makes_records_stale(small, fits, monkeypatch, owner, name, value, expected):
     lplc.run(small(), splits=1, jobs=1)
@@ -66,6 +66,26 @@ def test_changed_code_makes_records_stale(small, fits, monkeypatch, owner, name,
     monkeypatch.setattr(owner, name, value)
     lplc.run(small(), splits=1, jobs=1)
     assert fits == expected
+
+
+def test_a_method_s_edited_code_counts_only_after_a_restart(small, fits, monkeypatch):
+    lplc.run(small(), splits=1, jobs=1)
+    fits.clear()
+    monkeypatch.setattr(plan, "source_digest", lambda name: "new" if "crc" in name else sources.source_digest(name))
+    with pytest.raises(lplc.InputError, match="the code of crc was edited after Python loaded it"):
+        lplc.run(small(), jobs=1)
+    assert fits == []
+
+    monkeypatch.setitem(SOURCES, "crc", "new")
+    lplc.run(small(), splits=1, jobs=1)
+    assert fits == ["CRC"]
+
+
+def test_a_worker_with_other_code_stores_nothing(small, monkeypatch):
+    monkeypatch.setattr(fitting, "SOURCES", {**SOURCES, "crc": "new"})
+    with pytest.raises(lplc.RunError, match="crc failed on 3 splits"):
+        lplc.run(small(), methods=["crc"], jobs=1)
+    assert not list(RECORDS.glob("*.json"))
 
 
 @pytest.mark.parametrize(("edited", "matters"), [("method", True), ("near", True), ("far", True), ("other", False)])
@@ -83,9 +103,9 @@ def test_a_method_s_source_includes_what_it_imports_and_no_more(monkeypatch, edi
     monkeypatch.syspath_prepend(Path.cwd())
     importlib.import_module("toy")
     try:
-        before = sources.source_digest.__wrapped__("toy.method")
+        before = sources.source_digest("toy.method")
         Path(f"toy/{edited}.py").write_text(files[edited] + "\nchanged = True")
-        assert (sources.source_digest.__wrapped__("toy.method") != before) == matters
+        assert (sources.source_digest("toy.method") != before) == matters
     finally:
         for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
             del sys.modules[name]

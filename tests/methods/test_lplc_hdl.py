@@ -153,3 +153,9 @@ def test_with_more_atoms_than_samples_every_atom_still_belongs_to_its_class(digi
     model = LPLCHDL(atoms_per_class=4, shared_atoms=9, solver=solver, random_state=0).fit(X, y)
     assert_array_equal(y[(model.atoms_[9:] @ X.T).argmax(axis=1)], np.repeat([0, 1, 2], 4))
     assert_array_equal(model.predict(X), y)
+
+
+def test_a_wrong_rule_set_after_fitting_is_refused(digits):
+    model = LPLCHDL(max_iter=0).fit(digits.X, digits.y).set_params(rule="normalised")
+    with pytest.raises(ValueError, match="rule must be"):
+        model.predict(digits.X_test)

@@ -1,16 +1,14 @@
 """A digest of the code that a method runs, so that changed code makes its records stale."""
 
 import ast
+import hashlib
 import inspect
 import sys
 from functools import cache
 
-from lplc.files import value_digest
 
-
-@cache
 def source_digest(module_name: str) -> str:
-    """Of an imported module and of all that it imports from its own package, directly or not.
+    """Of the files, as they are now, of an imported module and all that it imports from its own package.
 
     A package's ``__init__`` counts only where a name is taken from it. So the registry, and with it the
     other methods, stay out.
@@ -23,9 +21,10 @@ def source_digest(module_name: str) -> str:
         if name not in sources and name in sys.modules and name.partition(".")[0] == package:
             sources[name] = inspect.getsource(sys.modules[name])
             pending += _imports(sources[name])
-    return value_digest(sources)
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
 
 
+@cache
 def _imports(source: str) -> list[str]:
     """The names that may be modules. lplc's imports are all absolute, and the linter keeps them so."""
     names = []
