@@ -15,12 +15,12 @@ methods:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
     chosen: split-0
-    note: The model of lplc-hdl, with a decision rule that is not the paper's.
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
     chosen: split-0
-    note: The model of lplc-hdl, with a decision rule that is not the paper's.
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3}
