@@ -5,17 +5,20 @@
 Every method gets the same search and the same folds: its default grid, then a finer grid around the
 winner. The winner has the best accuracy over repeated stratified five-fold cross-validation, and ties go
 to the larger margin. No test sample is scored. The table goes to results/reference/<config>/cv.csv,
-where the tests hold the configs to its winners.
+where the tests hold the configs to its winners. Settings that the table already has are not scored again,
+so an interrupted search goes on where it stopped: delete the table when the data or a method changes.
 """
 
 import json
 import math
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GridSearchCV, ParameterGrid, RepeatedStratifiedKFold
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid, RepeatedStratifiedKFold, cross_validate
 
 from lplc.experiment.config import load_config
 from lplc.experiment.inputs import find_samples, prepare
@@ -35,25 +38,17 @@ def held_out_scores(estimator, samples, labels):
     return {"correct": np.sum(leads > 0), "margin": margins.sum()}
 
 
-def evaluate(estimator, settings, samples, labels):
+def evaluate(estimator, samples, labels):
     repeats = math.ceil(PREDICTIONS / len(labels))
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0)
-    grid = [{name: [value] for name, value in setting.items()} for setting in settings]
-    search = GridSearchCV(
-        estimator, grid, scoring=held_out_scores, cv=folds, refit=False, n_jobs=-1, error_score="raise"
+    scores = cross_validate(
+        estimator, samples, labels, scoring=held_out_scores, cv=folds, n_jobs=-1, error_score="raise"
     )
-    results = search.fit(samples, labels).cv_results_
     # Rounding makes equal counts equal accuracies, whatever order they were added in.
-    return [
-        {
-            "params": setting,
-            "accuracy": round(500 * correct / len(labels), 4),
-            "margin": round(5 * margin / len(labels), 5),
-        }
-        for setting, correct, margin in zip(
-            results["params"], results["mean_test_correct"], results["mean_test_margin"], strict=True
-        )
-    ]
+    return {
+        "accuracy": round(500 * scores["test_correct"].mean() / len(labels), 4),
+        "margin": round(5 * scores["test_margin"].mean() / len(labels), 5),
+    }
 
 
 def winner(results):
@@ -68,12 +63,22 @@ def finer(grid, best):
     }
 
 
-def choose(estimator, samples, labels):
-    """Every setting that was tried, with its stage and its scores."""
-    coarse = evaluate(estimator, ParameterGrid(estimator.grid), samples, labels)
+def choose(grid, score):
+    """The winner of both stages. `score` takes a stage's name and a setting."""
+    coarse = [score("coarse", setting) for setting in ParameterGrid(grid)]
     best = winner(coarse)["params"]
-    fine = evaluate(estimator, [s for s in ParameterGrid(finer(estimator.grid, best)) if s != best], samples, labels)
-    return [{"stage": "coarse", **result} for result in coarse] + [{"stage": "fine", **result} for result in fine]
+    return winner(coarse + [score("fine", s) for s in ParameterGrid(finer(grid, best)) if s != best])
+
+
+def scored(path, row_name, estimator, samples, labels, stage, setting):
+    """One setting's scores: read from the table, or measured and appended to it."""
+    key = {"method": row_name, "stage": stage, "params": json.dumps(setting)}
+    for line in pd.read_csv(path).to_dict("records") if path.exists() else []:
+        if key.items() <= line.items():
+            return {**line, "params": setting}
+    line = {**key, **evaluate(clone(estimator).set_params(**setting), samples, labels)}
+    pd.DataFrame([line]).to_csv(path, mode="a", header=not path.exists(), index=False)
+    return {**line, "params": setting}
 
 
 def main(name, *rows):
@@ -87,11 +92,8 @@ def main(name, *rows):
         estimator = METHODS[row.method](**row.resolved_params())
         if "random_state" in estimator.domains:
             estimator.set_params(random_state=0)
-        results = choose(estimator, inputs.features[train], inputs.samples.labels[train])
-        print(config.name, row_name, winner(results), flush=True)
-        table = pd.DataFrame([{"method": row_name, **r, "params": json.dumps(r["params"])} for r in results])
-        others = [pd.read_csv(path).query("method != @row_name")] if path.exists() else []
-        pd.concat([*others, table]).to_csv(path, index=False)
+        score = partial(scored, path, row_name, estimator, inputs.features[train], inputs.samples.labels[train])
+        print(config.name, choose(estimator.grid, score), flush=True)
 
 
 if __name__ == "__main__":
