@@ -1,10 +1,39 @@
+# Table 3 of the LPLC-HDL paper. docs/reproduction.md says how the weights and the bounds were set.
 dataset: {loader: extended-yaleb}
 features:
   - pixels: {size: [32, 32]}
   - unit_norm
 protocol: {train_per_class: 20, splits: 10, seed: 0}
+published_in: Table 3 of Song et al., Applied Sciences 11(16), 7701, 2021
 methods:
-  lplc-hdl: {params: {atoms_per_class: 13, shared_atoms: 76}}
-  crc: {}
-  svm: {}
-  ridge: {}
+  lplc-hdl:
+    params: &tuned {atoms_per_class: 13, shared_atoms: 76, lambda: 1e3, gamma: 1e-2, eta: 10}
+    chosen: split-0
+    paper: {mean: 97.25, std: 0.43}
+    bounds: [95.8, 98.5]
+  lplc-hdl-normalized:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: normalized}
+    chosen: split-0
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-l1:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: l1}
+    chosen: split-0
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-as-printed:
+    method: lplc-hdl
+    params: {atoms_per_class: 13, shared_atoms: 76, lambda: 0.1, gamma: 2e3, eta: 1e-3}
+    paper: {mean: 97.25, std: 0.43}
+    note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
+  crc:
+    params: {lambda: 3e-3}
+    chosen: split-0
+    paper: {mean: 95.0, std: 0.48}
+  svm:
+    params: {C: 100}
+    chosen: split-0
+    paper: {mean: 92.5, std: 0.82}
+  ridge:
+    params: {lambda: 3e-2}
+    chosen: split-0
