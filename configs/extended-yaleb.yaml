@@ -15,25 +15,31 @@ methods:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
     chosen: split-0
+    bounds: [96.2, 98.2]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
     chosen: split-0
+    bounds: [96.5, 98.5]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 0.1, gamma: 2e3, eta: 1e-3}
     paper: {mean: 97.25, std: 0.43}
+    bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
   crc:
     params: {lambda: 3e-3}
     chosen: split-0
     paper: {mean: 95.0, std: 0.48}
+    bounds: [95.7, 97.8]
   svm:
     params: {C: 100}
     chosen: split-0
     paper: {mean: 92.5, std: 0.82}
+    bounds: [93.2, 95.2]
   ridge:
     params: {lambda: 3e-2}
     chosen: split-0
+    bounds: [93.9, 95.9]

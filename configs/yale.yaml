@@ -15,25 +15,31 @@ methods:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
     chosen: split-0
+    bounds: [95.4, 97.5]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
     chosen: split-0
+    bounds: [96.1, 98.1]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3}
     paper: {mean: 97.01, std: 2.6}
+    bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
   crc:
     params: {lambda: 3e-3}
     chosen: split-0
     paper: {mean: 89.8, std: 1.9}
+    bounds: [94.3, 96.3]
   svm:
     params: {C: 300}
     chosen: split-0
     paper: {mean: 94.4, std: 2.8}
+    bounds: [94.1, 96.1]
   ridge:
     params: {lambda: 1e-3}
     chosen: split-0
+    bounds: [96, 98]
