@@ -1,0 +1,24 @@
+# Table 1's weights give chance accuracy. These rows try three misprints that would explain it, and the printed solver.
+extends: yale
+methods:
+  lplc-hdl-normalized: null
+  lplc-hdl-l1: null
+  crc: null
+  svm: null
+  ridge: null
+  swapped:
+    method: lplc-hdl
+    params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e4, gamma: 0.1, eta: 1e-3}
+    note: Table 1 with lambda and gamma exchanged.
+  sign-lost:
+    method: lplc-hdl
+    params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e-4, eta: 1e-3}
+    note: Table 1 with a minus sign in gamma's exponent.
+  group-term-only:
+    method: lplc-hdl
+    params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3, beta: 3e-3}
+    note: Table 1 with gamma on the group term alone. The ridge has the weight that it has in row lplc-hdl.
+  printed-solver:
+    method: lplc-hdl
+    params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e5, gamma: 3e-3, eta: 100, solver: paper}
+    note: The weights of row lplc-hdl, which were chosen for the exact solver.
