@@ -1,10 +1,40 @@
+# Table 4 of the LPLC-HDL paper. docs/reproduction.md says how the weights and the bounds were set.
 dataset: {loader: lfw}
 features:
+  # The crop is scikit-learn's, as left, top, right and bottom.
   - pixels: {crop: [78, 70, 172, 195], size: [32, 32]}
   - unit_norm
 protocol: {train_per_class: 8, splits: 10, seed: 0}
+published_in: Table 4 of Song et al., Applied Sciences 11(16), 7701, 2021
+not_comparable: the paper does not state its alignment or crop, and they decide the result
 methods:
-  lplc-hdl: {params: {atoms_per_class: 4, shared_atoms: 86}}
-  crc: {}
-  svm: {}
-  ridge: {}
+  lplc-hdl:
+    params: &tuned {atoms_per_class: 4, shared_atoms: 86, lambda: 100, gamma: 3e-2, eta: 1}
+    chosen: split-0
+    paper: {mean: 42.39, std: 1.6}
+  lplc-hdl-normalized:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: normalized}
+    chosen: split-0
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-l1:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: l1}
+    chosen: split-0
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-as-printed:
+    method: lplc-hdl
+    params: {atoms_per_class: 4, shared_atoms: 86, lambda: 0.01, gamma: 5e3, eta: 1e-3}
+    paper: {mean: 42.39, std: 1.6}
+    note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
+  crc:
+    params: {lambda: 1e-2}
+    chosen: split-0
+    paper: {mean: 36.7, std: 1.55}
+  svm:
+    params: {C: 30}
+    chosen: split-0
+    paper: {mean: 37.73, std: 1.5}
+  ridge:
+    params: {lambda: 1e-2}
+    chosen: split-0
