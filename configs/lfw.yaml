@@ -12,29 +12,36 @@ methods:
     params: &tuned {atoms_per_class: 4, shared_atoms: 86, lambda: 100, gamma: 3e-2, eta: 1}
     chosen: split-0
     paper: {mean: 42.39, std: 1.6}
+    bounds: [52, 56.5]
   lplc-hdl-normalized:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
     chosen: split-0
+    bounds: [47.5, 49.5]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
     chosen: split-0
+    bounds: [48.5, 50.5]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 0.01, gamma: 5e3, eta: 1e-3}
     paper: {mean: 42.39, std: 1.6}
+    bounds: [0, 5]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
   crc:
     params: {lambda: 1e-2}
     chosen: split-0
     paper: {mean: 36.7, std: 1.55}
+    bounds: [53.5, 55.5]
   svm:
     params: {C: 30}
     chosen: split-0
     paper: {mean: 37.73, std: 1.5}
+    bounds: [49.3, 51.3]
   ridge:
     params: {lambda: 1e-2}
     chosen: split-0
+    bounds: [55.2, 57.2]
