@@ -6,7 +6,7 @@ features:
   - unit_norm
 protocol: {train_per_class: 8, splits: 10, seed: 0}
 published_in: Table 4 of Song et al., Applied Sciences 11(16), 7701, 2021
-not_comparable: the paper does not state its alignment or crop, and they decide the result
+not_comparable: the paper does not state its alignment or crop, and the result depends on them
 methods:
   lplc-hdl:
     params: &tuned {atoms_per_class: 4, shared_atoms: 86, lambda: 100, gamma: 3e-2, eta: 1}

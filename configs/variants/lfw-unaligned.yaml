@@ -1,4 +1,4 @@
 # Table 4 with the same crop on images that were never aligned. It shows how much the alignment decides.
 extends: lfw
 dataset: {loader: lfw-unaligned}
-not_comparable: the paper does not state its alignment or crop, and they decide the result
+not_comparable: the paper does not state its alignment or crop, and the result depends on them
