@@ -2,23 +2,25 @@
 
     python benchmarks/choose_parameters.py yale [ROW ...]
 
-Every method gets the same search and the same folds: its default grid, then a finer grid around the
+Every method gets the same folds and the same two stages: its default grid, then half steps around the
 winner. The winner has the best accuracy over repeated stratified five-fold cross-validation, and ties go
 to the larger margin. No test sample is scored. The table goes to results/reference/<config>/cv.csv,
 where the tests hold the configs to its winners. Settings that the table already has are not scored again,
-so an interrupted search goes on where it stopped: delete the table when the data or a method changes.
+so an interrupted search goes on where it stopped: delete a row's lines when the data or its method changes.
 """
 
 import json
 import math
 import sys
 from functools import partial
+from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid, RepeatedStratifiedKFold, cross_validate
+from joblib import Memory, Parallel, delayed
+from sklearn.model_selection import ParameterGrid, RepeatedStratifiedKFold
 
 from lplc.experiment.config import load_config
 from lplc.experiment.inputs import find_samples, prepare
@@ -27,73 +29,98 @@ from lplc.methods import METHODS
 REFERENCE = Path(__file__).resolve().parents[1] / "results" / "reference"
 # The folds are repeated until about this many held-out predictions stand behind each score.
 PREDICTIONS = 900
+# How often a search along one axis at a time may pass over all axes.
+ROUNDS = 3
 
 
-def held_out_scores(estimator, samples, labels):
+def fitted(method, params, samples, labels):
+    return METHODS[method](**params).fit(samples, labels)
+
+
+def fold_scores(fit, method, params, samples, labels, train, held_out):
     """Correct predictions, and the true class's lead in units of each sample's spread of scores."""
-    scores = estimator.decision_function(samples)
-    own = estimator.classes_ == labels[:, None]
+    learning = {name: value for name, value in params.items() if name not in METHODS[method].query_params}
+    model = fit(method, learning, samples[train], labels[train]).set_params(**params)
+    scores = model.decision_function(samples[held_out])
+    own = model.classes_ == labels[held_out, None]
     leads = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
     margins = leads / np.maximum(scores.std(axis=1), np.finfo(float).tiny)
-    return {"correct": np.sum(leads > 0), "margin": margins.sum()}
+    return np.sum(leads > 0), margins.sum()
 
 
-def evaluate(estimator, samples, labels):
+def evaluate(fit, method, samples, labels, params):
     repeats = math.ceil(PREDICTIONS / len(labels))
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0)
-    scores = cross_validate(
-        estimator, samples, labels, scoring=held_out_scores, cv=folds, n_jobs=-1, error_score="raise"
-    )
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(samples, labels)
+    scores = Parallel(-1)(delayed(fold_scores)(fit, method, params, samples, labels, *fold) for fold in folds)
+    correct, margin = np.sum(scores, axis=0) / (repeats * len(labels))
     # Rounding makes equal counts equal accuracies, whatever order they were added in.
-    return {
-        "accuracy": round(500 * scores["test_correct"].mean() / len(labels), 4),
-        "margin": round(5 * scores["test_margin"].mean() / len(labels), 5),
-    }
+    return {"accuracy": round(100 * correct, 4), "margin": round(margin, 5)}
 
 
 def winner(results):
     return max(results, key=lambda result: (result["accuracy"], result["margin"]))
 
 
-def finer(grid, best):
-    """Half a step of each geometric axis to either side of the best setting, to one digit."""
-    half_steps = {name: math.sqrt(values[1] / values[0]) for name, values in grid.items()}
-    return {
-        name: [float(f"{best[name] * half**power:.0e}") for power in (-1, 0, 1)] for name, half in half_steps.items()
-    }
+def around(method, name, value):
+    """A value and those half a step of its axis to either side, to one digit. A word has no neighbours."""
+    if isinstance(value, str):
+        return [value]
+    axis, domain = [step for step in method.grid[name] if step > 0], method.domains[name]
+    half = (axis[-1] / axis[0]) ** (0.5 / (len(axis) - 1))
+    lower, upper = (float(f"{value * half**power:.0e}") for power in (-1, 1))
+    return sorted({domain.canonical(near) for near in (lower, value, upper) if domain.contains(near)})
 
 
-def choose(grid, score):
+def choose(method, score):
     """The winner of both stages. `score` takes a stage's name and a setting."""
-    coarse = [score("coarse", setting) for setting in ParameterGrid(grid)]
-    best = winner(coarse)["params"]
-    return winner(coarse + [score("fine", s) for s in ParameterGrid(finer(grid, best)) if s != best])
+    results = [score("coarse", setting) for setting in ParameterGrid(method.grid)]
+
+    def refine(axes):
+        best = winner(results)["params"]
+        finer = {name: around(method, name, value) if name in axes else [value] for name, value in best.items()}
+        tried = [result["params"] for result in results]
+        results.extend(score("fine", setting) for setting in ParameterGrid(finer) if setting not in tried)
+
+    # For a rival that learns a dictionary the whole finer grid would take hours.
+    if "atoms_per_class" in method.domains and method is not METHODS["lplc-hdl"]:
+        for name in [*method.grid] * ROUNDS:
+            refine([name])
+    else:
+        refine(method.grid)
+    return winner(results)
 
 
-def scored(path, row_name, estimator, samples, labels, stage, setting):
+def scored(path, row_name, params, measure, stage, setting):
     """One setting's scores: read from the table, or measured and appended to it."""
     key = {"method": row_name, "stage": stage, "params": json.dumps(setting)}
     for line in pd.read_csv(path).to_dict("records") if path.exists() else []:
         if key.items() <= line.items():
             return {**line, "params": setting}
-    line = {**key, **evaluate(clone(estimator).set_params(**setting), samples, labels)}
+    line = {**key, **measure({**params, **setting})}
     pd.DataFrame([line]).to_csv(path, mode="a", header=not path.exists(), index=False)
     return {**line, "params": setting}
 
 
-def main(name, *rows):
+def main(name, *row_names):
     config = load_config(name)
     inputs = prepare(config, find_samples(config.dataset))
     train = inputs.splits[0].train
     path = REFERENCE / config.name / "cv.csv"
     path.parent.mkdir(parents=True, exist_ok=True)
-    for row_name in rows or [row_name for row_name in config.methods if row_name in METHODS]:
-        row = config.methods[row_name]
-        estimator = METHODS[row.method](**row.resolved_params())
-        if "random_state" in estimator.domains:
-            estimator.set_params(random_state=0)
-        score = partial(scored, path, row_name, estimator, inputs.features[train], inputs.samples.labels[train])
-        print(config.name, choose(estimator.grid, score), flush=True)
+    # A row such as lplc-hdl-l1 borrows the weights of the row that has its method's name.
+    own = [key for key, row in config.methods.items() if key == row.method or row.method not in config.methods]
+    for method, group in groupby(row_names or own, key=lambda key: config.methods[key].method):
+        # Settings and rows that differ only in how they treat a query share their fits.
+        with TemporaryDirectory() as folder:
+            fit = Memory(folder, verbose=0).cache(fitted)
+            measure = partial(evaluate, fit, method, inputs.features[train], inputs.samples.labels[train])
+            for row_name in group:
+                params = config.methods[row_name].resolved_params()
+                if "random_state" in METHODS[method].domains:
+                    params["random_state"] = 0
+                print(
+                    config.name, choose(METHODS[method], partial(scored, path, row_name, params, measure)), flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -29,16 +29,32 @@ methods:
     paper: {mean: 97.25, std: 0.43}
     bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
-  crc:
-    params: {lambda: 3e-3}
-    chosen: split-0
-    paper: {mean: 95.0, std: 0.48}
-    bounds: [95.7, 97.8]
+  llc:
+    params: {}
+    paper: {mean: 88.9, std: 0.57}
   svm:
     params: {C: 100}
     chosen: split-0
     paper: {mean: 92.5, std: 0.82}
     bounds: [93.2, 95.2]
+  src:
+    params: {}
+    paper: {mean: 95.3, std: 0.65}
+  crc:
+    params: {lambda: 3e-3}
+    chosen: split-0
+    paper: {mean: 95.0, std: 0.48}
+    bounds: [95.7, 97.8]
+  clsddl-lc:
+    method: clsddl
+    params: {atoms_per_class: 13, shared_atoms: 76, rule: local}
+    paper: {mean: 96.05, std: 0.56}
+  clsddl-gc:
+    method: clsddl
+    params: {atoms_per_class: 13, shared_atoms: 76, rule: global}
+    paper: {mean: 96.45, std: 0.52}
+  wdsrc:
+    params: {}
   ridge:
     params: {lambda: 3e-2}
     chosen: split-0

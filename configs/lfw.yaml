@@ -31,16 +31,32 @@ methods:
     paper: {mean: 42.39, std: 1.6}
     bounds: [0, 5]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
-  crc:
-    params: {lambda: 1e-2}
-    chosen: split-0
-    paper: {mean: 36.7, std: 1.55}
-    bounds: [53.5, 55.5]
+  llc:
+    params: {}
+    paper: {mean: 34.6, std: 0.88}
   svm:
     params: {C: 30}
     chosen: split-0
     paper: {mean: 37.73, std: 1.5}
     bounds: [49.3, 51.3]
+  src:
+    params: {}
+    paper: {mean: 36.5, std: 1.92}
+  crc:
+    params: {lambda: 1e-2}
+    chosen: split-0
+    paper: {mean: 36.7, std: 1.55}
+    bounds: [53.5, 55.5]
+  clsddl-lc:
+    method: clsddl
+    params: {atoms_per_class: 4, shared_atoms: 86, rule: local}
+    paper: {mean: 41.05, std: 1.5}
+  clsddl-gc:
+    method: clsddl
+    params: {atoms_per_class: 4, shared_atoms: 86, rule: global}
+    paper: {mean: 38.45, std: 1.8}
+  wdsrc:
+    params: {}
   ridge:
     params: {lambda: 1e-2}
     chosen: split-0

@@ -29,16 +29,35 @@ methods:
     paper: {mean: 97.01, std: 2.6}
     bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
-  crc:
-    params: {lambda: 3e-3}
-    chosen: split-0
-    paper: {mean: 89.8, std: 1.9}
-    bounds: [94.3, 96.3]
+  llc:
+    params: {}
+    paper: {mean: 82.1, std: 2.6}
   svm:
     params: {C: 300}
     chosen: split-0
     paper: {mean: 94.4, std: 2.8}
     bounds: [94.1, 96.1]
+  src:
+    params: {}
+    paper: {mean: 81.3, std: 2.5}
+  crc:
+    params: {lambda: 3e-3}
+    chosen: split-0
+    paper: {mean: 89.8, std: 1.9}
+    bounds: [94.3, 96.3]
+  procrc:
+    params: {}
+    paper: {mean: 91.7, std: 2.1}
+  clsddl-lc:
+    method: clsddl
+    params: {atoms_per_class: 4, shared_atoms: 60, rule: local}
+    paper: {mean: 95.9, std: 2.2}
+  clsddl-gc:
+    method: clsddl
+    params: {atoms_per_class: 4, shared_atoms: 60, rule: global}
+    paper: {mean: 95.3, std: 2.9}
+  wdsrc:
+    params: {}
   ridge:
     params: {lambda: 1e-3}
     chosen: split-0

@@ -5,11 +5,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lplc.errors import InputError, RunError
-    from lplc.methods import CRC, LPLCHDL, SVM, Ridge
+    from lplc.methods import CLSDDL, CRC, DSRC, LLC, LPLCHDL, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
     from lplc.workflows.run import run
 
 __version__ = "0.1.0"
-__all__ = ["CRC", "LPLCHDL", "SVM", "InputError", "Ridge", "RunError", "run"]
+__all__ = [
+    "CLSDDL",
+    "CRC",
+    "DSRC",
+    "LLC",
+    "LPLCHDL",
+    "NRC",
+    "NSC",
+    "SACR",
+    "SRC",
+    "SVM",
+    "WDSRC",
+    "InputError",
+    "ProCRC",
+    "Ridge",
+    "RunError",
+    "Softmax",
+    "run",
+]
 
 # Every other public name is an estimator. Imports wait for first use, so that `lplc --help` is quick.
 _HOMES = {"InputError": "lplc.errors", "RunError": "lplc.errors", "run": "lplc.workflows.run"}

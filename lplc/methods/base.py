@@ -1,5 +1,6 @@
 """What all classifiers share: checks at the public edge, labels, batches and the final decision."""
 
+import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
@@ -11,7 +12,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lplc.methods.domains import Domain
+from lplc.methods.parameters import Domain
 from lplc.solvers.arrays import Array
 
 # Queries per batch. It bounds the working memory of prediction and changes no result.
@@ -30,15 +31,20 @@ class ParameterError(ValueError):
         return f"{self.parameter} {self.problem}"
 
 
+class TieWarning(UserWarning):
+    """A sample that is not zero has the same score for every class."""
+
+
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     """A scikit-learn classifier that gives each class a score and picks the highest.
 
-    A method defines ``_fit`` and ``_scores``, the ``domains`` of its parameters, and the ``grid`` that
-    a search should cover. Its docstring is what ``lplc methods NAME`` prints.
+    A method declares its parameters with ``estimator`` and ``parameter``, and defines ``_fit`` and
+    ``_scores``. Its docstring is what ``lplc methods NAME`` prints.
     """
 
     domains: ClassVar[dict[str, Domain]]
     grid: ClassVar[dict[str, Sequence[Any]]]
+    query_params: ClassVar[set[str]]
 
     @abstractmethod
     def _fit(self, samples: Array, labels: Array) -> None:
@@ -47,6 +53,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     @abstractmethod
     def _scores(self, queries: Array) -> Array:
         """(n_queries, n_classes) scores, higher for a better match."""
+
+    def _check_samples(self, samples: Array) -> None:
+        """Raise ``ValueError`` for training samples that the method cannot learn from."""
 
     def check_params(self) -> None:
         """Raise ``ValueError`` for a parameter that is out of range. Needs no data."""
@@ -62,19 +71,32 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         classes, labels = np.unique(targets, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y holds one class, and a classifier needs at least two")
+        self._check_samples(samples)
         self._fit(samples, labels)
         self.classes_ = classes
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
         """(n_samples, n_classes) scores, higher is better; for two classes, the second's lead, (n_samples,)."""
-        scores = self._in_batches(self._scores, X)
+        scores = self._in_batches(self._checked_scores, X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> Array:
         """The class with the highest score, (n_samples,)."""
-        best = self._in_batches(lambda queries: self._scores(queries).argmax(axis=1), X)
+        best = self._in_batches(lambda queries: self._checked_scores(queries).argmax(axis=1), X)
         return self.classes_[best]
+
+    def _checked_scores(self, queries: Array) -> Array:
+        scores = self._scores(queries)
+        # A zero query ties by its nature, whatever the model.
+        if queries[np.ptp(scores, axis=1) == 0].any():
+            warnings.warn(
+                "some samples have the same score for every class, and get the first. Their codes are empty: "
+                "lower the penalty weights, or scale the samples to unit norm",
+                TieWarning,
+                stacklevel=2,
+            )
+        return scores
 
     def _in_batches(self, function: Callable[[Array], Array], X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")

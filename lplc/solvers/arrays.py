@@ -1,7 +1,7 @@
 """The array type, and the bookkeeping of rows that are sorted by class."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,42 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def consecutive(sizes: Sequence[int] | Array) -> list[slice]:
-    """Slices of the given sizes, laid end to end from 0."""
-    return [slice(int(stop - size), int(stop)) for size, stop in zip(sizes, accumulate(sizes), strict=True)]
+def consecutive(sizes: Sequence[int] | Array, start: int = 0) -> list[slice]:
+    """Slices of the given sizes, laid end to end."""
+    return [slice(int(first), int(stop)) for first, stop in pairwise(accumulate(sizes, initial=start))]
+
+
+def sizes_of(slices: list[slice]) -> Array:
+    """The length of each slice."""
+    return np.array([part.stop - part.start for part in slices])
+
+
+def labels_of(slices: list[slice]) -> Array:
+    """For each position in consecutive slices, the number of its slice."""
+    return np.repeat(np.arange(len(slices)), sizes_of(slices))
+
+
+def one_hot(rows: list[slice]) -> Array:
+    """(n_samples, n_classes): 1 at each sample's class."""
+    return np.eye(len(rows))[labels_of(rows)]
+
+
+def class_means(values: Array, rows: list[slice]) -> Array:
+    """The mean row of each class."""
+    return np.stack([values[own].mean(axis=0) for own in rows])
+
+
+def within_classes(matrix: Array, rows: list[slice], columns: list[slice]) -> Array:
+    """A copy that is zero wherever row and column are not of one class."""
+    result = np.zeros_like(matrix)
+    for own, block in zip(rows, columns, strict=True):
+        result[own, block] = matrix[own, block]
+    return result
+
+
+def with_shared(columns: list[slice]) -> list[Array]:
+    """For each class, the positions of the shared atoms, which come first, and then of its own."""
+    return [np.r_[: columns[0].start, block] for block in columns]
 
 
 def sort_by_class(samples: Array, labels: Array) -> tuple[Array, list[slice]]:
@@ -23,6 +56,18 @@ def sort_by_class(samples: Array, labels: Array) -> tuple[Array, list[slice]]:
 def squared_norms(rows: Array) -> Array:
     """The squared length of each row."""
     return np.einsum("ij,ij->i", rows, rows)
+
+
+def directions(rows: Array) -> Array:
+    """The rows scaled to unit length. Zero rows stay zero."""
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)
+
+
+def batches(n_rows: int, entries_per_row: int, entries: int) -> list[slice]:
+    """Slices of as many rows as keep a work array within the given number of entries."""
+    size = max(1, entries // max(1, entries_per_row))
+    return [slice(first, min(first + size, n_rows)) for first in range(0, n_rows, size)]
 
 
 def inner(left: Array, right: Array) -> float:

@@ -1,7 +1,7 @@
-"""Dictionary updates: lower ``|targets - codes @ atoms|^2`` over atoms of unit norm.
+"""Dictionary updates: lower ``|targets - codes @ atoms|^2`` over atoms of norm 1, or at most 1.
 
-Both updates see the data only through ``code_gram = codes.T @ codes``, (n_atoms, n_atoms), and
-``pulls = codes.T @ targets``, (n_atoms, n_features), so neither builds a residual. An atom that no
+The updates see the data only through ``code_gram = codes.T @ codes``, (n_atoms, n_atoms), and
+``pulls = codes.T @ targets``, (n_atoms, n_features), so none builds a residual. An atom that no
 code uses stays as it is.
 """
 
@@ -18,13 +18,18 @@ from lplc.solvers.ridge import invert_positive, solve_positive
 _BLOCK = 32
 
 
-def sweep_atoms(atoms: Array, code_gram: Array, pulls: Array) -> Array:
-    """Replace each atom in turn by the best unit vector given all others. This never raises the error."""
+def sweep_atoms(atoms: Array, code_gram: Array, pulls: Array, *, ball: bool = False) -> Array:
+    """Replace each atom in turn by the best given all others: of norm 1, or with ``ball`` at most 1.
+
+    This never raises the error.
+    """
     # Each atom's pull, less what the later atoms explain; the earlier ones are taken off as they change.
     triangular_product = get_blas_funcs("trmm", (atoms,))
     directions = pulls - triangular_product(1.0, np.triu(code_gram, 1).T, atoms.T, side=1, lower=True).T
     atoms = atoms.copy()
     smallest = float(np.finfo(atoms.dtype).tiny)
+    # Within the ball, the best atom is its direction over the energy of its codes.
+    least_divisors = code_gram.diagonal().tolist() if ball else [0.0] * len(atoms)
     for start in range(0, len(atoms), _BLOCK):
         stop = min(start + _BLOCK, len(atoms))
         directions[start:stop] -= code_gram[start:stop, :start] @ atoms[:start]
@@ -32,7 +37,16 @@ def sweep_atoms(atoms: Array, code_gram: Array, pulls: Array) -> Array:
             direction = directions[j] - code_gram[j, start:j].dot(atoms[start:j])
             squared_length = direction.dot(direction)
             if squared_length > smallest:
-                np.multiply(direction, 1 / math.sqrt(squared_length), out=atoms[j])
+                np.multiply(direction, 1 / max(math.sqrt(squared_length), least_divisors[j]), out=atoms[j])
+    return atoms
+
+
+def settle_atoms(atoms: Array, code_gram: Array, pulls: Array, *, tol: float, max_sweeps: int) -> Array:
+    """Sweep within the unit ball until no atom moves further than ``tol``. Only the minimiser does not move."""
+    for _ in range(max_sweeps):
+        atoms, previous = sweep_atoms(atoms, code_gram, pulls, ball=True), atoms
+        if squared_norms(atoms - previous).max() <= tol**2:
+            break
     return atoms
 
 

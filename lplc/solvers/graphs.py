@@ -1,7 +1,7 @@
 """Neighbour graphs over atoms."""
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import euclidean_distances
 
 from lplc.solvers.arrays import Array
 
@@ -15,7 +15,7 @@ def neighbor_laplacian(atoms: Array, n_neighbors: int, delta: float) -> Array:
     n_atoms = len(atoms)
     if n_atoms < 2:
         return np.zeros((n_atoms, n_atoms))
-    distances = squareform(pdist(atoms))
+    distances = euclidean_distances(atoms.astype(np.float64, copy=False))
     np.fill_diagonal(distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, : min(n_neighbors, n_atoms - 1)]
     rows = np.arange(n_atoms)[:, None]

@@ -1,13 +1,24 @@
 """Regularised least squares by Cholesky factorisation."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import linalg
 
 from lplc.solvers.arrays import Array
 
+# Below this ridge weight, float32's rounding of a Gram matrix rivals the weight and costs accuracy.
+_SMALLEST_FLOAT32_RIDGE = 1e-3
 
-def shifted(gram: Array, shift: float) -> Array:
-    """``gram + shift * I`` as a new matrix."""
+
+def ridge_precision(dtype: DTypeLike, samples: Array, ridge: float) -> DTypeLike:
+    """The precision that ``dtype`` names. For "auto" it is the samples' own, if the ridge weight allows."""
+    if dtype != "auto":
+        return dtype
+    return np.float64 if ridge < _SMALLEST_FLOAT32_RIDGE else samples.dtype
+
+
+def shifted(gram: Array, shift: float | Array) -> Array:
+    """``gram`` with ``shift`` added to its diagonal, as a new matrix."""
     result = gram.copy()
     result.flat[:: len(gram) + 1] += shift
     return result

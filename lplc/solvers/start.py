@@ -12,6 +12,12 @@ from lplc.solvers.arrays import Array
 _PERTURBATION = 0.01
 
 
+def sample_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
+    """``n_atoms`` unit atoms: distinct non-zero samples, drawn at random. See ``kmeans_atoms`` for ``pool``."""
+    shuffled = rng.permutation(samples[samples.any(axis=1)])
+    return _filled(_distinct(shuffled, at_most=n_atoms)[:n_atoms], n_atoms, pool, rng)
+
+
 def kmeans_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
     """``n_atoms`` unit atoms: the k-means centres of the non-zero samples.
 
@@ -32,6 +38,10 @@ def kmeans_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.Rando
         centers = means.cluster_centers_.astype(samples.dtype)
         # A centre can cancel to zero, or to rounding noise that lies outside the span.
         centers = centers[np.abs(centers).max(axis=1) > 1e-5 * np.abs(samples).max(axis=1).min()]
+    return _filled(centers, n_atoms, pool, rng)
+
+
+def _filled(centers: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
     atoms = _unit(centers)
     n_missing = n_atoms - len(atoms)
     if n_missing == 0:

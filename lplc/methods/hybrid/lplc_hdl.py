@@ -11,9 +11,7 @@ learning lowers objective (4):
 The paper has beta = gamma. The arrays below hold samples and atoms as rows, so they are the transposes.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,18 +19,28 @@ from sklearn.utils import check_random_state
 
 from lplc.methods.base import ParameterError
 from lplc.methods.coding import ProjectionClassifier
-from lplc.methods.domains import NON_NEGATIVE, POSITIVE, PRECISION, SEED, Domain, one_of, optional, whole
+from lplc.methods.parameters import (
+    NON_NEGATIVE,
+    POSITIVE,
+    PRECISION,
+    SEED,
+    Seed,
+    decades,
+    estimator,
+    one_of,
+    optional,
+    parameter,
+    whole,
+)
 from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class
 from lplc.solvers.atoms import dual_atoms, sweep_atoms
-from lplc.solvers.class_codes import exact_class_codes, group_weights, jacobi_class_codes
+from lplc.solvers.class_codes import class_penalties, exact_class_codes, jacobi_class_codes
+from lplc.solvers.descent import descend
 from lplc.solvers.graphs import neighbor_laplacian
 from lplc.solvers.residuals import class_code_norms, class_residuals
-from lplc.solvers.ridge import ridge_projection, shifted, solve_positive
+from lplc.solvers.ridge import ridge_precision, ridge_projection, shifted, solve_positive
 from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
-
-# Below this ridge weight, float32's rounding of a Gram matrix rivals the weight and costs accuracy.
-_SMALLEST_FLOAT32_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -67,13 +75,7 @@ def penalties(problem: Problem, state: State) -> float:
     shared, codes = state.shared_codes, state.class_codes
     total = problem.eta * (inner(shared, shared) + inner(shared @ state.laplacian, shared))
     total += problem.beta * float(state.code_gram.trace(dtype=np.float64))
-    columns = consecutive([codes.shape[1] // len(problem.rows)] * len(problem.rows))
-    for own, block, weight in zip(problem.rows, columns, group_weights(problem.rows), strict=True):
-        before, after = codes[own, : block.start], codes[own, block.stop :]
-        deviations = codes[own] - codes[own].mean(axis=0)
-        total += problem.lam * (inner(before, before) + inner(after, after))
-        total += problem.gamma * float(weight) * inner(deviations, deviations)
-    return total
+    return total + class_penalties(codes, problem.rows, lam=problem.lam, gamma=problem.gamma)
 
 
 def start(problem: Problem, shared_atoms: Array, class_atoms: Array) -> State:
@@ -141,6 +143,7 @@ def iterate(problem: Problem, state: State) -> float:
     return error + penalties(problem, state)
 
 
+@estimator
 class LPLCHDL(ProjectionClassifier):
     """Locality preserving, label-aware hybrid dictionary learning.
 
@@ -197,60 +200,20 @@ class LPLCHDL(ProjectionClassifier):
     image classification", Applied Sciences 11(16), 7701, 2021. doi:10.3390/app11167701
     """
 
-    domains: ClassVar[dict[str, Domain]] = {
-        "atoms_per_class": whole(1),
-        "shared_atoms": whole(0),
-        "lam": NON_NEGATIVE,
-        "gamma": NON_NEGATIVE,
-        "eta": POSITIVE,
-        "beta": optional(POSITIVE),
-        "n_neighbors": whole(0),
-        "delta": POSITIVE,
-        "rule": one_of("residual", "normalized", "l1"),
-        "solver": one_of("exact", "paper"),
-        "max_iter": whole(0),
-        "tol": NON_NEGATIVE,
-        "dtype": PRECISION,
-        "random_state": SEED,
-    }
-    grid: ClassVar[dict[str, Sequence[Any]]] = {
-        "lam": [0.1, 10.0, 1e3, 1e5],
-        "gamma": [1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0],
-        "eta": [1e-3, 1e-1, 10.0],
-    }
-
-    def __init__(
-        self,
-        *,
-        atoms_per_class: int = 8,
-        shared_atoms: int = 10,
-        lam: float = 1e3,
-        gamma: float = 0.05,
-        eta: float = 1.0,
-        beta: float | None = None,
-        n_neighbors: int = 1,
-        delta: float = 4.0,
-        rule: str = "residual",
-        solver: str = "exact",
-        max_iter: int = 20,
-        tol: float = 1e-4,
-        dtype: DTypeLike = "auto",
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.atoms_per_class = atoms_per_class
-        self.shared_atoms = shared_atoms
-        self.lam = lam
-        self.gamma = gamma
-        self.eta = eta
-        self.beta = beta
-        self.n_neighbors = n_neighbors
-        self.delta = delta
-        self.rule = rule
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.dtype = dtype
-        self.random_state = random_state
+    atoms_per_class: int = parameter(8, whole(1))
+    shared_atoms: int = parameter(10, whole(0))
+    lam: float = parameter(1e3, NON_NEGATIVE, grid=decades(-1, 5, 2))
+    gamma: float = parameter(0.05, NON_NEGATIVE, grid=decades(-4, 1))
+    eta: float = parameter(1.0, POSITIVE, grid=decades(-3, 1, 2))
+    beta: float | None = parameter(None, optional(POSITIVE))
+    n_neighbors: int = parameter(1, whole(0))
+    delta: float = parameter(4.0, POSITIVE)
+    rule: str = parameter("residual", one_of("residual", "normalized", "l1"), query=True)
+    solver: str = parameter("exact", one_of("exact", "paper"))
+    max_iter: int = parameter(20, whole(0))
+    tol: float = parameter(1e-4, NON_NEGATIVE)
+    dtype: DTypeLike = parameter("auto", PRECISION)
+    random_state: Seed = parameter(None, SEED)
 
     def check_params(self) -> None:
         super().check_params()
@@ -258,11 +221,8 @@ class LPLCHDL(ProjectionClassifier):
             raise ParameterError("gamma", "is also the ridge weight, so it can be 0 only if beta is set")
 
     def _fit(self, samples: Array, labels: Array) -> None:
-        if not samples.any():
-            raise ValueError("every training sample is zero")
         beta = float(self.gamma if self.beta is None else self.beta)
-        automatic = np.float64 if beta < _SMALLEST_FLOAT32_RIDGE else samples.dtype
-        dtype = automatic if self.dtype == "auto" else self.dtype
+        dtype = ridge_precision(self.dtype, samples, beta)
         samples, rows = sort_by_class(samples.astype(dtype, copy=False), labels)
 
         rng = check_random_state(self.random_state)
@@ -283,23 +243,17 @@ class LPLCHDL(ProjectionClassifier):
             as_printed=self.solver == "paper",
         )
         state = start(problem, span.enter(shared_atoms), span.enter(class_atoms))
-        history: list[float] = []
-        while len(history) < self.max_iter:
-            history.append(iterate(problem, state))
-            if len(history) > 1 and abs(history[-2] - history[-1]) < self.tol * history[-1]:
-                break
+        history = descend(lambda: iterate(problem, state), self.max_iter, self.tol)
 
         self.atoms_ = span.leave(np.vstack([state.shared_atoms, state.class_atoms]))
         self.projection_ = ridge_projection(self.atoms_, beta)
-        self.objective_, self.n_iter_ = np.array(history), len(history)
-        self._columns = consecutive([int(self.atoms_per_class)] * len(rows))
+        self.objective_, self.n_iter_ = history, len(history)
+        self._columns = consecutive([int(self.atoms_per_class)] * len(rows), start=len(shared_atoms))
 
     def _scores(self, queries: Array) -> Array:
         queries = queries.astype(self.atoms_.dtype, copy=False)
-        n_shared = len(self.atoms_) - self._columns[-1].stop
-        shared_codes, codes = np.hsplit(self._codes(queries), [n_shared])
-        targets = queries - shared_codes @ self.atoms_[:n_shared]
-        residuals = class_residuals(targets, codes, self.atoms_[n_shared:], self._columns)
+        codes = self._codes(queries)
+        residuals = class_residuals(queries, codes, self.atoms_, self._columns)
         if self.rule == "normalized":
             residuals /= class_code_norms(codes, self._columns, order=2) ** 2
         elif self.rule == "l1":

@@ -1,16 +1,14 @@
 """Ridge regression on one-hot labels."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
-
 import numpy as np
 
 from lplc.methods.base import Classifier
-from lplc.methods.domains import POSITIVE, Domain
+from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
 from lplc.solvers.arrays import Array, sort_by_class
 from lplc.solvers.ridge import ridge_projection
 
 
+@estimator
 class Ridge(Classifier):
     """Ridge regression of one-hot labels on the features.
 
@@ -37,11 +35,7 @@ class Ridge(Classifier):
     Technometrics 12(1), 1970.
     """
 
-    domains: ClassVar[dict[str, Domain]] = {"lam": POSITIVE}
-    grid: ClassVar[dict[str, Sequence[Any]]] = {"lam": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0]}
-
-    def __init__(self, *, lam: float = 1e-1) -> None:
-        self.lam = lam
+    lam: float = parameter(1e-1, POSITIVE, grid=decades(-5, 1))
 
     def _fit(self, samples: Array, labels: Array) -> None:
         samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)

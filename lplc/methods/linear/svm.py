@@ -1,18 +1,16 @@
 """The linear support vector machine."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
-
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from lplc.methods.base import Classifier
-from lplc.methods.domains import POSITIVE, Domain, whole
+from lplc.methods.linear.base import LinearClassifier
+from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array
 from lplc.solvers.span import Span
 
 
-class SVM(Classifier):
+@estimator
+class SVM(LinearClassifier):
     """Linear support vector machines, each class against the rest.
 
     With s = 1 for the samples x of class c and -1 for all others, its weights minimise
@@ -43,24 +41,14 @@ class SVM(Classifier):
     JMLR 9, 2008.
     """
 
-    domains: ClassVar[dict[str, Domain]] = {"C": POSITIVE, "max_iter": whole(1), "tol": POSITIVE}
-    grid: ClassVar[dict[str, Sequence[Any]]] = {"C": [0.1, 1.0, 10.0, 1e2, 1e3, 1e4]}
-
-    def __init__(self, *, C: float = 100.0, max_iter: int = 1000, tol: float = 1e-4) -> None:
-        self.C = C
-        self.max_iter = max_iter
-        self.tol = tol
+    C: float = parameter(100.0, POSITIVE, grid=decades(-1, 4))
+    max_iter: int = parameter(1000, whole(1))
+    tol: float = parameter(1e-4, POSITIVE)
 
     def _fit(self, samples: Array, labels: Array) -> None:
         # In the span's coordinates the samples form a triangle, and LIBLINEAR skips the zeros.
         span = Span.of(samples.astype(np.float64, copy=False))
         machine = LinearSVC(C=self.C, dual=False, max_iter=int(self.max_iter), tol=self.tol, random_state=0)
         machine.fit(span.coordinates, labels)
-        coef, intercept = span.leave(machine.coef_), machine.intercept_
-        if len(coef) == 1:
-            # Two classes share one machine. Halving it leaves its value as the second class's lead.
-            coef, intercept = np.vstack([-coef, coef]) / 2, np.hstack([-intercept, intercept]) / 2
-        self.coef_, self.intercept_, self.n_iter_ = coef, intercept, int(machine.n_iter_)
-
-    def _scores(self, queries: Array) -> Array:
-        return queries @ self.coef_.T + self.intercept_
+        self._set_hyperplanes(span.leave(machine.coef_), machine.intercept_)
+        self.n_iter_ = int(machine.n_iter_)

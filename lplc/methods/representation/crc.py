@@ -1,18 +1,17 @@
 """Collaborative representation."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
-
 import numpy as np
 
 from lplc.methods.coding import ProjectionClassifier
-from lplc.methods.domains import POSITIVE, Domain
-from lplc.solvers.arrays import Array, sort_by_class
+from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
+from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.arrays import Array
 from lplc.solvers.residuals import class_code_norms, class_residuals
 from lplc.solvers.ridge import ridge_projection
 
 
-class CRC(ProjectionClassifier):
+@estimator
+class CRC(ProjectionClassifier, RepresentationClassifier):
     """Collaborative representation: ridge codes on all training samples (CRC-RLS).
 
     A query y gets the code a that minimises ``|y - X a|^2 + lam |a|^2``, where the columns of X are
@@ -40,14 +39,9 @@ class CRC(ProjectionClassifier):
     recognition?", ICCV 2011.
     """
 
-    domains: ClassVar[dict[str, Domain]] = {"lam": POSITIVE}
-    grid: ClassVar[dict[str, Sequence[Any]]] = {"lam": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0]}
+    lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, 1))
 
-    def __init__(self, *, lam: float = 1e-2) -> None:
-        self.lam = lam
-
-    def _fit(self, samples: Array, labels: Array) -> None:
-        self.atoms_, self._columns = sort_by_class(samples.astype(np.float64, copy=False), labels)
+    def _prepare(self) -> None:
         self.projection_ = ridge_projection(self.atoms_, self.lam)
 
     def _scores(self, queries: Array) -> Array:

@@ -1,16 +1,21 @@
-"""The values that a parameter may take, in a form that can both check a value and describe itself."""
+"""How a method declares a parameter: its default, the values that it may take, and those to search."""
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
+
+T = TypeVar("T")
+Seed = int | np.random.RandomState | None
 
 
 @dataclass(frozen=True)
 class Domain:
+    """A set of values that can both check a value and describe itself."""
+
     text: str  # completes "must be ..."
     contains: Callable[[Any], bool]
     # One spelling for equal values, so that 1000 and 1e3 are the same setting.
@@ -47,6 +52,7 @@ def optional(domain: Domain) -> Domain:
 
 POSITIVE = Domain("a number above 0", lambda value: _is_number(value) and value > 0, float)
 NON_NEGATIVE = Domain("a number from 0", lambda value: _is_number(value) and value >= 0, float)
+SHARE = Domain("a number from 0 to 1", lambda value: _is_number(value) and 0 <= value <= 1, float)
 SEED = Domain(
     "a whole number from 0 to 2**32 - 1, or unset",
     lambda value: (
@@ -61,3 +67,24 @@ PRECISION = Domain(
         isinstance(value, str | type | np.dtype) and value in ("auto", "float32", "float64", np.float32, np.float64)
     ),
 )
+
+
+def decades(lowest: int, highest: int, step: int = 1) -> list[float]:
+    """Powers of ten, from one exponent to the other."""
+    return [float(f"1e{exponent}") for exponent in range(lowest, highest + 1, step)]
+
+
+def parameter(default: T, domain: Domain, *, grid: Sequence[Any] = (), query: bool = False) -> T:
+    """Declares a parameter. With ``query``, learning does not depend on it, so a search need not fit again."""
+    return field(default=default, metadata={"domain": domain, "grid": grid, "query": query})
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def estimator(method: type[T]) -> type[T]:
+    """Gives a class a keyword constructor, ``domains``, ``grid`` and ``query_params`` from its declarations."""
+    built: Any = dataclass(kw_only=True, eq=False, repr=False)(method)
+    declared = {item.name: item.metadata for item in fields(built)}
+    built.domains = {name: about["domain"] for name, about in declared.items()}
+    built.grid = {name: about["grid"] for name, about in declared.items() if about["grid"]}
+    built.query_params = {name for name, about in declared.items() if about["query"]}
+    return method

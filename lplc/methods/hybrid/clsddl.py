@@ -1,0 +1,174 @@
+"""Cross-label suppression dictionary learning.
+
+With X_c the samples of class c as columns, and D the shared and the class atoms, all of unit norm,
+learning lowers
+
+    sum_c |X_c - D Z_c|^2 + beta |Z_c|^2 + lam |P_c Z_c|^2 + gamma tr(Z_c L_c Z_c'),
+
+where P_c selects the other classes' atoms and L_c is the Laplacian of the complete graph on the class.
+The arrays below hold samples and atoms as rows, so they are the transposes.
+"""
+
+import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.utils import check_random_state
+
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.parameters import (
+    NON_NEGATIVE,
+    POSITIVE,
+    PRECISION,
+    SEED,
+    Seed,
+    decades,
+    estimator,
+    one_of,
+    parameter,
+    whole,
+)
+from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class, squared_norms, with_shared
+from lplc.solvers.atoms import sweep_atoms
+from lplc.solvers.class_codes import class_penalties, exact_class_codes, jacobi_class_codes
+from lplc.solvers.descent import descend
+from lplc.solvers.residuals import class_code_norms, class_residuals
+from lplc.solvers.ridge import invert_positive, ridge_precision, ridge_projection, shifted
+from lplc.solvers.span import Span
+from lplc.solvers.start import kmeans_atoms
+
+
+def start_atoms(
+    samples: Array, rows: list[slice], atoms_per_class: int, n_shared: int, beta: float, rng: np.random.RandomState
+) -> Array:
+    """k-means centres of each class, after those of what the classes' own centres leave unexplained."""
+    blocks = [kmeans_atoms(samples[own], atoms_per_class, samples, rng) for own in rows]
+    fits = [(samples[own] @ ridge_projection(block, beta).T) @ block for own, block in zip(rows, blocks, strict=True)]
+    residuals = samples - np.vstack(fits)
+    residuals = residuals[squared_norms(residuals) > 1e-6 * squared_norms(samples)]
+    return np.vstack([kmeans_atoms(residuals if len(residuals) else samples, n_shared, samples, rng), *blocks])
+
+
+def update_atoms(atoms: Array, code_gram: Array, pulls: Array, n_shared: int) -> Array:
+    """One sweep: the class atoms first, the shared ones last."""
+    order = np.roll(np.arange(len(atoms)), -n_shared)
+    return np.roll(sweep_atoms(atoms[order], code_gram[np.ix_(order, order)], pulls[order]), n_shared, axis=0)
+
+
+def local_residuals(queries: Array, atoms: Array, columns: list[slice], beta: float) -> Array:
+    """The squared residuals, (n_queries, n_classes), of ridge codes on the shared atoms and one class's."""
+    queries, atoms = queries.astype(np.float64, copy=False), atoms.astype(np.float64, copy=False)
+    gram, correlations = atoms @ atoms.T, queries @ atoms.T
+    explained = []
+    for support in with_shared(columns):
+        codes = correlations[:, support] @ invert_positive(shifted(gram[np.ix_(support, support)], beta))
+        explained.append(np.vecdot(codes, correlations[:, support] + beta * codes))
+    return squared_norms(queries)[:, None] - np.column_stack(explained)
+
+
+@estimator
+class CLSDDL(ProjectionClassifier):
+    """Cross-label suppression dictionary learning with group regularisation.
+
+    Learns shared atoms and atoms for each class, of unit norm, that lower
+    ``sum_c |X_c - D Z_c|^2 + beta |Z_c|^2 + lam |P_c Z_c|^2 + gamma tr(Z_c L_c Z_c')``. P_c selects the
+    other classes' atoms, and the last term is the spread of a class's codes. Decision rule: the class whose
+    atoms, together with the shared ones, leave the smallest squared residual, as ``rule`` says.
+
+    Parameters
+    ----------
+    atoms_per_class, shared_atoms
+        The dictionary's sizes. Either may exceed the number of samples.
+    lam
+        The weight that keeps a sample's code off other classes' atoms.
+    beta
+        The ridge weight on all codes, also a query's.
+    gamma
+        The weight of the group term.
+    rule
+        ``global`` (CLSDDL-GC) codes a query on all atoms, and divides each residual by the l1 norm of the
+        code on the atoms that took part. ``residual`` does not divide. ``local`` (CLSDDL-LC) codes it anew
+        for each class, on that class's atoms and the shared ones.
+    solver
+        ``exact`` solves the code step exactly. ``paper`` takes the authors' single Jacobi step.
+    max_iter, tol
+        Stop after this many iterations, or when the objective changes by less than this share of its value.
+    dtype
+        The precision. ``auto`` is float32 for float32 samples, unless ``beta`` is below 1e-3.
+    random_state
+        Seeds the k-means start.
+
+    Attributes
+    ----------
+    atoms_, projection_ : (shared_atoms + n_classes * atoms_per_class, n_features)
+        The shared atoms, then those of each class; and the map from a query to its code on all of them.
+    objective_ : (n_iter_,)
+    n_iter_ : int
+
+    Notes
+    -----
+    Learning follows the authors' program, without its shortcut of updating a class's atoms from that class
+    alone, and an unused atom stays as it is. The two decision rules, above all the l1 divisor, were not
+    checked against the publication. The code step is LPLC-HDL's, with the shared atoms taking part.
+
+    References
+    ----------
+    Wang and Gu, "Cross-label suppression: a discriminative and fast dictionary learning with group
+    regularization", IEEE TIP 26(8), 2017. arXiv:1705.02928
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    shared_atoms: int = parameter(10, whole(0))
+    lam: float = parameter(200.0, NON_NEGATIVE, grid=[10.0, 1e3])
+    beta: float = parameter(0.02, POSITIVE, grid=decades(-4, -1))
+    gamma: float = parameter(0.1, NON_NEGATIVE, grid=decades(-2, 0))
+    rule: str = parameter("global", one_of("global", "local", "residual"), query=True)
+    solver: str = parameter("exact", one_of("exact", "paper"))
+    max_iter: int = parameter(15, whole(0))
+    tol: float = parameter(1e-4, NON_NEGATIVE)
+    dtype: DTypeLike = parameter("auto", PRECISION)
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        beta, n_shared, per_class = float(self.beta), int(self.shared_atoms), int(self.atoms_per_class)
+        samples, rows = sort_by_class(samples.astype(ridge_precision(self.dtype, samples, beta), copy=False), labels)
+        span = Span.of(samples)
+        samples = span.coordinates
+        atoms = start_atoms(samples, rows, per_class, n_shared, beta, check_random_state(self.random_state))
+        codes = samples @ ridge_projection(atoms, beta).T
+        gram = atoms @ atoms.T
+        lam, gamma = float(self.lam), float(self.gamma)
+
+        def iterate() -> float:
+            nonlocal atoms, codes, gram
+            correlations = samples @ atoms.T
+            if self.solver == "paper":
+                codes = jacobi_class_codes(
+                    gram, correlations, rows, codes, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared
+                )
+            else:
+                codes = exact_class_codes(gram, correlations, rows, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared)
+            code_gram, pulls = codes.T @ codes, codes.T @ samples
+            atoms = update_atoms(atoms, code_gram, pulls, n_shared)
+            gram = atoms @ atoms.T
+            error = inner(samples, samples) - 2 * inner(atoms, pulls) + inner(code_gram, gram)
+            return (
+                error
+                + beta * inner(codes, codes)
+                + class_penalties(codes, rows, lam=lam, gamma=gamma, n_shared=n_shared)
+            )
+
+        self.objective_ = descend(iterate, self.max_iter, self.tol)
+        self.n_iter_ = len(self.objective_)
+        self.atoms_, self._beta = span.leave(atoms), beta
+        self.projection_ = ridge_projection(self.atoms_, beta)
+        self._columns = consecutive([per_class] * len(rows), start=n_shared)
+
+    def _scores(self, queries: Array) -> Array:
+        if self.rule == "local":
+            return -local_residuals(queries, self.atoms_, self._columns, self._beta)
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        codes = self._codes(queries)
+        residuals = class_residuals(queries, codes, self.atoms_, self._columns)
+        if self.rule == "global":
+            shared_norms = np.abs(codes[:, : self._columns[0].start]).sum(axis=1, keepdims=True)
+            residuals /= shared_norms + class_code_norms(codes, self._columns, order=1)
+        return -residuals

@@ -1,0 +1,17 @@
+"""The base of classifiers with a hyperplane for each class."""
+
+import numpy as np
+
+from lplc.methods.base import Classifier
+from lplc.solvers.arrays import Array
+
+
+class LinearClassifier(Classifier):
+    def _set_hyperplanes(self, coef: Array, intercept: Array) -> None:
+        if len(coef) == 1:
+            # Two classes share one hyperplane. Halving it leaves its value as the second class's lead.
+            coef, intercept = np.vstack([-coef, coef]) / 2, np.hstack([-intercept, intercept]) / 2
+        self.coef_, self.intercept_ = coef, intercept
+
+    def _scores(self, queries: Array) -> Array:
+        return queries @ self.coef_.T + self.intercept_

@@ -1,0 +1,43 @@
+"""Discriminative representation with an l2 penalty between classes."""
+
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
+from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.ridge import shifted, solve_positive
+
+
+@estimator
+class DSRC(ProjectionClassifier, RepresentationClassifier):
+    """Discriminative sparse representation by l2 regularisation.
+
+    A query y gets the code a that minimises ``|y - X a|^2 + gamma sum_i sum_j |X_i a_i + X_j a_j|^2``,
+    where the columns of X are the training samples, and i and j run over all classes. Decision rule: the
+    class c with the smallest ``|y - X_c a_c|``.
+
+    Parameters
+    ----------
+    gamma
+        The weight of the term that decorrelates the classes' parts.
+
+    Attributes
+    ----------
+    atoms_, projection_ : (n_samples, n_features)
+        The training samples, sorted by class, and the map from a query to its code.
+
+    Notes
+    -----
+    The formulas follow the authors' demonstration program, and were not checked against the publication.
+    The sum includes i = j. The system is singular when a class holds duplicates, or more samples than
+    features, so 1e-10 of its largest diagonal entry is added as a ridge.
+
+    References
+    ----------
+    Xu, Zhong, Yang, You and Zhang, "A new discriminative sparse representation method for robust face
+    recognition via l2 regularization", IEEE TNNLS 28(10), 2017.
+    """
+
+    gamma: float = parameter(1e-2, POSITIVE, grid=decades(-5, 0))
+
+    def _prepare(self) -> None:
+        matrix = self._gram(1 + 2 * self.gamma, within=2 * self.gamma * len(self._columns))
+        self.projection_ = solve_positive(shifted(matrix, 1e-10 * matrix.diagonal().max()), self.atoms_)

@@ -1,0 +1,76 @@
+"""Locality-constrained linear coding, as a classifier."""
+
+import numpy as np
+
+from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
+from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.arrays import Array, batches, squared_norms
+from lplc.solvers.residuals import class_residuals, class_sums
+
+_BATCH_ENTRIES = 2**20
+
+
+def affine_weights(gram: Array, correlations: Array, energies: Array, nearest: Array, lam: float) -> Array:
+    """Each query's weights on its ``nearest`` atoms, (n_queries, n_neighbors). They sum to 1."""
+    near = np.take_along_axis(correlations, nearest, axis=1) - energies[:, None] / 2
+    spreads = gram[nearest[:, :, None], nearest[:, None, :]] - near[:, :, None] - near[:, None, :]
+    # Where all neighbours equal the query, only rounding is left, and the floor shares the weight evenly.
+    floors = 1e-12 * (energies + gram.diagonal().max())
+    diagonals = np.einsum("ijj->ij", spreads)
+    diagonals += np.maximum(lam * diagonals.sum(axis=1), floors)[:, None]
+    weights = np.linalg.solve(spreads, np.ones(nearest.shape[1]))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+@estimator
+class LLC(RepresentationClassifier):
+    """Locality-constrained linear coding on the training samples.
+
+    A query y is coded on its nearest training samples B, by the weights w that sum to 1 and minimise
+    ``|y - B w|^2 + lam s |w|^2``. Here s is the sum of the neighbours' squared distances from y.
+    Decision rule: of the classes that own a neighbour, the one with the smallest ``|y - B_c w_c|``.
+
+    Parameters
+    ----------
+    n_neighbors
+        How many samples take part, or all if there are fewer.
+    lam
+        The ridge weight, relative to s.
+
+    Attributes
+    ----------
+    atoms_ : (n_samples, n_features)
+        The training samples, sorted by class.
+
+    Notes
+    -----
+    The coding follows the authors' program. Their own pipeline codes image patches and trains an SVM. The
+    comparisons in dictionary learning use LLC on whole samples and state no rule, so the codebook and the
+    decision rule are lplc's reading, and could not be checked against a source.
+
+    References
+    ----------
+    Wang, Yang, Yu, Lv, Huang and Gong, "Locality-constrained linear coding for image classification",
+    CVPR 2010.
+    """
+
+    n_neighbors: int = parameter(30, whole(1), grid=[3, 10, 30, 100, 300], query=True)
+    lam: float = parameter(1e-3, POSITIVE, grid=decades(-6, -1), query=True)
+
+    def _codes(self, queries: Array) -> Array:
+        queries = queries.astype(np.float64, copy=False)
+        gram, correlations, energies = self.atoms_ @ self.atoms_.T, queries @ self.atoms_.T, squared_norms(queries)
+        nearest = np.argsort(gram.diagonal() - 2 * correlations, axis=1, kind="stable")[:, : int(self.n_neighbors)]
+        codes = np.zeros_like(correlations)
+        for rows in batches(len(queries), nearest.shape[1] ** 2, _BATCH_ENTRIES):
+            weights = affine_weights(gram, correlations[rows], energies[rows], nearest[rows], self.lam)
+            np.put_along_axis(codes[rows], nearest[rows], weights, axis=1)
+        return codes
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(np.float64, copy=False)
+        codes = self._codes(queries)
+        residuals = class_residuals(queries, codes, self.atoms_, self._columns)
+        # A class with no neighbour leaves all of the query, which can be less than a poor fit leaves.
+        absent = class_sums(codes != 0, self._columns) == 0
+        return -residuals - absent * np.where(absent, 0, residuals).max(axis=1, keepdims=True)

@@ -1,0 +1,51 @@
+"""Probabilistic collaborative representation."""
+
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter
+from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.arrays import Array
+from lplc.solvers.residuals import class_residuals
+from lplc.solvers.ridge import shifted, solve_positive
+
+
+@estimator
+class ProCRC(ProjectionClassifier, RepresentationClassifier):
+    """Probabilistic collaborative representation.
+
+    A query y gets the code a that minimises ``|y - X a|^2 + lam |a|^2 + gamma sum_c |X a - X_c a_c|^2``,
+    where the columns of X are the training samples. Decision rule: the class c with the smallest
+    ``|X a - X_c a_c|``. It compares with the reconstruction, not with y.
+
+    Parameters
+    ----------
+    lam
+        The ridge weight, for samples of unit norm.
+    gamma
+        The weight that draws each class's part towards the whole reconstruction.
+
+    Attributes
+    ----------
+    atoms_, projection_ : (n_samples, n_features)
+        The training samples, sorted by class, and the map from a query to its code.
+
+    Notes
+    -----
+    The publication divides ``gamma`` by the number of classes. The authors' program does not, and
+    this follows the program.
+
+    References
+    ----------
+    Cai, Zhang, Zuo and Feng, "A probabilistic collaborative representation based approach for pattern
+    classification", CVPR 2016.
+    """
+
+    lam: float = parameter(1e-2, POSITIVE, grid=decades(-4, 0))
+    gamma: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-5, 0))
+
+    def _prepare(self) -> None:
+        matrix = self._gram(1 + self.gamma * (len(self._columns) - 2), within=self.gamma)
+        self.projection_ = solve_positive(shifted(matrix, self.lam), self.atoms_)
+
+    def _scores(self, queries: Array) -> Array:
+        codes = self._codes(queries)
+        return -class_residuals(codes @ self.atoms_, codes, self.atoms_, self._columns)

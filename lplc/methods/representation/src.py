@@ -1,0 +1,51 @@
+"""Sparse representation."""
+
+import numpy as np
+
+from lplc.methods.coding import check_l1_weight
+from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
+from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.arrays import Array, sort_by_class, squared_norms
+from lplc.solvers.lasso import lasso_codes
+
+
+@estimator
+class SRC(RepresentationClassifier):
+    """Sparse representation: lasso codes on all training samples.
+
+    A query y gets the code a that minimises ``|y - X a|^2 / 2 + lam |a|_1``, where the columns of X are
+    the training samples. Decision rule: the class c with the smallest ``|y - X_c a_c|``.
+
+    Parameters
+    ----------
+    lam
+        The l1 weight, for samples of unit norm. Halve a weight that is quoted without the factor 1/2.
+    tol
+        A code is done when its duality gap is at most this share of its objective.
+
+    Attributes
+    ----------
+    atoms_ : (n_samples, n_features)
+        The training samples, sorted by class.
+
+    Notes
+    -----
+    This is the penalised form that comparisons use, and was not checked against the original, which
+    bounds the residual instead. There is no sparse error term for occlusion. The lasso is solved to
+    ``tol``, so no step count acts as a hidden parameter.
+
+    References
+    ----------
+    Wright, Yang, Ganesh, Sastry and Ma, "Robust face recognition via sparse representation",
+    IEEE TPAMI 31(2), 2009.
+    """
+
+    lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1), query=True)
+    tol: float = parameter(1e-3, POSITIVE, query=True)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        check_l1_weight("lam", self.lam, samples, gain=float(np.sqrt(squared_norms(samples).max())))
+        self.atoms_, self._columns = sort_by_class(samples, labels)
+
+    def _codes(self, queries: Array) -> Array:
+        return lasso_codes(queries, self.atoms_, float(self.lam), tol=self.tol)

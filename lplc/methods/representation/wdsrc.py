@@ -1,0 +1,73 @@
+"""Weighted discriminative representation. Equation numbers are those of the paper's appendix."""
+
+import numpy as np
+
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter
+from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.arrays import Array, directions, squared_norms
+from lplc.solvers.ridge import invert_positive, shifted
+from lplc.solvers.weighted_ridge import solve_with_diagonals
+
+# Stands for every squared weight in the preconditioner. Any value in their range, exp(-4) to 1, would
+# serve: it changes only the number of steps.
+_TYPICAL_SQUARED_WEIGHT = 0.4
+
+
+def squared_weights(queries: Array, samples: Array) -> Array:
+    """The diagonal of W'W for each query, (n_queries, n_samples)."""
+    queries, samples = directions(queries), directions(samples)
+    squared_distances = squared_norms(queries)[:, None] + squared_norms(samples) - 2 * queries @ samples.T
+    distances = np.sqrt(np.maximum(squared_distances, 0))
+    return np.exp(2 * (distances - distances.max(axis=1, keepdims=True)))
+
+
+@estimator
+class WDSRC(RepresentationClassifier):
+    """Weighted discriminative sparse representation.
+
+    A query y gets the code b that minimises (11),
+    ``|y - X b|^2 + gamma sum_{i != j} |X_i b_i + X_j b_j|^2 + lam |W b|^2``, where the columns of X are the
+    training samples. The diagonal matrix W holds ``exp(|y - x|)`` for each sample x, divided by the largest
+    of them, so far samples cost more. Decision rule: the class c with the smallest ``|y - X_c b_c|``.
+
+    Parameters
+    ----------
+    lam
+        The weight of the locality term, for samples of unit norm.
+    gamma
+        The weight of the term that decorrelates the classes' parts.
+    tol
+        The closed form (13) is a system for each query. All are solved together by conjugate gradients,
+        to this relative residual.
+
+    Attributes
+    ----------
+    atoms_ : (n_samples, n_features)
+        The training samples, sorted by class.
+
+    Notes
+    -----
+    The appendix prints the sum over all pairs of classes, but (13) and the authors' program both leave out
+    i = j, and so does this. W and the decision rule follow that program, and were not checked against
+    the body of the paper. The program scales all samples to unit norm. Here W alone is computed from
+    such copies, which is the same for samples that have it already.
+
+    References
+    ----------
+    Liu, Wu, Shu, Yin and Chen, "Weighted discriminative sparse representation for image classification",
+    Neural Processing Letters 53, 2021. doi:10.1007/s11063-021-10489-8
+    """
+
+    lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, 1))
+    gamma: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-6, 0))
+    tol: float = parameter(1e-10, POSITIVE, query=True)
+
+    def _prepare(self) -> None:
+        matrix = self._gram(1 + 2 * self.gamma, within=2 * self.gamma * (len(self._columns) - 2))
+        self._lam = float(self.lam)
+        self._inverse = invert_positive(shifted(matrix, self._lam * _TYPICAL_SQUARED_WEIGHT))
+
+    def _codes(self, queries: Array) -> Array:
+        queries = queries.astype(np.float64, copy=False)
+        diagonals = self._lam * (squared_weights(queries, self.atoms_) - _TYPICAL_SQUARED_WEIGHT)
+        return solve_with_diagonals(self._inverse, diagonals, queries @ self.atoms_.T, tol=self.tol)
