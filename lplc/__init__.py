@@ -5,16 +5,51 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lplc.errors import InputError, RunError
-    from lplc.methods import CLSDDL, CRC, DSRC, LLC, LPLCHDL, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
+    from lplc.methods import (
+        CLSDDL,
+        CRC,
+        DKSVD,
+        DLCOPAR,
+        DLSI,
+        DPL,
+        DSRC,
+        FDDL,
+        JBDC,
+        KSVD,
+        LCKSVD,
+        LCLEDL,
+        LLC,
+        LPLCHDL,
+        LRSDL,
+        NRC,
+        NSC,
+        SACR,
+        SRC,
+        SVM,
+        WDSRC,
+        ProCRC,
+        Ridge,
+        Softmax,
+    )
     from lplc.workflows.run import run
 
 __version__ = "0.1.0"
 __all__ = [
     "CLSDDL",
     "CRC",
+    "DKSVD",
+    "DLCOPAR",
+    "DLSI",
+    "DPL",
     "DSRC",
+    "FDDL",
+    "JBDC",
+    "KSVD",
+    "LCKSVD",
+    "LCLEDL",
     "LLC",
     "LPLCHDL",
+    "LRSDL",
     "NRC",
     "NSC",
     "SACR",

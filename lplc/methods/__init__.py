@@ -1,8 +1,13 @@
 """The classifiers. A new method is one file, one line in ``METHODS`` and its name in ``lplc.__all__``."""
 
 from lplc.methods.base import Classifier
+from lplc.methods.class_specific.dlsi import DLSI
+from lplc.methods.class_specific.dpl import DPL
+from lplc.methods.class_specific.fddl import FDDL
 from lplc.methods.hybrid.clsddl import CLSDDL
+from lplc.methods.hybrid.dl_copar import DLCOPAR
 from lplc.methods.hybrid.lplc_hdl import LPLCHDL
+from lplc.methods.hybrid.lrsdl import LRSDL
 from lplc.methods.linear.ridge import Ridge
 from lplc.methods.linear.softmax import Softmax
 from lplc.methods.linear.svm import SVM
@@ -15,14 +20,29 @@ from lplc.methods.representation.procrc import ProCRC
 from lplc.methods.representation.sacr import SACR
 from lplc.methods.representation.src import SRC
 from lplc.methods.representation.wdsrc import WDSRC
+from lplc.methods.shared.d_ksvd import DKSVD
+from lplc.methods.shared.jbdc import JBDC
+from lplc.methods.shared.ksvd import KSVD
+from lplc.methods.shared.lc_ksvd import LCKSVD
+from lplc.methods.shared.lcle_dl import LCLEDL
 from lplc.methods.sources import source_digest
 
 __all__ = [
     "CLSDDL",
     "CRC",
+    "DKSVD",
+    "DLCOPAR",
+    "DLSI",
+    "DPL",
     "DSRC",
+    "FDDL",
+    "JBDC",
+    "KSVD",
+    "LCKSVD",
+    "LCLEDL",
     "LLC",
     "LPLCHDL",
+    "LRSDL",
     "METHODS",
     "NRC",
     "NSC",
@@ -39,6 +59,16 @@ __all__ = [
 METHODS: dict[str, type[Classifier]] = {
     "lplc-hdl": LPLCHDL,
     "clsddl": CLSDDL,
+    "dl-copar": DLCOPAR,
+    "lrsdl": LRSDL,
+    "fddl": FDDL,
+    "dlsi": DLSI,
+    "dpl": DPL,
+    "ksvd": KSVD,
+    "d-ksvd": DKSVD,
+    "lc-ksvd": LCKSVD,
+    "lcle-dl": LCLEDL,
+    "jbdc": JBDC,
     "wdsrc": WDSRC,
     "dsrc": DSRC,
     "src": SRC,

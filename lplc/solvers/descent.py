@@ -7,11 +7,14 @@ import numpy as np
 from lplc.solvers.arrays import Array
 
 
-def descend(step: Callable[[], float], max_iter: int, tol: float) -> Array:
-    """The objectives that ``step`` returns, until one differs from the last by less than ``tol`` of itself."""
+def descend(step: Callable[[], float], max_iter: int, tol: float, *, negligible: float = 0.0) -> Array:
+    """The objectives that ``step`` returns, until one differs from the last by less than ``tol`` of itself.
+
+    An objective below ``negligible`` is rounding, and ends the loop too.
+    """
     history: list[float] = []
     while len(history) < max_iter:
         history.append(step())
-        if len(history) > 1 and abs(history[-2] - history[-1]) < tol * history[-1]:
+        if abs(history[-1]) < negligible or (len(history) > 1 and abs(history[-2] - history[-1]) < tol * history[-1]):
             break
     return np.array(history)

@@ -140,3 +140,11 @@ def lasso_costs(gram: Array, correlations: Array, energies: Array, lam: float, *
     """The objective that ``lasso`` reaches for each target, in float64."""
     codes = lasso(gram, correlations, energies, lam, tol=tol).astype(np.float64)
     return (energies + np.vecdot(codes, codes @ gram - 2 * correlations)) / 2 + lam * np.abs(codes).sum(axis=1)
+
+
+def anchored(targets: Array, atoms: Array, anchor: Array, weight: float) -> tuple[Array, Array, Array]:
+    """``lasso``'s first three arguments with the further term ``weight |z[:len(anchor)] - anchor|^2 / 2``."""
+    gram, correlations, first = atoms @ atoms.T, targets @ atoms.T, np.arange(len(anchor))
+    gram[first, first] += weight
+    correlations[:, first] += weight * anchor
+    return gram, correlations, squared_norms(targets) + weight * (anchor @ anchor)

@@ -1,0 +1,1 @@
+"""Methods that learn atoms for each class, and none that are shared."""

@@ -1,0 +1,96 @@
+"""Fisher discrimination dictionary learning. ``fisher`` has the objective and its steps."""
+
+import numpy as np
+
+from lplc.methods.class_specific.fisher import FisherLearner, mean_distances
+from lplc.methods.coding import CodingClassifier, check_l1_weight
+from lplc.methods.lasso_learning import QUERY_TOL
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, one_of, parameter, whole
+from lplc.solvers.arrays import Array
+from lplc.solvers.lasso import anchored, lasso_codes, lasso_costs
+from lplc.solvers.residuals import class_residuals
+
+
+@estimator
+class FDDL(CodingClassifier):
+    """Fisher discrimination dictionary learning.
+
+    Learns atoms D_c for each class, of norm at most 1, and codes Z that lower
+    ``Fit / 2 + lam1 |Z|_1 + lam2 Fisher / 2``. Fit adds three errors: of all atoms, of a sample's own class's
+    atoms alone, and the energy on each other class's. Fisher is the codes' scatter within classes, less
+    that between them, plus ``|Z|^2``. A query y gets the code z that minimises
+    ``|y - D z|^2 / 2 + gamma |z|_1``. Decision rule: the class c with the smallest
+    ``|y - D_c z_c|^2 + w |z - m_c|^2``, where m_c is the class's mean training code.
+
+    Parameters
+    ----------
+    atoms_per_class
+        The dictionary's size. It may exceed the number of samples.
+    lam1, lam2
+        The weights of sparsity and of the Fisher term in learning, for samples of unit norm.
+    gamma
+        The l1 weight of a query's code.
+    w
+        The weight of the distance from a class's mean code.
+    rule
+        ``global`` is the rule above. ``local``, meant for large classes, takes the class with the least
+        ``(|y - D_c z|^2 + w |z - m_c|^2) / 2 + gamma |z|_1`` over codes z on its own atoms.
+    max_iter, tol
+        Stop after this many iterations, or when the objective changes by less than this share of its value.
+    random_state
+        Seeds the choice of samples for the start.
+
+    Attributes
+    ----------
+    atoms_ : (n_classes * atoms_per_class, n_features)
+    mean_codes_ : (n_classes, n_atoms)
+    objective_ : (n_iter_,)
+    n_iter_ : int
+
+    Notes
+    -----
+    The formulas follow Vu and Monga's statement and program, and were not checked against the original.
+    As there, all codes are solved together, not class by class, so times are not those of the original.
+    Each class's atoms start from its samples, and are first learned apart.
+
+    References
+    ----------
+    Yang, Zhang, Feng and Zhang, "Fisher discrimination dictionary learning for sparse representation",
+    ICCV 2011.
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    lam1: float = parameter(5e-3, POSITIVE, grid=decades(-3, -2))
+    lam2: float = parameter(5e-3, NON_NEGATIVE, grid=decades(-3, -1))
+    gamma: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1), query=True)
+    w: float = parameter(0.1, NON_NEGATIVE, grid=[0.0, 0.1, 1.0], query=True)
+    rule: str = parameter("global", one_of("global", "local"), query=True)
+    max_iter: int = parameter(10, whole(1))
+    tol: float = parameter(1e-3, NON_NEGATIVE)
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        check_l1_weight("lam1", self.lam1, samples, gain=2)
+        check_l1_weight("gamma", self.gamma, samples)
+        learner = FisherLearner(samples, labels, int(self.atoms_per_class), 0, float(self.lam1), self.random_state)
+        learner.lam2 = float(self.lam2)
+        self.objective_ = learner.learn(self.max_iter, self.tol)
+        self.n_iter_, self.mean_codes_ = len(self.objective_), learner.mean_codes()
+        self.atoms_, self._columns = learner.span.leave(learner.atoms), learner.columns
+
+    def _codes(self, queries: Array) -> Array:
+        return lasso_codes(queries, self.atoms_, float(self.gamma), tol=QUERY_TOL)
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        if self.rule == "local":
+            costs = [
+                lasso_costs(
+                    *anchored(queries, self.atoms_[block], mean[block], float(self.w)), float(self.gamma), tol=QUERY_TOL
+                )
+                for block, mean in zip(self._columns, self.mean_codes_, strict=True)
+            ]
+            return -np.column_stack(costs)
+        codes = self._codes(queries)
+        residuals = class_residuals(queries, codes, self.atoms_, self._columns)
+        return -(residuals + self.w * mean_distances(codes, self.mean_codes_))

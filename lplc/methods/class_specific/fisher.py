@@ -1,0 +1,76 @@
+"""Learning under the Fisher criterion: FDDL, and with shared atoms LRSDL.
+
+With X_c the samples of class c as columns, Z_c^j the rows of their codes on class j's atoms D_j, and
+V = X - D_0 Z0, learning lowers
+
+    (|V - D Z|^2 + sum_c |V_c - D_c Z_c^c|^2 + sum_c sum_{j != c} |D_j Z_c^j|^2) / 2
+        + lam1 (|Z|_1 + |Z0|_1)
+        + lam2 (|Z - Mc|^2 - |Mc - M|^2 + |Z|^2 + |Z0 - M0|^2) / 2
+        + eta |D_0|_*
+
+over atoms of norm at most 1. Mc repeats each sample's class-mean code, and M and M0 the overall means.
+"""
+
+from lplc.methods.lasso_learning import Learner
+from lplc.solvers.arrays import Array, class_means, inner, squared_norms, within_classes
+from lplc.solvers.atoms import sweep_atoms
+from lplc.solvers.low_rank import low_rank_atoms, nuclear_norm
+
+
+def fisher_gradient(codes: Array, rows: list[slice], n_shared: int) -> Array:
+    """Of half the bracket that ``lam2`` weighs: ``2 Z - 2 Mc + M`` on class atoms, ``Z0 - M0`` on shared ones."""
+    mean = codes.mean(axis=0)
+    gradient = 2 * codes
+    for own, class_mean in zip(rows, class_means(codes, rows), strict=True):
+        gradient[own] += mean - 2 * class_mean
+    gradient[:, :n_shared] = codes[:, :n_shared] - mean[:n_shared]
+    return gradient
+
+
+def mean_distances(codes: Array, means: Array) -> Array:
+    """``|code - mean|^2`` for each class's mean. An empty code is no evidence for any class, and gets zeros."""
+    distances = squared_norms(codes)[:, None] - 2 * codes @ means.T + squared_norms(means)
+    return distances * codes.any(axis=1, keepdims=True)
+
+
+class FisherLearner(Learner):
+    lam2 = 0.0
+    eta = 0.0
+
+    def update_codes(self, *, tol: float = 1e-2, max_steps: int = 50) -> None:
+        gram, blocks = self.atoms @ self.atoms.T, [self.shared, *self.columns]
+        self.solve_codes(
+            gram + within_classes(gram, blocks, blocks),
+            self.shared_couplings(gram) if self.shared.stop else None,
+            gradient=lambda codes: self.lam2 * fisher_gradient(codes, self.rows, self.shared.stop),
+            curvature=2 * self.lam2,
+            tol=tol,
+            max_steps=max_steps,
+        )
+
+    def atom_terms(self) -> tuple[Array, Array]:
+        code_gram, pulls = super().atom_terms()
+        foreign = self.codes - self.masked(self.codes)
+        for block in self.columns:
+            code_gram[block, block] += foreign[:, block].T @ foreign[:, block]
+        return code_gram, pulls
+
+    def update_atoms(self) -> float:
+        code_gram, pulls = self.atom_terms()
+        atoms, shared, specific = self.atoms, self.shared, slice(self.shared.stop, None)
+        class_pulls = pulls[specific] - code_gram[specific, shared] @ atoms[shared]
+        atoms[specific] = sweep_atoms(atoms[specific], code_gram[specific, specific], class_pulls, ball=True)
+        # The Fisher term is a quadratic form, so it is half its gradient's product with the codes.
+        penalties = self.lam2 * inner(fisher_gradient(self.codes, self.rows, shared.stop), self.codes) / 2
+        if shared.stop:
+            shared_pulls = pulls[shared] - code_gram[shared, specific] @ atoms[specific]
+            atoms[shared] = low_rank_atoms(
+                atoms[shared], code_gram[shared, shared], shared_pulls, self.eta, tol=3e-3, max_steps=50
+            )
+            penalties += self.eta * nuclear_norm(atoms[shared])
+        return self.fit_and_sparsity(code_gram, pulls, atoms @ atoms.T) + penalties
+
+    def mean_codes(self) -> Array:
+        """Each class's mean code on the final atoms."""
+        self.update_codes()
+        return class_means(self.codes, self.rows)

@@ -1,0 +1,120 @@
+"""Dictionary learning that separates commonality and particularity.
+
+With the samples X as columns, and the mask O that keeps a code's entries on the shared atoms and on its own
+class's, learning lowers
+
+    (|X - D Z|^2 + |X - D (O * Z)|^2 + |Z - O * Z|^2 + lam |Z|_1 + eta sum_{i<j} |D_i' D_j|^2) / 2
+
+over atoms of norm at most 1. The blocks D_i are each class's atoms and the shared ones.
+"""
+
+import numpy as np
+
+from lplc.methods.coding import CodingClassifier, check_l1_weight
+from lplc.methods.lasso_learning import QUERY_TOL, Learner
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, one_of, parameter, whole
+from lplc.solvers.arrays import Array, inner, with_shared, within_classes
+from lplc.solvers.class_lasso import class_lasso_costs
+from lplc.solvers.incoherence import incoherence, sweep_incoherent
+from lplc.solvers.lasso import lasso_codes
+from lplc.solvers.residuals import class_residuals
+from lplc.solvers.ridge import shifted
+
+
+class CoparLearner(Learner):
+    eta = 0.0
+
+    def update_codes(self, *, tol: float = 1e-2, max_steps: int = 50) -> None:
+        gram, n_shared = self.atoms @ self.atoms.T, self.shared.stop
+        # Every class atom is taken as foreign, and each class's own then trade that identity for their products.
+        common = shifted(gram, np.arange(len(gram)) >= n_shared)
+        common[self.shared, self.shared] *= 2
+        own = shifted(within_classes(gram, self.columns, self.columns), -1)[n_shared:]
+        self.solve_codes(common, self.shared_couplings(gram) + own / 2, tol=tol, max_steps=max_steps)
+
+    def update_atoms(self) -> float:
+        code_gram, pulls = self.atom_terms()
+        blocks = [*self.columns, self.shared] if self.shared.stop else self.columns
+        self.atoms = sweep_incoherent(self.atoms, code_gram, pulls, blocks, self.eta)
+        gram, foreign = self.atoms @ self.atoms.T, self.codes - self.masked(self.codes)
+        penalties = inner(foreign, foreign) + self.eta * incoherence(gram, blocks)
+        return self.fit_and_sparsity(code_gram, pulls, gram) + penalties / 2
+
+
+@estimator
+class DLCOPAR(CodingClassifier):
+    """Dictionary learning that separates what classes share from what is particular to each.
+
+    Learns shared atoms D0 and atoms D_c for each class, of norm at most 1, that lower
+    ``|X - D Z|^2 + |X - D Zo|^2 + |Z - Zo|^2 + lam |Z|_1 + eta sum_{i<j} |D_i' D_j|^2``. Zo keeps a code's entries on
+    the shared atoms and on its own class's. A query y gets the code z that minimises
+    ``|y - D z|^2 / 2 + gamma |z|_1``. Decision rule: the class c with the smallest ``|y - D0 z0 - D_c z_c|``.
+
+    Parameters
+    ----------
+    atoms_per_class, shared_atoms
+        The dictionary's sizes. Either may exceed the number of samples.
+    lam
+        The l1 weight in learning, for samples of unit norm.
+    eta
+        The weight that keeps the blocks of atoms apart. The sum grows with the dictionary, and a large
+        weight shrinks the atoms.
+    gamma
+        The l1 weight of a query's code.
+    rule
+        ``global`` is the rule above. ``local`` codes y anew for each class, on its atoms and the shared ones,
+        and takes the least cost.
+    max_iter, tol
+        Stop after this many iterations, or when the objective changes by less than this share of its value.
+    random_state
+        Seeds the choice of samples for the start.
+
+    Attributes
+    ----------
+    atoms_ : (shared_atoms + n_classes * atoms_per_class, n_features)
+        The shared atoms, then those of each class.
+    objective_ : (n_iter_,)
+        Half the sum above.
+    n_iter_ : int
+
+    Notes
+    -----
+    The formulas follow Vu and Monga's statement and program, and were not checked against the original. The
+    local rule's cost includes its l1 term. Each block of atoms starts from samples and is first learned apart,
+    and an iteration lowers it by one sweep.
+
+    References
+    ----------
+    Kong and Wang, "A dictionary learning approach for classification: separating the particularity and the
+    commonality", ECCV 2012.
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    shared_atoms: int = parameter(5, whole(0))
+    lam: float = parameter(1e-2, POSITIVE, grid=decades(-3, -1))
+    eta: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-5, -1, 2))
+    gamma: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1), query=True)
+    rule: str = parameter("global", one_of("global", "local"), query=True)
+    max_iter: int = parameter(10, whole(1))
+    tol: float = parameter(1e-3, NON_NEGATIVE)
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        check_l1_weight("lam", self.lam, samples, gain=4)
+        check_l1_weight("gamma", self.gamma, samples)
+        sizes = int(self.atoms_per_class), int(self.shared_atoms)
+        learner = CoparLearner(samples, labels, *sizes, float(self.lam) / 2, self.random_state)
+        learner.eta = float(self.eta)
+        self.objective_ = learner.learn(self.max_iter, self.tol)
+        self.n_iter_ = len(self.objective_)
+        self.atoms_, self._columns = learner.span.leave(learner.atoms), learner.columns
+
+    def _codes(self, queries: Array) -> Array:
+        return lasso_codes(queries, self.atoms_, float(self.gamma), tol=QUERY_TOL)
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        if self.rule == "local":
+            supports = with_shared(self._columns)
+            return -class_lasso_costs(queries, self.atoms_, supports, float(self.gamma), tol=QUERY_TOL)
+        return -class_residuals(queries, self._codes(queries), self.atoms_, self._columns)

@@ -1,0 +1,87 @@
+"""Low-rank shared dictionary learning. ``class_specific.fisher`` has the objective and its steps."""
+
+from lplc.methods.class_specific.fisher import FisherLearner, mean_distances
+from lplc.methods.coding import CodingClassifier, check_l1_weight
+from lplc.methods.lasso_learning import QUERY_TOL
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, SHARE, Seed, decades, estimator, parameter, whole
+from lplc.solvers.arrays import Array
+from lplc.solvers.lasso import anchored, lasso
+from lplc.solvers.residuals import class_residuals
+
+
+@estimator
+class LRSDL(CodingClassifier):
+    """Low-rank shared dictionary learning: FDDL with shared atoms.
+
+    Learns FDDL's class atoms D on what shared atoms D0 leave of the samples. The shared codes pay
+    ``lam1 |Z0|_1 + lam2 |Z0 - M0|^2 / 2``, where M0 repeats their mean m0, and D0 pays ``eta`` times its nuclear
+    norm. A query y gets the code that minimises
+    ``(|y - D z - D0 z0|^2 + lam2 |z0 - m0|^2) / 2 + lam1 (|z|_1 + |z0|_1)``. Decision rule: the class c with the
+    smallest ``w |y - D0 z0 - D_c z_c|^2 + (1 - w) |z - m_c|^2``, where m_c is the class's mean training code.
+
+    Parameters
+    ----------
+    atoms_per_class, shared_atoms
+        The dictionary's sizes. Either may exceed the number of samples.
+    lam1, lam2
+        The weights of sparsity and of the Fisher term, for samples of unit norm.
+    eta
+        The weight that keeps the shared atoms' rank low.
+    w
+        The residual's share in the decision.
+    max_iter, tol
+        Stop after this many iterations, or when the objective changes by less than this share of its value.
+    random_state
+        Seeds the choice of samples for the start.
+
+    Attributes
+    ----------
+    atoms_ : (shared_atoms + n_classes * atoms_per_class, n_features)
+        The shared atoms, then those of each class. Their norms are at most 1.
+    mean_codes_ : (n_classes, n_atoms)
+        m0 and m_c, side by side.
+    objective_ : (n_iter_,)
+    n_iter_ : int
+
+    Notes
+    -----
+    The authors' two programs have different decision rules, and this is the MATLAB one. A shared atom
+    that goes unused shrinks to zero and is kept. The start is FDDL's, with the shared atoms learned on all
+    samples.
+
+    References
+    ----------
+    Vu and Monga, "Fast low-rank shared dictionary learning for image classification", IEEE TIP 26(11), 2017.
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    shared_atoms: int = parameter(5, whole(0))
+    lam1: float = parameter(5e-3, POSITIVE, grid=decades(-3, -2))
+    lam2: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1))
+    eta: float = parameter(0.02, NON_NEGATIVE, grid=decades(-2, -1))
+    w: float = parameter(0.9, SHARE, grid=[0.25, 0.5, 1.0], query=True)
+    max_iter: int = parameter(10, whole(1))
+    tol: float = parameter(1e-3, NON_NEGATIVE)
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        check_l1_weight("lam1", self.lam1, samples)
+        sizes = int(self.atoms_per_class), int(self.shared_atoms)
+        learner = FisherLearner(samples, labels, *sizes, float(self.lam1), self.random_state)
+        learner.lam2, learner.eta = float(self.lam2), float(self.eta)
+        self.objective_ = learner.learn(self.max_iter, self.tol)
+        self.n_iter_, self.mean_codes_ = len(self.objective_), learner.mean_codes()
+        self.mean_codes_[:, learner.shared] = learner.codes[:, learner.shared].mean(axis=0)
+        self.atoms_, self._columns = learner.span.leave(learner.atoms), learner.columns
+
+    def _codes(self, queries: Array) -> Array:
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        shared_mean = self.mean_codes_[0, : self._columns[0].start]
+        return lasso(*anchored(queries, self.atoms_, shared_mean, float(self.lam2)), float(self.lam1), tol=QUERY_TOL)
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        codes, n_shared = self._codes(queries), self._columns[0].start
+        residuals = class_residuals(queries, codes, self.atoms_, self._columns)
+        distances = mean_distances(codes[:, n_shared:], self.mean_codes_[:, n_shared:])
+        return -(self.w * residuals + (1 - self.w) * distances)

@@ -1,0 +1,106 @@
+"""What FDDL, LRSDL and DL-COPAR share: sparse codes on all atoms, and two reconstruction errors.
+
+Each sample should be explained by all atoms, and also by the shared atoms and its own class's alone:
+
+    |X - D Z|^2 + |X - D (O * Z)|^2,
+
+where the mask O keeps a code's entries on those atoms. The arrays hold samples and atoms as rows.
+"""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from lplc.methods.parameters import Seed
+from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class, squared_norms, within_classes
+from lplc.solvers.class_lasso import learn_separately
+from lplc.solvers.class_systems import class_proximal
+from lplc.solvers.descent import descend
+from lplc.solvers.lasso import coupled_lasso, stiffness
+from lplc.solvers.span import Span
+
+# The duality gap of a query's code, as a share of its objective.
+QUERY_TOL = 1e-3
+
+
+class Learner(metaclass=ABCMeta):
+    """The atoms and codes during learning. The shared atoms come first, and ``l1`` weighs the codes' l1 norm."""
+
+    def __init__(
+        self, samples: Array, labels: Array, atoms_per_class: int, n_shared: int, l1: float, random_state: Seed
+    ) -> None:
+        samples, self.rows = sort_by_class(samples, labels)
+        # Every step keeps the atoms in the span of the samples.
+        self.span = Span.of(samples)
+        self.samples, self.l1 = self.span.coordinates, l1
+        self.shared = slice(0, n_shared)
+        self.columns = consecutive([atoms_per_class] * len(self.rows), start=n_shared)
+        rng = check_random_state(random_state)
+        class_atoms = learn_separately(self.samples, self.rows, atoms_per_class, l1, rng)
+        shared_atoms = learn_separately(self.samples, [slice(0, len(samples))], n_shared, l1, rng)
+        self.atoms = np.vstack([shared_atoms, class_atoms])
+        self.codes = np.zeros((len(samples), len(self.atoms)), dtype=samples.dtype)
+        self._state = self.codes.copy()
+
+    @abstractmethod
+    def update_codes(self, *, tol: float = 1e-2, max_steps: int = 50) -> None:
+        """Minimise over the codes. The next atoms differ anyway, so by default this is not done precisely."""
+
+    @abstractmethod
+    def update_atoms(self) -> float:
+        """Lower the objective over the atoms, and return it."""
+
+    def learn(self, max_iter: int, tol: float) -> Array:
+        """The objective after each iteration."""
+
+        def iterate() -> float:
+            self.update_codes()
+            return self.update_atoms()
+
+        return descend(iterate, max_iter, tol)
+
+    def masked(self, values: Array) -> Array:
+        """``O * values``, for an array with the shape of the codes."""
+        kept = within_classes(values, self.rows, self.columns)
+        kept[:, self.shared] = values[:, self.shared]
+        return kept
+
+    def atom_terms(self) -> tuple[Array, Array]:
+        """``code_gram`` and ``pulls`` of the two errors."""
+        own = self.masked(self.codes)
+        return self.codes.T @ self.codes + own.T @ own, (self.codes + own).T @ self.samples
+
+    def fit_and_sparsity(self, code_gram: Array, pulls: Array, gram: Array) -> float:
+        """Half of the errors that ``code_gram`` and ``pulls`` stand for, plus the l1 term."""
+        errors = 2 * inner(self.samples, self.samples) - 2 * inner(pulls, self.atoms) + inner(code_gram, gram)
+        return errors / 2 + self.l1 * float(np.abs(self.codes).sum(dtype=np.float64))
+
+    def shared_couplings(self, gram: Array) -> Array:
+        """The products of class atoms with shared ones, which the second error has for a sample's own class."""
+        couplings = np.zeros_like(gram[self.shared.stop :])
+        couplings[:, self.shared] = gram[self.shared.stop :, self.shared]
+        return couplings
+
+    def solve_codes(
+        self,
+        common: Array,
+        couplings: Array | None,
+        *,
+        gradient: Callable[[Array], Array] | None = None,
+        curvature: float = 0.0,
+        tol: float,
+        max_steps: int,
+    ) -> None:
+        """The lasso on ``class_proximal``'s quadratic, plus a term with this gradient and at most this curvature."""
+        # There are two errors, so twice a plain lasso's rho.
+        rho = 2 * stiffness(self.l1, float(np.sqrt(squared_norms(self.samples).max()))) + 2 * curvature
+        rho = max(rho, 10 * float(np.finfo(common.dtype).eps) * len(common))
+        correlations = self.samples @ self.atoms.T
+        pulls = correlations + self.masked(correlations)
+        proximal = class_proximal(common, couplings, pulls, self.rows, self.columns, rho)
+        explicit = (lambda codes: gradient(codes) / rho) if gradient else None
+        self.codes = coupled_lasso(
+            self._state, proximal, self.l1 / rho, explicit=explicit, tol=tol, max_steps=max_steps
+        )

@@ -1,0 +1,68 @@
+"""What the K-SVD family shares: its starts, the ridge classifier on codes, and the decision."""
+
+import numpy as np
+
+from lplc.methods.coding import CodingClassifier
+from lplc.solvers.arrays import Array, directions, one_hot, sort_by_class, squared_norms
+from lplc.solvers.ksvd import Learned, ksvd
+from lplc.solvers.omp import omp_codes
+from lplc.solvers.ridge import ridge_projection
+from lplc.solvers.span import Span
+from lplc.solvers.start import sample_atoms
+
+
+class PursuitClassifier(CodingClassifier):
+    """Codes a query by orthogonal matching pursuit, and scores the code by ``coef_``, (n_classes, n_atoms)."""
+
+    n_nonzero_coefs: int
+
+    def _keep(self, atoms: Array, coef: Array, codes: Array) -> None:
+        """Store the model with unit atoms. An atom that no training code uses has no class, and is dropped."""
+        lengths = np.sqrt(squared_norms(atoms))
+        kept = codes.any(axis=0) & (lengths > 1e-8 * lengths.max())
+        if not kept.any():
+            raise ValueError("no atom is in use: lower the weights on the labels, or scale the samples to unit norm")
+        self.atoms_, self.coef_ = atoms[kept] / lengths[kept, None], coef[:, kept] / lengths[kept]
+
+    def _codes(self, queries: Array) -> Array:
+        return omp_codes(queries, self.atoms_, int(self.n_nonzero_coefs))
+
+    def _scores(self, queries: Array) -> Array:
+        return self._codes(queries) @ self.coef_.T
+
+
+def in_span(samples: Array, labels: Array) -> tuple[Span, list[slice]]:
+    """The span of the samples, sorted by class, which the atoms never leave; and each class's rows."""
+    samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
+    return Span.of(samples), rows
+
+
+def drawn_atoms(samples: Array, rows: list[slice], atoms_per_class: int, rng: np.random.RandomState) -> list[Array]:
+    """For each class, some of its samples as unit atoms."""
+    return [sample_atoms(samples[own], atoms_per_class, samples, rng) for own in rows]
+
+
+def classwise_atoms(samples: Array, rows: list[slice], blocks: list[Array], n_nonzero_coefs: int, n_iter: int) -> Array:
+    """K-SVD within each class, from its block of atoms."""
+    parts = zip(rows, blocks, strict=True)
+    return np.vstack([ksvd(samples[own], block, n_nonzero_coefs, n_iter, 1e-3).atoms for own, block in parts])
+
+
+def ridge_classifier(codes: Array, rows: list[slice], lam: float = 1.0) -> Array:
+    """W, (n_classes, n_atoms), that minimises ``|H - W Z|^2 + lam |W|^2`` for the one-hot labels H."""
+    return one_hot(rows).T @ ridge_projection(codes, lam)
+
+
+def labelled_ksvd(
+    samples: Array, rows: list[slice], atoms: Array, weight: float, n_nonzero_coefs: int, max_iter: int, tol: float
+) -> tuple[Learned, Array]:
+    """Lower ``|X - D Z|^2 + weight |H - W Z|^2`` by K-SVD on samples with their labels appended.
+
+    Returns D, whose atoms are shorter than 1, with its codes; and W.
+    """
+    root = np.sqrt(weight)
+    coef = ridge_classifier(omp_codes(samples, atoms, n_nonzero_coefs), rows)
+    start = directions(np.hstack([atoms, root * coef.T]))
+    stacked = ksvd(np.hstack([samples, root * one_hot(rows)]), start, n_nonzero_coefs, max_iter, tol)
+    atoms, tails = np.hsplit(stacked.atoms, [samples.shape[1]])
+    return Learned(atoms, stacked.codes, stacked.objective), tails.T / root

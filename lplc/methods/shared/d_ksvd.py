@@ -1,0 +1,69 @@
+"""Discriminative K-SVD."""
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, parameter, whole
+from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, in_span, labelled_ksvd
+from lplc.solvers.arrays import Array
+from lplc.solvers.ksvd import ksvd
+
+_START_ITERATIONS = 2
+
+
+@estimator
+class DKSVD(PursuitClassifier):
+    """Discriminative K-SVD: a dictionary and its linear classifier, learned together.
+
+    Learns atoms D and a classifier W that lower ``|X - D Z|^2 + beta |H - W Z|^2`` for the one-hot labels
+    H, each code having at most ``n_nonzero_coefs`` entries. Decision rule: the largest entry of ``W z``,
+    where z is the query's code by orthogonal matching pursuit.
+
+    Parameters
+    ----------
+    atoms_per_class
+        The dictionary starts from this many samples of each class.
+    n_nonzero_coefs
+        The most entries of a code, in learning and for a query.
+    beta
+        The weight of the classification error, for samples of unit norm. Programs often take its square root.
+    max_iter, tol
+        Stop after this many iterations, or when the objective changes by less than this share of its value.
+    random_state
+        Seeds the choice of samples.
+
+    Attributes
+    ----------
+    atoms_ : (n_atoms, n_features)
+        Those that the training codes use, of unit norm.
+    coef_ : (n_classes, n_atoms)
+        W, scaled with the atoms.
+    objective_ : (n_iter_,)
+    n_iter_ : int
+
+    Notes
+    -----
+    The formulas follow the description by LC-KSVD's authors, and were not checked against the original.
+    The start is two iterations of plain K-SVD and a ridge classifier of weight 1. Atoms are refitted, replaced
+    and dropped as in ``ksvd``.
+
+    References
+    ----------
+    Zhang and Li, "Discriminative K-SVD for dictionary learning in face recognition", CVPR 2010.
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100])
+    beta: float = parameter(0.1, POSITIVE, grid=decades(-4, 0, 2))
+    max_iter: int = parameter(10, whole(1))
+    tol: float = parameter(1e-3, NON_NEGATIVE)
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        span, rows = in_span(samples, labels)
+        samples, sparsity = span.coordinates, int(self.n_nonzero_coefs)
+        drawn = drawn_atoms(samples, rows, int(self.atoms_per_class), check_random_state(self.random_state))
+        start = ksvd(samples, np.vstack(drawn), sparsity, _START_ITERATIONS, 0.0).atoms
+        learned, coef = labelled_ksvd(samples, rows, start, self.beta, sparsity, self.max_iter, self.tol)
+        self._keep(span.leave(learned.atoms), coef, learned.codes)
+        self.objective_, self.n_iter_ = learned.objective, len(learned.objective)

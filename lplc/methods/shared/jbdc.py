@@ -1,0 +1,159 @@
+"""Joint Bayesian dictionary and classifier learning, by Gibbs sampling.
+
+Sample i of class c and its one-hot label are explained through the same switches z:
+
+    x_i = D (z_i * s_i) + noise,    h_i = W (z_i * t_i) + noise,    z_ki ~ Bernoulli(p_kc).
+
+Both lines have one form, which ``Factors`` holds: normal atoms, normal weights with a precision for each
+class, and normal noise. The precisions have vague gamma priors, and the p_kc a beta-process prior.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.utils import check_random_state
+
+from lplc.methods.parameters import SEED, Seed, estimator, parameter, whole
+from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, ridge_classifier
+from lplc.solvers.arrays import Array, inner, labels_of, one_hot, sizes_of, sort_by_class
+from lplc.solvers.omp import omp_codes
+
+_VAGUE = 1e-6  # shape and rate of the gamma priors
+_START_SPARSITY = 10
+_START_RIDGE = 1e-3
+
+
+@dataclass
+class Factors:
+    """``targets = (switches * weights).T @ atoms + residuals``. An atom's prior precision is its length."""
+
+    atoms: Array  # (n_atoms, length)
+    weights: Array  # (n_atoms, n_samples)
+    residuals: Array  # (n_samples, length)
+    weight_precisions: Array  # (n_samples,), alike within a class
+    noise_precision: float = 1e6
+
+    def release(self, k: int, users: Array) -> None:
+        """Put atom k's part back into the residuals, as the conditionals below assume."""
+        self.residuals[users] += np.outer(self.weights[k, users], self.atoms[k])
+
+    def absorb(self, k: int, users: Array) -> None:
+        self.residuals[users] -= np.outer(self.weights[k, users], self.atoms[k])
+
+    def atom_posterior(self, k: int, users: Array) -> tuple[Array, float]:
+        """The mean and precision of atom k."""
+        weights = self.weights[k, users]
+        precision = self.atoms.shape[1] + self.noise_precision * (weights @ weights)
+        return self.noise_precision / precision * (weights @ self.residuals[users]), precision
+
+    def switch_evidence(self, k: int, pulls: Array) -> Array:
+        """What each sample adds to the log-odds of using atom k. ``pulls`` is ``residuals @ atoms[k]``."""
+        weights = self.weights[k]
+        return self.noise_precision * weights * (pulls - weights * (self.atoms[k] @ self.atoms[k]) / 2)
+
+    def weight_posterior(self, k: int, switches: Array, pulls: Array) -> tuple[Array, Array]:
+        """The means and precisions of the weights on atom k."""
+        precisions = self.weight_precisions + switches * (self.noise_precision * (self.atoms[k] @ self.atoms[k]))
+        return switches * (self.noise_precision * pulls) / precisions, precisions
+
+    def draw_precisions(self, rows: list[slice], rng: np.random.RandomState) -> None:
+        self.noise_precision = _precision(self.residuals, rng)
+        for own in rows:
+            self.weight_precisions[own] = _precision(self.weights[:, own], rng)
+
+
+def _precision(values: Array, rng: np.random.RandomState) -> float:
+    return float(rng.gamma(_VAGUE + values.size / 2, 1 / (_VAGUE + inner(values, values) / 2)))
+
+
+def _normal(mean: Array, precision: Array | float, rng: np.random.RandomState) -> Array:
+    return mean + rng.standard_normal(len(mean)) / np.sqrt(precision)
+
+
+def sweep(models: list[Factors], switches: Array, log_odds: Array, rng: np.random.RandomState) -> None:
+    """Draw each atom, its switches and its weights in turn. The last two arguments are (n_atoms, n_samples)."""
+    for k, on in enumerate(switches):
+        for model in models:
+            model.release(k, on)
+            model.atoms[k] = _normal(*model.atom_posterior(k, on), rng)
+        pulls = [model.residuals @ model.atoms[k] for model in models]
+        evidence = sum(model.switch_evidence(k, pull) for model, pull in zip(models, pulls, strict=True))
+        on[:] = rng.random_sample(len(on)) < expit(log_odds[k] + evidence)
+        for model, pull in zip(models, pulls, strict=True):
+            model.weights[k] = _normal(*model.weight_posterior(k, on, pull), rng)
+            model.absorb(k, on)
+
+
+def draw_log_odds(switches: Array, rows: list[slice], rng: np.random.RandomState) -> Array:
+    """Draw each p_kc, and return its log-odds for each sample, (n_atoms, n_samples)."""
+    sizes, n_atoms = sizes_of(rows), len(switches)
+    uses = np.add.reduceat(switches, [own.start for own in rows], axis=1, dtype=int)
+    mass = sizes.min() / 2
+    shares = rng.beta(mass / n_atoms + uses, mass * (n_atoms - 1) / n_atoms + sizes - uses)
+    return logit(np.clip(shares, 1e-12, 1 - 1e-12))[:, labels_of(rows)]
+
+
+@estimator
+class JBDC(PursuitClassifier):
+    """Joint discriminative Bayesian dictionary and classifier learning.
+
+    A sample is ``D (z * s)`` and its one-hot label is ``W (z * t)``, each plus noise. The binary switches z are
+    common to both, and each class has its own chance of using each atom. Gibbs sampling draws all of them,
+    and the last draw is the model. Decision rule: the largest entry of ``W a``, where a is the query's code
+    by orthogonal matching pursuit.
+
+    Parameters
+    ----------
+    atoms_per_class
+        The dictionary starts from this many samples of each class. Atoms that end unused are dropped.
+    n_nonzero_coefs
+        The most entries of a query's code.
+    max_iter
+        The number of Gibbs sweeps. All are taken.
+    random_state
+        Seeds the start and the draws.
+
+    Attributes
+    ----------
+    atoms_ : (n_atoms, n_features)
+        Of unit norm.
+    coef_ : (n_classes, n_atoms)
+        W, scaled with the atoms.
+    n_iter_ : int
+
+    Notes
+    -----
+    Only the outline of the model was checked against the publication. The priors, the start and the
+    conditionals derived from them were not checked, so this is the least certain of lplc's methods. The
+    priors suit samples of unit norm. The authors start from more atoms than samples, and take a few hundred
+    sweeps.
+
+    References
+    ----------
+    Akhtar, Mian and Porikli, "Joint discriminative Bayesian dictionary and classifier learning", CVPR 2017.
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100], query=True)
+    max_iter: int = parameter(40, whole(1))
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
+        rng = check_random_state(self.random_state)
+        atoms = np.vstack(drawn_atoms(samples, rows, int(self.atoms_per_class), rng))
+        codes = omp_codes(samples, atoms, _START_SPARSITY)
+        pairs = (samples, atoms), (one_hot(rows), ridge_classifier(codes, rows, _START_RIDGE).T.copy())
+        models = [
+            Factors(start, codes.T.copy(), targets - codes @ start, np.ones(len(samples))) for targets, start in pairs
+        ]
+        switches = np.ascontiguousarray(codes.T != 0)
+        log_odds = np.zeros(switches.shape)
+        for _ in range(int(self.max_iter)):
+            sweep(models, switches, log_odds, rng)
+            log_odds = draw_log_odds(switches, rows, rng)
+            for model in models:
+                model.draw_precisions(rows, rng)
+        self._keep(models[0].atoms, models[1].atoms.T, switches.T)
+        self.n_iter_ = int(self.max_iter)

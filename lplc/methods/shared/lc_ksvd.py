@@ -1,0 +1,95 @@
+"""Label consistent K-SVD.
+
+The target Q of the label-consistency term is the one-hot labels H with each row repeated k times, once for
+each atom of the class. A starts as W with its rows repeated likewise, and K-SVD keeps it so. The two label
+terms are therefore ``(k alpha + beta) |H - W Z|^2``, and Q's rows need never be stacked.
+"""
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Domain, Seed, decades, estimator, parameter, whole
+from lplc.methods.shared.base import (
+    PursuitClassifier,
+    classwise_atoms,
+    drawn_atoms,
+    in_span,
+    labelled_ksvd,
+    ridge_classifier,
+)
+from lplc.solvers.arrays import Array, squared_norms
+
+_START_ITERATIONS = 20
+_VERSION = Domain("1 or 2", lambda value: whole(1).contains(value) and value <= 2, int)
+
+
+@estimator
+class LCKSVD(PursuitClassifier):
+    """Label consistent K-SVD, versions 1 and 2.
+
+    Each atom is given a class, and Q is 1 where an atom and a sample share one. Version 2 learns atoms D and
+    matrices A and W that lower ``|X - D Z|^2 + alpha |Q - A Z|^2 + beta |H - W Z|^2`` for the one-hot labels
+    H, each code having at most ``n_nonzero_coefs`` entries. Version 1 has no ``beta`` term, and fits W afterwards
+    by ridge regression. Decision rule: the largest entry of ``W z``, where z is the query's code by
+    orthogonal matching pursuit.
+
+    Parameters
+    ----------
+    atoms_per_class
+        The dictionary's size.
+    n_nonzero_coefs
+        The most entries of a code, in learning and for a query.
+    alpha, beta
+        The weights of the label terms, for samples of unit norm. The authors quote their square roots. They
+        act only through ``atoms_per_class * alpha + beta``, so one of them is enough to search.
+    version
+        1 or 2.
+    max_iter, tol
+        Stop after this many iterations, or when the objective changes by less than this share of its value.
+    random_state
+        Seeds the choice of samples for the start.
+
+    Attributes
+    ----------
+    atoms_ : (n_atoms, n_features)
+        Those that the training codes use, of unit norm.
+    coef_ : (n_classes, n_atoms)
+        W, scaled with the atoms.
+    objective_ : (n_iter_,)
+    n_iter_ : int
+
+    Notes
+    -----
+    The formulas follow the authors' program. The start is K-SVD within each class. A and W start from codes
+    on those atoms, where the program takes the codes of a second K-SVD run whose atoms it discards. From
+    that start on, version 2 is D-KSVD. The LPLC-HDL paper does not name its version; the configs take 2.
+    Atoms are refitted, replaced and dropped as in ``ksvd``.
+
+    References
+    ----------
+    Jiang, Lin and Davis, "Label consistent K-SVD: learning a discriminative dictionary for recognition",
+    IEEE TPAMI 35(11), 2013.
+    """
+
+    atoms_per_class: int = parameter(8, whole(1))
+    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100])
+    alpha: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1, 2))
+    beta: float = parameter(1e-4, NON_NEGATIVE)
+    version: int = parameter(2, _VERSION)
+    max_iter: int = parameter(10, whole(1))
+    tol: float = parameter(1e-3, NON_NEGATIVE)
+    random_state: Seed = parameter(None, SEED)
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        span, rows = in_span(samples, labels)
+        samples, sparsity, per_class = span.coordinates, int(self.n_nonzero_coefs), int(self.atoms_per_class)
+        drawn = drawn_atoms(samples, rows, per_class, check_random_state(self.random_state))
+        start = classwise_atoms(samples, rows, drawn, sparsity, _START_ITERATIONS)
+        weight = per_class * self.alpha + (self.beta if self.version == 2 else 0)
+        learned, coef = labelled_ksvd(samples, rows, start, weight, sparsity, self.max_iter, self.tol)
+        if self.version == 1:
+            # The ridge acts on the codes of unit atoms, which a query will have.
+            lengths = np.sqrt(squared_norms(learned.atoms))
+            coef = ridge_classifier(learned.codes * lengths, rows) * lengths
+        self._keep(span.leave(learned.atoms), coef, learned.codes)
+        self.objective_, self.n_iter_ = learned.objective, len(learned.objective)
