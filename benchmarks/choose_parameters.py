@@ -2,7 +2,7 @@
 
     python benchmarks/choose_parameters.py yale [ROW ...]
 
-Every method gets the same folds and the same two stages: its default grid, then half steps around the
+Every method is searched in the same two stages: its default grid, then half steps around the
 winner. The winner has the best accuracy over repeated stratified five-fold cross-validation, and ties go
 to the larger margin. No test sample is scored. The table goes to results/reference/<config>/cv.csv,
 where the tests hold the configs to its winners. Settings that the table already has are not scored again,
@@ -29,8 +29,14 @@ from lplc.methods import METHODS
 REFERENCE = Path(__file__).resolve().parents[1] / "results" / "reference"
 # The folds are repeated until about this many held-out predictions stand behind each score.
 PREDICTIONS = 900
-# How often a search along one axis at a time may pass over all axes.
-ROUNDS = 3
+# For the rivals that learn a dictionary the full search would take hours. They get fewer repeats, and their
+# second stage moves along one axis at a time, passing over all axes this often.
+SHORT_PREDICTIONS = 600
+SHORT_ROUNDS = 3
+
+
+def is_short(method):
+    return "atoms_per_class" in method.domains and method is not METHODS["lplc-hdl"]
 
 
 def fitted(method, params, samples, labels):
@@ -49,12 +55,12 @@ def fold_scores(fit, method, params, samples, labels, train, held_out):
 
 
 def evaluate(fit, method, samples, labels, params):
-    repeats = math.ceil(PREDICTIONS / len(labels))
+    repeats = math.ceil((SHORT_PREDICTIONS if is_short(METHODS[method]) else PREDICTIONS) / len(labels))
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(samples, labels)
     scores = Parallel(-1)(delayed(fold_scores)(fit, method, params, samples, labels, *fold) for fold in folds)
     correct, margin = np.sum(scores, axis=0) / (repeats * len(labels))
     # Rounding makes equal counts equal accuracies, whatever order they were added in.
-    return {"accuracy": round(100 * correct, 4), "margin": round(margin, 5)}
+    return {"accuracy": round(100 * float(correct), 4), "margin": round(float(margin), 5)}
 
 
 def winner(results):
@@ -81,9 +87,8 @@ def choose(method, score):
         tried = [result["params"] for result in results]
         results.extend(score("fine", setting) for setting in ParameterGrid(finer) if setting not in tried)
 
-    # For a rival that learns a dictionary the whole finer grid would take hours.
-    if "atoms_per_class" in method.domains and method is not METHODS["lplc-hdl"]:
-        for name in [*method.grid] * ROUNDS:
+    if is_short(method):
+        for name in [*method.grid] * SHORT_ROUNDS:
             refine([name])
     else:
         refine(method.grid)

@@ -45,6 +45,27 @@ methods:
     chosen: split-0
     paper: {mean: 95.0, std: 0.48}
     bounds: [95.7, 97.8]
+  ksvd:
+    params: {atoms_per_class: 15}
+    paper: {mean: 94.0, std: 0.71}
+  d-ksvd:
+    params: {atoms_per_class: 15}
+    paper: {mean: 94.3, std: 0.63}
+  fddl:
+    params: {atoms_per_class: 15}
+    paper: {mean: 93.4, std: 0.76}
+  lc-ksvd:
+    params: {atoms_per_class: 15}
+    paper: {mean: 92.7, std: 0.62}
+  lcle-dl:
+    params: {atoms_per_class: 15}
+    paper: {mean: 95.8, std: 0.42}
+  dl-copar:
+    params: {atoms_per_class: 13, shared_atoms: 76}
+    paper: {mean: 95.8, std: 0.88}
+  lrsdl:
+    params: {atoms_per_class: 13, shared_atoms: 76}
+    paper: {mean: 95.7, std: 0.51}
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 13, shared_atoms: 76, rule: local}

@@ -47,6 +47,27 @@ methods:
     chosen: split-0
     paper: {mean: 36.7, std: 1.55}
     bounds: [53.5, 55.5]
+  ksvd:
+    params: {atoms_per_class: 5}
+    paper: {mean: 32.8, std: 1.27}
+  d-ksvd:
+    params: {atoms_per_class: 5}
+    paper: {mean: 33.2, std: 1.25}
+  fddl:
+    params: {atoms_per_class: 5}
+    paper: {mean: 34.8, std: 1.76}
+  lc-ksvd:
+    params: {atoms_per_class: 5}
+    paper: {mean: 34.1, std: 1.32}
+  lcle-dl:
+    params: {atoms_per_class: 5}
+    paper: {mean: 39.1, std: 1.19}
+  dl-copar:
+    params: {atoms_per_class: 4, shared_atoms: 86}
+    paper: {mean: 38.63, std: 1.6}
+  lrsdl:
+    params: {atoms_per_class: 4, shared_atoms: 86}
+    paper: {mean: 40.23, std: 1.4}
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 86, rule: local}

@@ -30,7 +30,8 @@ methods:
     bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
   llc:
-    params: {}
+    params: {n_neighbors: 100, lambda: 1e-4}
+    chosen: split-0
     paper: {mean: 82.1, std: 2.6}
   svm:
     params: {C: 300}
@@ -38,7 +39,8 @@ methods:
     paper: {mean: 94.4, std: 2.8}
     bounds: [94.1, 96.1]
   src:
-    params: {}
+    params: {lambda: 1e-3}
+    chosen: split-0
     paper: {mean: 81.3, std: 2.5}
   crc:
     params: {lambda: 3e-3}
@@ -46,8 +48,27 @@ methods:
     paper: {mean: 89.8, std: 1.9}
     bounds: [94.3, 96.3]
   procrc:
-    params: {}
+    params: {lambda: 1e-3, gamma: 1e-3}
+    chosen: split-0
     paper: {mean: 91.7, std: 2.1}
+  d-ksvd:
+    params: {atoms_per_class: 8}
+    paper: {mean: 82.3, std: 4.5}
+  fddl:
+    params: {atoms_per_class: 8}
+    paper: {mean: 89.6, std: 2.6}
+  lc-ksvd:
+    params: {atoms_per_class: 8}
+    paper: {mean: 83.6, std: 2.7}
+  lcle-dl:
+    params: {atoms_per_class: 8}
+    paper: {mean: 91.2, std: 3.1}
+  dl-copar:
+    params: {atoms_per_class: 4, shared_atoms: 60}
+    paper: {mean: 92.3, std: 3.7}
+  lrsdl:
+    params: {atoms_per_class: 4, shared_atoms: 60}
+    paper: {mean: 92.7, std: 3.3}
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 60, rule: local}
@@ -57,7 +78,8 @@ methods:
     params: {atoms_per_class: 4, shared_atoms: 60, rule: global}
     paper: {mean: 95.3, std: 2.9}
   wdsrc:
-    params: {}
+    params: {lambda: 1e-3, gamma: 1e-4}
+    chosen: split-0
   ridge:
     params: {lambda: 1e-3}
     chosen: split-0

@@ -13,23 +13,55 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.parameters import Seed
-from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class, squared_norms, within_classes
-from lplc.solvers.class_lasso import learn_separately
+from lplc.methods.parameters import Seed, one_of
+from lplc.solvers.arrays import (
+    Array,
+    class_means,
+    consecutive,
+    inner,
+    labels_of,
+    sort_by_class,
+    squared_norms,
+    within_classes,
+)
 from lplc.solvers.class_systems import class_proximal
 from lplc.solvers.descent import descend
 from lplc.solvers.lasso import coupled_lasso, stiffness
 from lplc.solvers.span import Span
+from lplc.solvers.start import principal_atoms, sample_atoms
 
 # The duality gap of a query's code, as a share of its objective.
 QUERY_TOL = 1e-3
+INIT = one_of("pca", "samples")
+
+
+def start_atoms(
+    samples: Array, rows: list[slice], atoms_per_class: int, n_shared: int, init: str, random_state: Seed
+) -> Array:
+    """The shared atoms, then each class's."""
+    rng = check_random_state(random_state)
+    start = principal_atoms if init == "pca" else sample_atoms
+    blocks = [start(samples[own], atoms_per_class, samples, rng) for own in rows]
+    sources = samples
+    if init == "pca":
+        # Whole samples would give the shared atoms the identities that the class atoms are meant to hold.
+        deviations = samples - class_means(samples, rows)[labels_of(rows)]
+        sources = deviations[squared_norms(deviations) > 1e-10 * squared_norms(samples)]
+    return np.vstack([sample_atoms(sources, n_shared, samples, rng), *blocks])
 
 
 class Learner(metaclass=ABCMeta):
     """The atoms and codes during learning. The shared atoms come first, and ``l1`` weighs the codes' l1 norm."""
 
     def __init__(
-        self, samples: Array, labels: Array, atoms_per_class: int, n_shared: int, l1: float, random_state: Seed
+        self,
+        samples: Array,
+        labels: Array,
+        atoms_per_class: int,
+        n_shared: int,
+        l1: float,
+        init: str,
+        random_state: Seed,
     ) -> None:
         samples, self.rows = sort_by_class(samples, labels)
         # Every step keeps the atoms in the span of the samples.
@@ -37,10 +69,7 @@ class Learner(metaclass=ABCMeta):
         self.samples, self.l1 = self.span.coordinates, l1
         self.shared = slice(0, n_shared)
         self.columns = consecutive([atoms_per_class] * len(self.rows), start=n_shared)
-        rng = check_random_state(random_state)
-        class_atoms = learn_separately(self.samples, self.rows, atoms_per_class, l1, rng)
-        shared_atoms = learn_separately(self.samples, [slice(0, len(samples))], n_shared, l1, rng)
-        self.atoms = np.vstack([shared_atoms, class_atoms])
+        self.atoms = start_atoms(self.samples, self.rows, atoms_per_class, n_shared, init, random_state)
         self.codes = np.zeros((len(samples), len(self.atoms)), dtype=samples.dtype)
         self._state = self.codes.copy()
 

@@ -1,17 +1,14 @@
-"""K-SVD: lower ``|samples - codes @ atoms|^2`` over unit atoms and codes with few entries. All in float64."""
+"""K-SVD: lower ``|samples - codes @ atoms|^2`` over unit atoms and codes with few entries."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import dger
+from scipy.linalg import get_blas_funcs
 
 from lplc.solvers.arrays import Array, inner, squared_norms
 from lplc.solvers.descent import descend
-from lplc.solvers.omp import omp_codes
-
-# The share of a squared length below which a residual is rounding, as in the pursuit.
-_NEGLIGIBLE = 1e-10
+from lplc.solvers.omp import negligible_share, omp_codes
 
 
 @dataclass(frozen=True)
@@ -28,17 +25,18 @@ def refit_atoms(samples: Array, atoms: Array, codes: Array) -> Array:
     Technion report CS-2008-08), which never raises the error.
     """
     residuals = samples - codes @ atoms
+    add_outer = get_blas_funcs("ger", (residuals,))
     for atom, coefficients in zip(atoms, codes.T, strict=True):
         users = coefficients.nonzero()[0]
         if len(users) == 0:
             continue
         # BLAS adds the outer products in place, on the transpose.
-        targets = dger(1.0, atom, coefficients[users], a=residuals[users].T, overwrite_a=True)
+        targets = add_outer(1.0, atom, coefficients[users], a=residuals[users].T, overwrite_a=True)
         direction = targets @ coefficients[users]
         if length := math.sqrt(direction @ direction):
             atom[:] = direction / length
         coefficients[users] = weights = atom @ targets
-        residuals[users] = dger(-1.0, atom, weights, a=targets, overwrite_a=True).T
+        residuals[users] = add_outer(-1.0, atom, weights, a=targets, overwrite_a=True).T
     return residuals
 
 
@@ -46,7 +44,7 @@ def replace_unused(samples: Array, atoms: Array, codes: Array, residuals: Array)
     """Turn atoms that no code uses into the worst-explained samples, in place."""
     errors, energies = squared_norms(residuals), squared_norms(samples)
     worst = np.argsort(-errors, kind="stable")
-    worst = worst[errors[worst] > _NEGLIGIBLE * energies[worst]]
+    worst = worst[errors[worst] > negligible_share(atoms.dtype) * energies[worst]]
     for unused, row in zip(np.flatnonzero(~codes.any(axis=0)), worst, strict=False):
         atoms[unused] = samples[row] / math.sqrt(energies[row])
 
@@ -54,7 +52,7 @@ def replace_unused(samples: Array, atoms: Array, codes: Array, residuals: Array)
 def ksvd(samples: Array, atoms: Array, n_nonzero_coefs: int, max_iter: int, tol: float) -> Learned:
     """From the given unit atoms. The pursuit is greedy, so the objective can rise."""
     atoms = atoms.copy()
-    codes = np.zeros((len(samples), len(atoms)))
+    codes = np.zeros((len(samples), len(atoms)), dtype=atoms.dtype)
 
     def iterate() -> float:
         codes[:] = omp_codes(samples, atoms, n_nonzero_coefs)
@@ -62,5 +60,5 @@ def ksvd(samples: Array, atoms: Array, n_nonzero_coefs: int, max_iter: int, tol:
         replace_unused(samples, atoms, codes, residuals)
         return inner(residuals, residuals)
 
-    objective = descend(iterate, max_iter, tol, negligible=_NEGLIGIBLE * inner(samples, samples))
+    objective = descend(iterate, max_iter, tol, negligible=negligible_share(atoms.dtype) * inner(samples, samples))
     return Learned(atoms, codes, objective)

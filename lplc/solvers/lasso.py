@@ -148,3 +148,12 @@ def anchored(targets: Array, atoms: Array, anchor: Array, weight: float) -> tupl
     gram[first, first] += weight
     correlations[:, first] += weight * anchor
     return gram, correlations, squared_norms(targets) + weight * (anchor @ anchor)
+
+
+def class_lasso_costs(queries: Array, atoms: Array, supports: list[Array], lam: float, *, tol: float) -> Array:
+    """(n_queries, n_classes): the least ``|query - z @ atoms[support]|^2 / 2 + lam |z|_1`` on each support."""
+    queries = queries.astype(atoms.dtype, copy=False)
+    gram, correlations, energies = atoms @ atoms.T, queries @ atoms.T, squared_norms(queries)
+    return np.column_stack(
+        [lasso_costs(gram[np.ix_(own, own)], correlations[:, own], energies, lam, tol=tol) for own in supports]
+    )

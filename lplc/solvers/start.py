@@ -10,12 +10,32 @@ from lplc.solvers.arrays import Array
 
 # The distance of a filling copy from its original: enough to let the two part during learning.
 _PERTURBATION = 0.01
+# A vector this much shorter than the samples is rounding noise, and has no direction.
+_ROUNDING = 1e-5
+
+
+def distinct_atoms(samples: Array, at_most: int, rng: np.random.RandomState) -> Array:
+    """Distinct non-zero samples, drawn at random, as unit atoms. There may be fewer than asked for, or none."""
+    shuffled = rng.permutation(samples[samples.any(axis=1)])
+    return _unit(_distinct(shuffled, at_most)[:at_most])
 
 
 def sample_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
-    """``n_atoms`` unit atoms: distinct non-zero samples, drawn at random. See ``kmeans_atoms`` for ``pool``."""
-    shuffled = rng.permutation(samples[samples.any(axis=1)])
-    return _filled(_distinct(shuffled, at_most=n_atoms)[:n_atoms], n_atoms, pool, rng)
+    """``distinct_atoms``, filled up to ``n_atoms`` as in ``kmeans_atoms``."""
+    return _filled(distinct_atoms(samples, n_atoms, rng), n_atoms, pool, rng)
+
+
+def principal_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
+    """``n_atoms`` unit atoms: the samples' mean, then their principal directions, then ``sample_atoms``."""
+    mean = samples.mean(axis=0, dtype=np.float64)
+    deviations = samples - mean
+    vectors = np.linalg.eigh(deviations @ deviations.T).eigenvectors
+    leading = vectors[:, ::-1][:, :n_atoms].T
+    # An eigenvector's sign is LAPACK's choice. The first sample decides it here.
+    candidates = np.vstack([mean, np.where(leading[:, :1] < 0, -leading, leading) @ deviations])
+    real = np.linalg.norm(candidates, axis=1) > _ROUNDING * np.linalg.norm(samples, axis=1).max()
+    atoms = _unit(candidates[real][:n_atoms]).astype(samples.dtype)
+    return np.vstack([atoms, sample_atoms(samples, n_atoms - len(atoms), pool, rng)])
 
 
 def kmeans_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.RandomState) -> Array:
@@ -37,7 +57,7 @@ def kmeans_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.Rando
             means = KMeans(n_atoms, n_init=1, random_state=rng).fit(samples.astype(np.float64))
         centers = means.cluster_centers_.astype(samples.dtype)
         # A centre can cancel to zero, or to rounding noise that lies outside the span.
-        centers = centers[np.abs(centers).max(axis=1) > 1e-5 * np.abs(samples).max(axis=1).min()]
+        centers = centers[np.abs(centers).max(axis=1) > _ROUNDING * np.abs(samples).max(axis=1).min()]
     return _filled(centers, n_atoms, pool, rng)
 
 

@@ -2,16 +2,44 @@
 
 import numpy as np
 from scipy.linalg import block_diag
-from sklearn.utils import check_random_state
 
 from lplc.methods.coding import SubspaceClassifier, check_l1_weight
-from lplc.methods.lasso_learning import QUERY_TOL
+from lplc.methods.lasso_learning import INIT, QUERY_TOL, start_atoms
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, parameter, whole
-from lplc.solvers.arrays import Array, sort_by_class, with_shared
-from lplc.solvers.class_lasso import SeparateCodes, class_lasso_costs, learn_separately
+from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class, squared_norms, with_shared
 from lplc.solvers.descent import descend
 from lplc.solvers.incoherence import incoherence, sweep_incoherent
+from lplc.solvers.lasso import class_lasso_costs, coupled_lasso, stiffness
 from lplc.solvers.span import Span
+
+
+class SeparateCodes:
+    """Each sample's lasso code on its own class's atoms. Each solve starts from the last."""
+
+    def __init__(self, samples: Array, rows: list[slice], atoms_per_class: int, lam: float) -> None:
+        self.samples, self.rows, self.lam = samples, rows, lam
+        self.columns = consecutive([atoms_per_class] * len(rows))
+        self._rho = stiffness(lam, float(np.sqrt(squared_norms(samples).max())))
+        self._state = np.zeros((len(samples), atoms_per_class), dtype=samples.dtype)
+
+    def solve(self, atoms: Array, *, tol: float = 1e-3, max_steps: int = 50) -> Array:
+        """(n_samples, atoms_per_class)."""
+        blocks = atoms.reshape(len(self.rows), -1, atoms.shape[1]).astype(np.float64)
+        inverses = np.linalg.inv(blocks @ blocks.mT + self._rho * np.eye(blocks.shape[1]))
+        parts = zip(self.rows, blocks, inverses, strict=True)
+        offsets = np.vstack([self.samples[own] @ block.T @ inverse for own, block, inverse in parts], dtype=atoms.dtype)
+        scaled_inverses = (self._rho * inverses).astype(atoms.dtype)
+
+        def proximal(points: Array) -> Array:
+            return offsets + np.vstack([points[own] @ m for own, m in zip(self.rows, scaled_inverses, strict=True)])
+
+        return coupled_lasso(self._state, proximal, self.lam / self._rho, tol=tol, max_steps=max_steps)
+
+    def cost(self, atoms: Array, codes: Array) -> float:
+        """The sum of the lasso objectives."""
+        fits = np.vstack([codes[own] @ atoms[block] for own, block in zip(self.rows, self.columns, strict=True)])
+        residuals = self.samples - fits
+        return inner(residuals, residuals) / 2 + self.lam * float(np.abs(codes).sum(dtype=np.float64))
 
 
 @estimator
@@ -30,6 +58,8 @@ class DLSI(SubspaceClassifier):
         The l1 weight, for samples of unit norm.
     eta
         The weight that keeps the classes' atoms apart. Double a weight that is quoted for ordered pairs.
+    init
+        ``pca`` starts each class's atoms as its mean and its principal directions, ``samples`` as samples.
     max_iter, tol
         Stop after this many iterations, or when the objective changes by less than this share of its value.
     random_state
@@ -44,8 +74,8 @@ class DLSI(SubspaceClassifier):
     Notes
     -----
     The formulas follow Vu and Monga's program, and were not checked against the original, which is said to
-    leave atoms that classes have in common out of the score. This does not. Each class's atoms start from its
-    samples and are first learned apart, and an iteration lowers them by one sweep.
+    leave atoms that classes have in common out of the score. This does not. An iteration takes one sweep over each
+    class's atoms. The program starts from samples; the ``pca`` start is FDDL's.
 
     References
     ----------
@@ -54,8 +84,9 @@ class DLSI(SubspaceClassifier):
     """
 
     atoms_per_class: int = parameter(8, whole(1))
-    lam: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1))
-    eta: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-5, -1, 2))
+    lam: float = parameter(1e-3, POSITIVE, grid=decades(-5, -1))
+    eta: float = parameter(1e-4, NON_NEGATIVE, grid=decades(-6, -2, 2))
+    init: str = parameter("pca", INIT)
     max_iter: int = parameter(20, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
@@ -65,7 +96,7 @@ class DLSI(SubspaceClassifier):
         samples, rows = sort_by_class(samples, labels)
         span = Span.of(samples)
         samples, per_class, lam, eta = span.coordinates, int(self.atoms_per_class), float(self.lam), float(self.eta)
-        atoms = learn_separately(samples, rows, per_class, lam, check_random_state(self.random_state))
+        atoms = start_atoms(samples, rows, per_class, 0, self.init, self.random_state)
         coder = SeparateCodes(samples, rows, per_class, lam)
 
         def iterate() -> float:

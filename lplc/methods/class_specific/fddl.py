@@ -4,7 +4,7 @@ import numpy as np
 
 from lplc.methods.class_specific.fisher import FisherLearner, mean_distances
 from lplc.methods.coding import CodingClassifier, check_l1_weight
-from lplc.methods.lasso_learning import QUERY_TOL
+from lplc.methods.lasso_learning import INIT, QUERY_TOL
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, one_of, parameter, whole
 from lplc.solvers.arrays import Array
 from lplc.solvers.lasso import anchored, lasso_codes, lasso_costs
@@ -35,6 +35,8 @@ class FDDL(CodingClassifier):
     rule
         ``global`` is the rule above. ``local``, meant for large classes, takes the class with the least
         ``(|y - D_c z|^2 + w |z - m_c|^2) / 2 + gamma |z|_1`` over codes z on its own atoms.
+    init
+        ``pca`` starts each class's atoms as its mean and its principal directions, ``samples`` as samples.
     max_iter, tol
         Stop after this many iterations, or when the objective changes by less than this share of its value.
     random_state
@@ -51,7 +53,7 @@ class FDDL(CodingClassifier):
     -----
     The formulas follow Vu and Monga's statement and program, and were not checked against the original.
     As there, all codes are solved together, not class by class, so times are not those of the original.
-    Each class's atoms start from its samples, and are first learned apart.
+    The ``pca`` start is said to be the authors'. Samples fill it up where a class has too few directions.
 
     References
     ----------
@@ -65,6 +67,7 @@ class FDDL(CodingClassifier):
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1), query=True)
     w: float = parameter(0.1, NON_NEGATIVE, grid=[0.0, 0.1, 1.0], query=True)
     rule: str = parameter("global", one_of("global", "local"), query=True)
+    init: str = parameter("pca", INIT)
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
@@ -72,7 +75,9 @@ class FDDL(CodingClassifier):
     def _fit(self, samples: Array, labels: Array) -> None:
         check_l1_weight("lam1", self.lam1, samples, gain=2)
         check_l1_weight("gamma", self.gamma, samples)
-        learner = FisherLearner(samples, labels, int(self.atoms_per_class), 0, float(self.lam1), self.random_state)
+        learner = FisherLearner(
+            samples, labels, int(self.atoms_per_class), 0, float(self.lam1), self.init, self.random_state
+        )
         learner.lam2 = float(self.lam2)
         self.objective_ = learner.learn(self.max_iter, self.tol)
         self.n_iter_, self.mean_codes_ = len(self.objective_), learner.mean_codes()

@@ -65,7 +65,7 @@ class FisherLearner(Learner):
         if shared.stop:
             shared_pulls = pulls[shared] - code_gram[shared, specific] @ atoms[specific]
             atoms[shared] = low_rank_atoms(
-                atoms[shared], code_gram[shared, shared], shared_pulls, self.eta, tol=3e-3, max_steps=50
+                atoms[shared], code_gram[shared, shared], shared_pulls, self.eta, tol=1e-2, max_steps=20
             )
             penalties += self.eta * nuclear_norm(atoms[shared])
         return self.fit_and_sparsity(code_gram, pulls, atoms @ atoms.T) + penalties

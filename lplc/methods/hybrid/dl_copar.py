@@ -11,12 +11,11 @@ over atoms of norm at most 1. The blocks D_i are each class's atoms and the shar
 import numpy as np
 
 from lplc.methods.coding import CodingClassifier, check_l1_weight
-from lplc.methods.lasso_learning import QUERY_TOL, Learner
+from lplc.methods.lasso_learning import INIT, QUERY_TOL, Learner
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, one_of, parameter, whole
 from lplc.solvers.arrays import Array, inner, with_shared, within_classes
-from lplc.solvers.class_lasso import class_lasso_costs
 from lplc.solvers.incoherence import incoherence, sweep_incoherent
-from lplc.solvers.lasso import lasso_codes
+from lplc.solvers.lasso import class_lasso_costs, lasso_codes
 from lplc.solvers.residuals import class_residuals
 from lplc.solvers.ridge import shifted
 
@@ -64,6 +63,9 @@ class DLCOPAR(CodingClassifier):
     rule
         ``global`` is the rule above. ``local`` codes y anew for each class, on its atoms and the shared ones,
         and takes the least cost.
+    init
+        ``pca`` starts each class's atoms as its mean and its principal directions, and the shared ones as
+        samples less their class's mean. ``samples`` starts all atoms as samples.
     max_iter, tol
         Stop after this many iterations, or when the objective changes by less than this share of its value.
     random_state
@@ -80,8 +82,9 @@ class DLCOPAR(CodingClassifier):
     Notes
     -----
     The formulas follow Vu and Monga's statement and program, and were not checked against the original. The
-    local rule's cost includes its l1 term. Each block of atoms starts from samples and is first learned apart,
-    and an iteration lowers it by one sweep.
+    local rule's cost includes its l1 term. An iteration takes one sweep over each block of atoms. The
+    program starts from samples. The ``pca`` start is lplc's choice: on faces it ends at a lower objective,
+    and cross-validates better.
 
     References
     ----------
@@ -92,9 +95,10 @@ class DLCOPAR(CodingClassifier):
     atoms_per_class: int = parameter(8, whole(1))
     shared_atoms: int = parameter(5, whole(0))
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-3, -1))
-    eta: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-5, -1, 2))
+    eta: float = parameter(1e-4, NON_NEGATIVE, grid=decades(-6, -2, 2))
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1), query=True)
     rule: str = parameter("global", one_of("global", "local"), query=True)
+    init: str = parameter("pca", INIT)
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
@@ -103,7 +107,7 @@ class DLCOPAR(CodingClassifier):
         check_l1_weight("lam", self.lam, samples, gain=4)
         check_l1_weight("gamma", self.gamma, samples)
         sizes = int(self.atoms_per_class), int(self.shared_atoms)
-        learner = CoparLearner(samples, labels, *sizes, float(self.lam) / 2, self.random_state)
+        learner = CoparLearner(samples, labels, *sizes, float(self.lam) / 2, self.init, self.random_state)
         learner.eta = float(self.eta)
         self.objective_ = learner.learn(self.max_iter, self.tol)
         self.n_iter_ = len(self.objective_)

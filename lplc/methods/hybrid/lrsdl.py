@@ -2,7 +2,7 @@
 
 from lplc.methods.class_specific.fisher import FisherLearner, mean_distances
 from lplc.methods.coding import CodingClassifier, check_l1_weight
-from lplc.methods.lasso_learning import QUERY_TOL
+from lplc.methods.lasso_learning import INIT, QUERY_TOL
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, SHARE, Seed, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array
 from lplc.solvers.lasso import anchored, lasso
@@ -29,6 +29,9 @@ class LRSDL(CodingClassifier):
         The weight that keeps the shared atoms' rank low.
     w
         The residual's share in the decision.
+    init
+        ``pca`` starts each class's atoms as its mean and its principal directions, and the shared ones as
+        samples less their class's mean. ``samples`` starts all atoms as samples.
     max_iter, tol
         Stop after this many iterations, or when the objective changes by less than this share of its value.
     random_state
@@ -46,8 +49,8 @@ class LRSDL(CodingClassifier):
     Notes
     -----
     The authors' two programs have different decision rules, and this is the MATLAB one. A shared atom
-    that goes unused shrinks to zero and is kept. The start is FDDL's, with the shared atoms learned on all
-    samples.
+    that goes unused shrinks to zero and is kept. The programs start from samples. The ``pca`` start is lplc's
+    choice: on faces it ends at a lower objective, and cross-validates better.
 
     References
     ----------
@@ -60,6 +63,7 @@ class LRSDL(CodingClassifier):
     lam2: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1))
     eta: float = parameter(0.02, NON_NEGATIVE, grid=decades(-2, -1))
     w: float = parameter(0.9, SHARE, grid=[0.25, 0.5, 1.0], query=True)
+    init: str = parameter("pca", INIT)
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
@@ -67,7 +71,7 @@ class LRSDL(CodingClassifier):
     def _fit(self, samples: Array, labels: Array) -> None:
         check_l1_weight("lam1", self.lam1, samples)
         sizes = int(self.atoms_per_class), int(self.shared_atoms)
-        learner = FisherLearner(samples, labels, *sizes, float(self.lam1), self.random_state)
+        learner = FisherLearner(samples, labels, *sizes, float(self.lam1), self.init, self.random_state)
         learner.lam2, learner.eta = float(self.lam2), float(self.eta)
         self.objective_ = learner.learn(self.max_iter, self.tol)
         self.n_iter_, self.mean_codes_ = len(self.objective_), learner.mean_codes()

@@ -8,7 +8,10 @@ from lplc.solvers.ksvd import Learned, ksvd
 from lplc.solvers.omp import omp_codes
 from lplc.solvers.ridge import ridge_projection
 from lplc.solvers.span import Span
-from lplc.solvers.start import sample_atoms
+from lplc.solvers.start import distinct_atoms
+
+# The ridge weight of a starting classifier. The programs take 1, on features so long that it hardly acts.
+START_RIDGE = 1e-4
 
 
 class PursuitClassifier(CodingClassifier):
@@ -33,19 +36,25 @@ class PursuitClassifier(CodingClassifier):
 
 def in_span(samples: Array, labels: Array) -> tuple[Span, list[slice]]:
     """The span of the samples, sorted by class, which the atoms never leave; and each class's rows."""
-    samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
+    samples, rows = sort_by_class(samples, labels)
     return Span.of(samples), rows
 
 
 def drawn_atoms(samples: Array, rows: list[slice], atoms_per_class: int, rng: np.random.RandomState) -> list[Array]:
-    """For each class, some of its samples as unit atoms."""
-    return [sample_atoms(samples[own], atoms_per_class, samples, rng) for own in rows]
+    """For each class, some of its samples as unit atoms.
+
+    A class gets no more atoms than it has distinct samples, since those already explain it exactly. Further
+    atoms would have no training code, and so no class, and would draw queries away from those that have one.
+    """
+    return [distinct_atoms(samples[own], atoms_per_class, rng) for own in rows]
 
 
 def classwise_atoms(samples: Array, rows: list[slice], blocks: list[Array], n_nonzero_coefs: int, n_iter: int) -> Array:
     """K-SVD within each class, from its block of atoms."""
     parts = zip(rows, blocks, strict=True)
-    return np.vstack([ksvd(samples[own], block, n_nonzero_coefs, n_iter, 1e-3).atoms for own, block in parts])
+    return np.vstack(
+        [ksvd(samples[own], block, n_nonzero_coefs, n_iter, 1e-3).atoms for own, block in parts if len(block)]
+    )
 
 
 def ridge_classifier(codes: Array, rows: list[slice], lam: float = 1.0) -> Array:
@@ -54,15 +63,17 @@ def ridge_classifier(codes: Array, rows: list[slice], lam: float = 1.0) -> Array
 
 
 def labelled_ksvd(
-    samples: Array, rows: list[slice], atoms: Array, weight: float, n_nonzero_coefs: int, max_iter: int, tol: float
+    samples: Array, rows: list[slice], atoms: Array, weights: Array, n_nonzero_coefs: int, max_iter: int, tol: float
 ) -> tuple[Learned, Array]:
-    """Lower ``|X - D Z|^2 + weight |H - W Z|^2`` by K-SVD on samples with their labels appended.
+    """Lower ``|X - D Z|^2 + |H - W Z|^2``, with a weight on each row of H, by K-SVD on the stack of X and H.
 
     Returns D, whose atoms are shorter than 1, with its codes; and W.
     """
-    root = np.sqrt(weight)
-    coef = ridge_classifier(omp_codes(samples, atoms, n_nonzero_coefs), rows)
-    start = directions(np.hstack([atoms, root * coef.T]))
-    stacked = ksvd(np.hstack([samples, root * one_hot(rows)]), start, n_nonzero_coefs, max_iter, tol)
+    roots = np.sqrt(weights)
+    coef = ridge_classifier(omp_codes(samples, atoms, n_nonzero_coefs), rows, START_RIDGE)
+    start = directions(np.hstack([atoms, roots * coef.T], dtype=atoms.dtype))
+    stacked = ksvd(
+        np.hstack([samples, roots * one_hot(rows)], dtype=atoms.dtype), start, n_nonzero_coefs, max_iter, tol
+    )
     atoms, tails = np.hsplit(stacked.atoms, [samples.shape[1]])
-    return Learned(atoms, stacked.codes, stacked.objective), tails.T / root
+    return Learned(atoms, stacked.codes, stacked.objective), (tails / roots).T

@@ -44,7 +44,7 @@ class DKSVD(PursuitClassifier):
     Notes
     -----
     The formulas follow the description by LC-KSVD's authors, and were not checked against the original.
-    The start is two iterations of plain K-SVD and a ridge classifier of weight 1. Atoms are refitted, replaced
+    The start is two iterations of plain K-SVD and a ridge classifier. Atoms are refitted, replaced
     and dropped as in ``ksvd``.
 
     References
@@ -53,7 +53,7 @@ class DKSVD(PursuitClassifier):
     """
 
     atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100])
+    n_nonzero_coefs: int = parameter(15, whole(1), grid=[10, 30])
     beta: float = parameter(0.1, POSITIVE, grid=decades(-4, 0, 2))
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
@@ -64,6 +64,8 @@ class DKSVD(PursuitClassifier):
         samples, sparsity = span.coordinates, int(self.n_nonzero_coefs)
         drawn = drawn_atoms(samples, rows, int(self.atoms_per_class), check_random_state(self.random_state))
         start = ksvd(samples, np.vstack(drawn), sparsity, _START_ITERATIONS, 0.0).atoms
-        learned, coef = labelled_ksvd(samples, rows, start, self.beta, sparsity, self.max_iter, self.tol)
+        learned, coef = labelled_ksvd(
+            samples, rows, start, np.full(len(rows), self.beta), sparsity, self.max_iter, self.tol
+        )
         self._keep(span.leave(learned.atoms), coef, learned.codes)
         self.objective_, self.n_iter_ = learned.objective, len(learned.objective)

@@ -54,8 +54,8 @@ class KSVD(PursuitClassifier):
     """
 
     atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100])
-    lam: float = parameter(0.1, POSITIVE, grid=decades(-3, 1, 2))
+    n_nonzero_coefs: int = parameter(15, whole(1), grid=[10, 30])
+    lam: float = parameter(0.1, POSITIVE, grid=decades(-2, 0, 2))
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)

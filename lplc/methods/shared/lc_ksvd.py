@@ -72,7 +72,7 @@ class LCKSVD(PursuitClassifier):
     """
 
     atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100])
+    n_nonzero_coefs: int = parameter(15, whole(1), grid=[10, 30])
     alpha: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1, 2))
     beta: float = parameter(1e-4, NON_NEGATIVE)
     version: int = parameter(2, _VERSION)
@@ -85,8 +85,10 @@ class LCKSVD(PursuitClassifier):
         samples, sparsity, per_class = span.coordinates, int(self.n_nonzero_coefs), int(self.atoms_per_class)
         drawn = drawn_atoms(samples, rows, per_class, check_random_state(self.random_state))
         start = classwise_atoms(samples, rows, drawn, sparsity, _START_ITERATIONS)
-        weight = per_class * self.alpha + (self.beta if self.version == 2 else 0)
-        learned, coef = labelled_ksvd(samples, rows, start, weight, sparsity, self.max_iter, self.tol)
+        # A class of zero samples has no atoms, and any weight serves it.
+        sizes = np.array([max(1, len(block)) for block in drawn])
+        weights = sizes * self.alpha + (self.beta if self.version == 2 else 0)
+        learned, coef = labelled_ksvd(samples, rows, start, weights, sparsity, self.max_iter, self.tol)
         if self.version == 1:
             # The ridge acts on the codes of unit atoms, which a query will have.
             lengths = np.sqrt(squared_norms(learned.atoms))

@@ -9,6 +9,7 @@ arrays below hold samples and atoms as rows, so they are the transposes.
 """
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.utils import check_random_state
 
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, parameter, whole
@@ -83,8 +84,8 @@ class LCLEDL(PursuitClassifier):
     """
 
     atoms_per_class: int = parameter(8, whole(1))
-    alpha: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-4, 0, 2))
-    beta: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-4, 0, 2))
+    alpha: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1, 2))
+    beta: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1, 2))
     gamma: float = parameter(1e-1, POSITIVE, grid=decades(-2, 0, 2))
     n_neighbors: int = parameter(1, whole(0))
     delta: float = parameter(4.0, POSITIVE)
@@ -94,12 +95,12 @@ class LCLEDL(PursuitClassifier):
     random_state: Seed = parameter(None, SEED)
 
     def _fit(self, samples: Array, labels: Array) -> None:
-        span, rows = in_span(samples, labels)
+        span, rows = in_span(samples.astype(np.float64, copy=False), labels)
         samples, per_class = span.coordinates, int(self.atoms_per_class)
         drawn = drawn_atoms(samples, rows, per_class, check_random_state(self.random_state))
         atoms = classwise_atoms(samples, rows, drawn, per_class, _START_ITERATIONS)
         codes = omp_codes(samples, atoms, per_class)
-        label_penalty = self.beta * np.kron(np.eye(len(rows)), np.full((per_class, per_class), 1 / per_class))
+        label_penalty = self.beta * block_diag(*(np.ones((len(block),) * 2) / len(block) for block in drawn))
 
         def iterate() -> float:
             nonlocal atoms, codes

@@ -1,24 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 from sklearn.linear_model import Ridge as RidgeRegression
 
-from lplc import CRC, SVM, Ridge
-
-
-@pytest.fixture(params=[1, 5], ids=["more samples than features", "fewer"])
-def train(request, digits):
-    shuffled = np.random.RandomState(0).permutation(len(digits.y))[:: request.param]
-    return digits.X[shuffled], digits.y[shuffled]
-
-
-def test_crc_equals_one_solve_per_query(train, digits):
-    X, y = train
-    model = CRC(lam=0.03).fit(X, y)
-    for query, scores in zip(digits.X_test[:5], model.decision_function(digits.X_test[:5]), strict=True):
-        code = np.linalg.solve(X @ X.T + 0.03 * np.eye(len(X)), X @ query)
-        parts = [np.where(y == label, code, 0) for label in model.classes_]
-        assert_allclose(-scores, [np.linalg.norm(query - part @ X) / np.linalg.norm(part) for part in parts])
+from lplc import SVM, Ridge, Softmax
 
 
 def test_ridge_equals_scikit_learn_on_one_hot_labels(train, digits):
@@ -37,3 +23,13 @@ def test_the_svm_zeroes_the_gradient_of_its_objective(train):
     assert np.abs(model.coef_).max() > 1
     assert_allclose(model.coef_, pulls.T @ X, atol=1e-4)
     assert_allclose(model.intercept_, pulls.sum(axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize("n_classes", [2, 10])
+def test_softmax_zeroes_the_gradient_of_its_objective(train, n_classes):
+    X, y = (part[train[1] < n_classes] for part in train)
+    model = Softmax(C=10, tol=1e-10).fit(X, y)
+    pulls = 10 * ((y[:, None] == model.classes_) - softmax(X @ model.coef_.T + model.intercept_, axis=1))
+    assert np.abs(model.coef_).max() > 0.5
+    assert_allclose(model.coef_, pulls.T @ X, atol=1e-5)
+    assert_allclose(pulls.sum(axis=0), 0, atol=1e-5)

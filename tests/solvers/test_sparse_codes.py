@@ -1,0 +1,126 @@
+"""The lasso and the pursuit against scikit-learn's, and the dictionary steps that go with them."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LassoLars, orthogonal_mp
+from sklearn.preprocessing import normalize
+
+from lplc.solvers import lasso, omp
+from lplc.solvers.ksvd import ksvd
+from lplc.solvers.low_rank import low_rank_atoms, shrink_singular_values
+from lplc.solvers.start import principal_atoms
+
+
+@pytest.fixture(params=[40, 150], ids=["fewer atoms than features", "more"])
+def atoms(request, digits):
+    return digits.X[: request.param]
+
+
+@pytest.fixture
+def targets(digits):
+    return digits.X_test[:12]
+
+
+def exact_lasso(targets, atoms, lam):
+    return LassoLars(alpha=lam / atoms.shape[1], fit_intercept=False, fit_path=False).fit(atoms.T, targets.T).coef_
+
+
+def costs(targets, codes, atoms, lam):
+    return np.sum((targets - codes @ atoms) ** 2, axis=1) / 2 + lam * np.abs(codes).sum(axis=1)
+
+
+@pytest.mark.parametrize("lam", [1e-3, 0.1])
+def test_the_lasso_equals_scikit_learns(targets, atoms, lam):
+    expected = exact_lasso(targets, atoms, lam)
+    assert 1 < np.count_nonzero(expected) / len(targets) < len(atoms)
+    assert_allclose(lasso.lasso_codes(targets, atoms, lam, tol=1e-10), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(("lam", "tol"), [(1e-4, 1e-2), (1e-3, 1e-3), (0.1, 1e-4)])
+def test_the_lasso_is_within_its_tolerance_of_the_optimum(targets, atoms, lam, tol, dtype):
+    codes = lasso.lasso_codes(targets, atoms.astype(dtype), lam, tol=tol)
+    assert codes.dtype == dtype
+    least = costs(targets, exact_lasso(targets, atoms, lam), atoms, lam)
+    assert np.all(costs(targets, codes, atoms, lam) <= least * (1 + 1.01 * tol) + np.finfo(dtype).eps)
+
+
+def test_the_lasso_takes_targets_of_any_length(targets, atoms):
+    targets = targets[:4] * [[0], [0.01], [1], [300]]
+    codes = lasso.lasso_codes(targets, atoms, 0.1, tol=1e-6)
+    assert_array_equal(codes[:2], 0)
+    assert_allclose(costs(targets, codes, atoms, 0.1), costs(targets, exact_lasso(targets, atoms, 0.1), atoms, 0.1), rtol=2e-6)
+
+
+def test_the_lasso_says_when_it_gives_up(targets, atoms, monkeypatch):
+    monkeypatch.setattr(lasso, "_MOST_CHECKS", 1)
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        lasso.lasso_codes(targets, atoms, 1e-3, tol=1e-10)
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float64, 1e-9), (np.float32, 1e-3)])
+@pytest.mark.parametrize("n_nonzero_coefs", [1, 12])
+def test_the_pursuit_equals_scikit_learns(targets, atoms, n_nonzero_coefs, dtype, error):
+    expected = orthogonal_mp(atoms.T, targets.T, n_nonzero_coefs=n_nonzero_coefs).T
+    assert_allclose(omp.omp_codes(targets, atoms.astype(dtype), n_nonzero_coefs), expected, atol=error)
+
+
+def test_the_pursuit_stops_for_each_target_where_it_is_explained():
+    atoms = np.vstack([np.eye(4) * [[1], [5], [1], [1]], [1, 0, 0, 0], np.zeros(4)])  # long, repeated and zero atoms
+    targets = np.array([[0, 0, 0, 0], [2, 0, 0, 0], [3, -5, 0, 0], [1, 2, 3, 4]])
+    assert_allclose(omp.omp_codes(targets, atoms, 99), np.hstack([targets / [1, 5, 1, 1], np.zeros((4, 2))]))
+
+
+def test_the_pursuit_takes_no_dependent_atom(targets):
+    rng = np.random.RandomState(0)
+    atoms = normalize(rng.randn(9, 3) @ rng.randn(3, 64))
+    codes = omp.omp_codes(targets, atoms, 9)
+    assert_array_equal(np.count_nonzero(codes, axis=1), 3)
+    assert_allclose(codes @ atoms, targets @ np.linalg.pinv(atoms, rcond=1e-10) @ atoms, atol=1e-9)
+
+
+def test_batches_change_no_code(targets, atoms, monkeypatch):
+    def codes():
+        return [lasso.lasso_codes(targets, atoms, 0.01, tol=1e-3), omp.omp_codes(targets, atoms, 9)]
+
+    whole = codes()
+    monkeypatch.setattr(lasso, "_BATCH_ENTRIES", 200)
+    monkeypatch.setattr(omp, "_BATCH_BYTES", 1)
+    assert_allclose(codes(), whole, atol=1e-10)
+
+
+def test_ksvd_gives_an_unused_atom_the_worst_sample():
+    samples = np.array([[1.0, 0, 0], [1, 0, 0], [0, 2, 0]])
+    learned = ksvd(samples, np.array([[1.0, 0, 0], [0, 0, 1]]), 1, 5, 0)
+    assert_allclose(learned.atoms, np.eye(2, 3))
+    assert_allclose(learned.objective, [4, 0])
+
+
+def test_shrinking_equals_a_full_svd():
+    atoms = np.random.RandomState(0).randn(6, 4)
+    left, values, right = np.linalg.svd(atoms, full_matrices=False)
+    assert values.min() < 2 < values.max()
+    assert_allclose(shrink_singular_values(atoms, 2), (left * np.maximum(values - 2, 0)) @ right, atol=1e-12)
+
+
+def test_the_low_rank_step_is_a_fixed_point_of_the_proximal_gradient():
+    rng = np.random.RandomState(0)
+    codes, targets = rng.randn(30, 5), 0.3 * rng.randn(30, 8)
+    atoms = low_rank_atoms(normalize(rng.randn(5, 8)), codes.T @ codes, codes.T @ targets, 3.0, tol=1e-10, max_steps=9999)
+    assert 0 < np.linalg.matrix_rank(atoms, tol=1e-6) < 5
+    assert np.linalg.norm(atoms, axis=1).max() < 1
+    step = atoms + 0.01 * codes.T @ (targets - codes @ atoms)
+    assert_allclose(shrink_singular_values(step, 0.03), atoms, atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", [(5, 20), (20, 5)])
+def test_the_principal_start_is_the_mean_then_the_directions_then_samples(shape):
+    rng = np.random.RandomState(0)
+    samples = 1 + rng.randn(*shape)
+    atoms = principal_atoms(samples, 8, samples, rng)
+    rank = np.linalg.matrix_rank(samples - samples.mean(axis=0))
+    expected = np.vstack([normalize([samples.mean(axis=0)]), np.linalg.svd(samples - samples.mean(axis=0))[2][:rank]])
+    assert_allclose(np.abs(np.vecdot(atoms[: rank + 1], expected)), 1)
+    assert_allclose((atoms[rank + 1 :] @ normalize(samples).T).max(axis=1), 1)
