@@ -2,7 +2,8 @@
 
 import warnings
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -33,6 +34,16 @@ class ParameterError(ValueError):
 
 class TieWarning(UserWarning):
     """A sample that is not zero has the same score for every class."""
+
+
+@contextmanager
+def _clear_failures() -> Iterator[None]:
+    try:
+        yield
+    except (np.linalg.LinAlgError, FloatingPointError) as error:
+        raise ValueError(
+            f"the arithmetic broke down ({error}): take less extreme weights, or scale the samples to unit norm"
+        ) from error
 
 
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
@@ -72,7 +83,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if len(classes) < 2:
             raise ValueError("y holds one class, and a classifier needs at least two")
         self._check_samples(samples)
-        self._fit(samples, labels)
+        with _clear_failures():
+            self._fit(samples, labels)
         self.classes_ = classes
         return self
 
@@ -88,6 +100,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _checked_scores(self, queries: Array) -> Array:
         scores = self._scores(queries)
+        if not np.isfinite(scores).all():
+            raise FloatingPointError("the scores are not finite")
         # A zero query ties by its nature, whatever the model.
         if queries[np.ptp(scores, axis=1) == 0].any():
             warnings.warn(
@@ -102,4 +116,5 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         check_is_fitted(self, "classes_")
         self.check_params()  # a decision rule may be changed after fitting
         queries = validate_data(self, X, dtype=_FLOATS, reset=False)
-        return np.concatenate([function(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])
+        with _clear_failures():
+            return np.concatenate([function(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])

@@ -15,6 +15,8 @@ def descend(step: Callable[[], float], max_iter: int, tol: float, *, negligible:
     history: list[float] = []
     while len(history) < max_iter:
         history.append(step())
+        if not np.isfinite(history[-1]):
+            raise FloatingPointError("the objective is not finite")
         if abs(history[-1]) < negligible or (len(history) > 1 and abs(history[-2] - history[-1]) < tol * history[-1]):
             break
     return np.array(history)

@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.exceptions import ConvergenceWarning
 
 from lplc.solvers.arrays import Array, batches, inner, squared_norms
@@ -21,8 +22,10 @@ from lplc.solvers.ridge import invert_positive, shifted
 # rho over lam, for atoms and targets of unit norm. On faces and digits it needs the fewest steps to
 # within a factor of two, for every lam from 1e-4 to 0.1.
 _STIFFNESS = 25.0
+# The few codes that are slow at that rho, as on nearly equal atoms, go on at these multiples of it in turn.
+_RHO_FACTORS = (1, 1 / 8, 8, 1 / 64, 1 / 512, 1, 1 / 8, 1 / 64, 1 / 4096, 1 / 512)
+_CHECKS_PER_RHO = 50
 _STEPS_PER_CHECK = 10
-_MOST_CHECKS = 500
 _BATCH_ENTRIES = 2**18
 
 
@@ -34,66 +37,81 @@ def stiffness(lam: float, code_size: float = 1.0) -> float:
 def lasso(gram: Array, correlations: Array, energies: Array, lam: float, *, tol: float) -> Array:
     """For each target, the code z that minimises ``|target - z @ atoms|^2 / 2 + lam |z|_1``.
 
-    ``gram`` is ``atoms @ atoms.T``, ``correlations`` is ``targets @ atoms.T`` and ``energies`` holds
-    the targets' squared lengths. A code is done when its duality gap is at most ``tol`` of its objective,
-    so it does not depend on the other targets. Codes have the precision of ``correlations``.
+    The first three arguments are those that ``products`` returns. A code is done when its duality gap is at
+    most ``tol`` of its objective, so it does not depend on the other targets. Codes have the precision of
+    ``correlations``.
     """
-    codes = np.zeros_like(correlations)
+    codes, subgradients = np.zeros_like(correlations), np.zeros_like(correlations)
     coded = np.flatnonzero(np.abs(correlations).max(axis=1) > lam)
-    if len(coded) == 0:
-        return codes
     # Targets of about one length share rho, and with it an inverse.
     code_sizes = 4.0 ** np.round(np.log2(energies[coded] / gram.diagonal().max()) / 4)
+    least_rho = 10 * float(np.finfo(codes.dtype).eps * gram.diagonal().max() + np.finfo(float).eps * gram.trace())
     for code_size in np.unique(code_sizes).tolist():
-        rho = max(stiffness(lam, code_size), float(np.finfo(gram.dtype).eps * gram.trace()) * 10)
-        inverse = invert_positive(shifted(gram.astype(np.float64), rho))
-        scaled_inverse = (rho * inverse).astype(codes.dtype)
-        group = coded[code_sizes == code_size]
-        for batch in batches(len(group), len(gram), _BATCH_ENTRIES):
-            rows = group[batch]
-            ridge_codes = (correlations[rows] @ inverse).astype(codes.dtype)
-            codes[rows] = _solve(gram, correlations[rows], energies[rows], ridge_codes, scaled_inverse, lam, rho, tol)
+        pending = coded[code_sizes == code_size]
+        for factor in _RHO_FACTORS:
+            splitting = _Splitting(gram, lam, max(factor * stiffness(lam, code_size), least_rho), codes.dtype)
+            done = np.empty(len(pending), dtype=bool)
+            for batch in batches(len(pending), len(gram), _BATCH_ENTRIES):
+                rows = pending[batch]
+                start = codes[rows] + subgradients[rows] / splitting.rho
+                codes[rows], subgradients[rows], done[batch] = splitting.run(
+                    start, correlations[rows], energies[rows], tol
+                )
+            pending = pending[~done]
+            if len(pending) == 0:
+                break
+        else:
+            warnings.warn(
+                "the lasso did not converge for some samples: raise the l1 weight, or scale the samples to unit norm",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
     return codes
 
 
-def _solve(
-    gram: Array,
-    correlations: Array,
-    energies: Array,
-    ridge_codes: Array,
-    scaled_inverse: Array,
-    lam: float,
-    rho: float,
-    tol: float,
-) -> Array:
-    result, state, rows = np.empty_like(ridge_codes), ridge_codes.copy(), np.arange(len(ridge_codes))
-    for _ in range(_MOST_CHECKS):
-        for _ in range(_STEPS_PER_CHECK):
-            codes, clipped = _split(state, lam / rho)
-            move = (codes - clipped) @ scaled_inverse
-            move += ridge_codes
-            move -= codes
-            state += 1.8 * move
-        result[rows] = codes
-        # The dual point is the residual of x, scaled until no atom correlates with it by more than lam.
-        # This form of the gap has no large terms that cancel, so it holds in float32.
-        pulls = rho * (move + clipped)
-        scale = lam / np.maximum(np.abs(pulls).max(axis=1), lam)
-        residuals = np.maximum(energies[rows] - np.vecdot(codes + move, correlations[rows] + pulls), 0)
-        penalties = lam * np.abs(codes).sum(axis=1)
-        gaps = penalties - scale * np.vecdot(codes, pulls) + np.vecdot(move @ gram, move) / 2
+class _Splitting:
+    """The iteration at one rho."""
+
+    def __init__(self, gram: Array, lam: float, rho: float, dtype: DTypeLike) -> None:
+        self.gram, self.lam, self.rho = gram.astype(dtype, copy=False), lam, rho
+        self.inverse = invert_positive(shifted(gram, rho))
+        self.scaled_inverse = (rho * self.inverse).astype(dtype, copy=False)
+
+    def run(self, state: Array, correlations: Array, energies: Array, tol: float) -> tuple[Array, Array, Array]:
+        """The codes, their subgradients, and whether each is done. A code that is done takes no more steps."""
+        # The correlations are large and nearly cancel, so they alone need float64.
+        ridge_codes = (correlations @ self.inverse).astype(state.dtype, copy=False)
+        all_codes, all_clipped, done = np.empty_like(state), np.empty_like(state), np.zeros(len(state), dtype=bool)
+        rows = np.arange(len(state))
+        for _ in range(_CHECKS_PER_RHO):
+            for _ in range(_STEPS_PER_CHECK):
+                codes, clipped = _split(state, self.lam / self.rho)
+                move = (codes - clipped) @ self.scaled_inverse
+                move += ridge_codes
+                move -= codes
+                state += 1.8 * move
+            closed = self._is_closed(codes, clipped, move, correlations[rows], energies[rows], tol)
+            all_codes[rows], all_clipped[rows], done[rows] = codes, clipped, closed
+            if closed.all():
+                break
+            rows, state, ridge_codes = rows[~closed], state[~closed], ridge_codes[~closed]
+        return all_codes, self.rho * all_clipped, done
+
+    def _is_closed(
+        self, codes: Array, clipped: Array, move: Array, correlations: Array, energies: Array, tol: float
+    ) -> Array:
+        """Whether each duality gap is, in a form with no large terms that cancel, so that it holds in float32.
+
+        The dual point is the residual of x, scaled until no atom correlates with it by more than lam.
+        """
+        pulls = self.rho * (move + clipped)
+        scale = self.lam / np.maximum(np.abs(pulls).max(axis=1), self.lam, dtype=np.float64)
+        residuals = np.maximum(energies - np.vecdot(codes + move, correlations + pulls), 0)
+        penalties = self.lam * np.abs(codes).sum(axis=1)
+        gaps = penalties - scale * np.vecdot(codes, pulls) + np.vecdot(move @ self.gram, move) / 2
         gaps += (1 - scale) ** 2 * residuals / 2 + (1 - scale) * np.vecdot(move, pulls)
         # An objective below the rounding of the target's own length cannot be told from zero.
-        open_rows = gaps > tol * (residuals / 2 + penalties) + np.finfo(state.dtype).eps * energies[rows]
-        if not open_rows.any():
-            return result
-        rows, state, ridge_codes = rows[open_rows], state[open_rows], ridge_codes[open_rows]
-    warnings.warn(
-        "the lasso did not converge for some samples: raise the l1 weight, or scale the samples to unit norm",
-        ConvergenceWarning,
-        stacklevel=2,
-    )
-    return result
+        return gaps <= tol * (residuals / 2 + penalties) + np.finfo(codes.dtype).eps * energies
 
 
 def _split(state: Array, threshold: float) -> tuple[Array, Array]:
@@ -130,10 +148,18 @@ def coupled_lasso(
     return _split(state, threshold)[0]
 
 
+def products(targets: Array, atoms: Array) -> tuple[Array, Array, Array]:
+    """The atoms' Gram matrix, ``targets @ atoms.T`` in the atoms' precision, and the targets' squared lengths.
+
+    The Gram matrix is float64: rounded, it can have negative eigenvalues, along which the codes run away.
+    """
+    targets, wide = targets.astype(atoms.dtype, copy=False), atoms.astype(np.float64, copy=False)
+    return wide @ wide.T, targets @ atoms.T, squared_norms(targets)
+
+
 def lasso_codes(targets: Array, atoms: Array, lam: float, *, tol: float) -> Array:
-    """``lasso`` from the vectors themselves, in the precision of the atoms."""
-    targets = targets.astype(atoms.dtype, copy=False)
-    return lasso(atoms @ atoms.T, targets @ atoms.T, squared_norms(targets), lam, tol=tol)
+    """``lasso`` from the vectors themselves."""
+    return lasso(*products(targets, atoms), lam, tol=tol)
 
 
 def lasso_costs(gram: Array, correlations: Array, energies: Array, lam: float, *, tol: float) -> Array:
@@ -143,17 +169,16 @@ def lasso_costs(gram: Array, correlations: Array, energies: Array, lam: float, *
 
 
 def anchored(targets: Array, atoms: Array, anchor: Array, weight: float) -> tuple[Array, Array, Array]:
-    """``lasso``'s first three arguments with the further term ``weight |z[:len(anchor)] - anchor|^2 / 2``."""
-    gram, correlations, first = atoms @ atoms.T, targets @ atoms.T, np.arange(len(anchor))
+    """``products`` for a lasso with the further term ``weight |z[:len(anchor)] - anchor|^2 / 2``."""
+    (gram, correlations, energies), first = products(targets, atoms), np.arange(len(anchor))
     gram[first, first] += weight
     correlations[:, first] += weight * anchor
-    return gram, correlations, squared_norms(targets) + weight * (anchor @ anchor)
+    return gram, correlations, energies + weight * (anchor @ anchor)
 
 
 def class_lasso_costs(queries: Array, atoms: Array, supports: list[Array], lam: float, *, tol: float) -> Array:
     """(n_queries, n_classes): the least ``|query - z @ atoms[support]|^2 / 2 + lam |z|_1`` on each support."""
-    queries = queries.astype(atoms.dtype, copy=False)
-    gram, correlations, energies = atoms @ atoms.T, queries @ atoms.T, squared_norms(queries)
+    gram, correlations, energies = products(queries, atoms)
     return np.column_stack(
         [lasso_costs(gram[np.ix_(own, own)], correlations[:, own], energies, lam, tol=tol) for own in supports]
     )

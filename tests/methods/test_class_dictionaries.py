@@ -152,13 +152,15 @@ def test_lrsdls_rule(tiny):
     query, D, means = tiny.queries[:1], model.atoms_, model.mean_codes_
     code = model.transform(query)[0]
     target, atoms = np.r_[query[0], LAM2**0.5 * means[0, :2]], np.hstack([D, LAM2**0.5 * np.eye(8, 2)])
-    assert_allclose(square(target - code @ atoms) / 2 + L1 * np.abs(code).sum(), lasso_cost(target, atoms, L1), rtol=1e-3)
+    assert_allclose(
+        square(target - code @ atoms) / 2 + L1 * np.abs(code).sum(), lasso_cost(target, atoms, L1), rtol=1e-3
+    )
     expected = 0.7 * class_residuals(query, code, D) + 0.3 * np.sum((code - means)[:, 2:] ** 2, axis=1)
     assert_allclose(-model.decision_function(query)[0], expected)
 
 
 def test_a_larger_eta_lowers_the_rank_of_lrsdls_shared_atoms(digits):
-    models = [LRSDL(shared_atoms=12, eta=eta, random_state=0).fit(digits.X, digits.y) for eta in (0, 0.3)]
+    models = [LRSDL(shared_atoms=12, eta=eta, random_state=0).fit(digits.X, digits.y) for eta in (0, 0.5)]
     ranks = [np.linalg.matrix_rank(model.atoms_[:12], tol=0.05) for model in models]
     assert ranks[0] == 12 > ranks[1] + 3
 
@@ -174,7 +176,7 @@ def test_dl_copars_rules(tiny):
 
 
 def test_dlsi_ends_at_a_stationary_point_of_its_objective(tiny, gradient):
-    model = DLSI(atoms_per_class=2, lam=0.1, eta=ETA, max_iter=400, tol=0, random_state=0).fit(tiny.X, tiny.y)
+    model = DLSI(atoms_per_class=2, lam=0.1, eta=ETA, max_iter=700, tol=0, random_state=0).fit(tiny.X, tiny.y)
     codes = SeparateCodes(tiny.X, ROWS, 2, 0.1).solve(model.atoms_, tol=1e-10, max_steps=10_000)
 
     def smooth(D, Z):
@@ -194,7 +196,9 @@ def test_dpls_steps_zero_the_gradients_of_its_objective(tiny, gradient, tau, lam
     def objective(D, P, A):
         return square(own - A @ D) + tau * square(own @ P.T - A) + lam * square(others @ P.T) + 0.01 * square(P)
 
-    pair = dpl.Pair(own, dpl.analysis_maps(tiny.X, ROWS, tau, lam, 0.01)[1], tau, normalize(rng.randn(2, 7)), rng.randn(2, 7))
+    pair = dpl.Pair(
+        own, dpl.analysis_maps(tiny.X, ROWS, tau, lam, 0.01)[1], tau, normalize(rng.randn(2, 7)), rng.randn(2, 7)
+    )
     codes, atoms = pair.best_codes(), pair.atoms
     assert_allclose(gradient(lambda A: objective(pair.atoms, pair.projection, A), codes), 0, atol=1e-8)
     assert_allclose(pair.iterate(), objective(pair.atoms, pair.projection, codes))

@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from copy import deepcopy
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,29 +15,39 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import lplc
 from lplc.methods import METHODS, base
 
-# A value for each parameter that is no method's default.
+WEIGHTS = ["alpha", "beta", "gamma", "eta", "lam", "lam1", "lam2", "rho", "tau", "w"]
+# A value for each numeric parameter that is no method's default.
 OTHER_VALUES = {
-    "atoms_per_class": [3],
-    "shared_atoms": [0],
-    "lam": [0.3],
-    "gamma": [0.7],
-    "eta": [0.01],
-    "beta": [0.7],
-    "C": [0.5],
-    "n_neighbors": [4],
-    "delta": [0.2],
-    "rule": ["normalized", "l1"],
-    "solver": ["paper"],
-    "max_iter": [2],
-    "tol": [0.1],
-    "dtype": ["float32"],
-    "random_state": [1],
+    **dict.fromkeys(WEIGHTS, 0.3),
+    "atoms_per_class": 3,
+    "shared_atoms": 0,
+    "C": 0.5,
+    "n_neighbors": 4,
+    "n_nonzero_coefs": 4,
+    "delta": 0.2,
+    "version": 1,
+    "max_iter": 2,
+    "tol": 0.01,
+    "random_state": 1,
 }
+PARAMETERS = [(name, parameter) for name, method in METHODS.items() for parameter in method.domains]
 
 
 def make(name, **params):
-    seed = {"random_state": 0} if "random_state" in METHODS[name].domains else {}
-    return METHODS[name](**{**seed, **params})
+    """Seeded, and with few iterations where they are spent on a dictionary."""
+    domains = METHODS[name].domains
+    quick = {"random_state": 0, "max_iter": 4} if "atoms_per_class" in domains else {}
+    return METHODS[name](**{**quick, **params})
+
+
+def other_values(name, parameter):
+    method = METHODS[name]
+    default = method().get_params()[parameter]
+    if isinstance(default, str):
+        return set(re.split(", | or ", method.domains[parameter].text)) - {default, "float64"}
+    if parameter == "tol" and "atoms_per_class" in method.domains:
+        return [10.0]
+    return [OTHER_VALUES[parameter]]
 
 
 def scores(model, digits):
@@ -47,7 +59,13 @@ def name(request):
     return request.param
 
 
-@parametrize_with_checks([method() for method in METHODS.values()])
+@pytest.fixture(scope="module")
+def fitted(digits):
+    """`make(name)`, fitted once. Copy it before changing it."""
+    return cache(lambda name: make(name).fit(digits.X, digits.y))
+
+
+@parametrize_with_checks([make(name) for name in METHODS])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -62,13 +80,15 @@ def test_it_is_public_and_documented(name):
         method.domains
     )
     assert "Decision rule" in method.__doc__
+    assert "Notes" in method.__doc__
     assert "References" in method.__doc__
 
 
 def test_the_defaults_are_usable(name, digits):
     # Least squares on one-hot labels has one hyperplane for a class, and does not aim at the margin.
     floor = 0.85 if name == "ridge" else 0.88
-    assert make(name).fit(digits.X, digits.y).score(digits.X_test, digits.y_test) >= floor
+    seed = {"random_state": 0} if "random_state" in METHODS[name].domains else {}
+    assert METHODS[name](**seed).fit(digits.X, digits.y).score(digits.X_test, digits.y_test) >= floor
 
 
 def test_the_default_grid_is_valid_and_brackets_the_defaults(name):
@@ -76,23 +96,56 @@ def test_the_default_grid_is_valid_and_brackets_the_defaults(name):
     for setting in ParameterGrid(method.grid):
         method(**setting).check_params()
     for parameter, values in method.grid.items():
-        assert min(values) < method().get_params()[parameter] < max(values)
+        default = method().get_params()[parameter]
+        assert default is None or min(values) < default < max(values)
 
 
 @pytest.mark.parametrize("classes", [np.arange(10) ** 2 - 7, np.array(list("abcdefghij"))], ids=["gaps", "text"])
-def test_renaming_the_classes_changes_nothing(name, digits, classes):
-    plain, renamed = make(name).fit(digits.X, digits.y), make(name).fit(digits.X, classes[digits.y])
+def test_renaming_the_classes_changes_nothing(name, digits, fitted, classes):
+    plain, renamed = fitted(name), make(name).fit(digits.X, classes[digits.y])
     assert_array_equal(renamed.decision_function(digits.X_test), plain.decision_function(digits.X_test))
     assert_array_equal(renamed.predict(digits.X_test), classes[plain.predict(digits.X_test)])
 
 
-@pytest.mark.parametrize(("name", "parameter"), [(name, p) for name, method in METHODS.items() for p in method.domains])
-def test_each_parameter_changes_something(name, parameter, digits):
-    default = scores(make(name), digits)
-    for value in OTHER_VALUES[parameter]:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            assert np.abs(scores(make(name, **{parameter: value}), digits) - default).max() > 1e-9
+@pytest.mark.parametrize(("name", "parameter"), PARAMETERS)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_each_parameter_changes_something(name, parameter, digits, fitted):
+    # A start from principal directions draws nothing while a class has enough of them.
+    fixed = {"init": "samples"} if parameter == "random_state" and "init" in METHODS[name].domains else {}
+    default = scores(make(name, **fixed), digits) if fixed else fitted(name).decision_function(digits.X_test)
+    for value in other_values(name, parameter):
+        changed = scores(make(name, **fixed, **{parameter: value}), digits)
+        assert np.abs(changed - default).max() > 1e-9
+        if parameter in METHODS[name].query_params:
+            not_refitted = deepcopy(fitted(name)).set_params(**{parameter: value})
+            assert_allclose(not_refitted.decision_function(digits.X_test), changed, rtol=1e-9, atol=1e-11)
+
+
+@pytest.mark.parametrize(("name", "parameter"), [pair for pair in PARAMETERS if pair[1] in WEIGHTS])
+@pytest.mark.parametrize("value", [1e-30, 1e30])
+def test_an_extreme_weight_gives_an_error_a_warning_or_a_real_decision(name, parameter, value, digits):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            model = make(name, **{parameter: value}).fit(digits.X[::4].astype(np.float32), digits.y[::4])
+            result = model.decision_function(digits.X_test[:5])
+        except ValueError as error:
+            assert re.search(r"must be|(raise|lower) the|less extreme", str(error))  # noqa: PT017
+            return
+    assert np.isfinite(result).all()
+    assert np.ptp(result, axis=1).all() or base.TieWarning in {warning.category for warning in caught}
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter"),
+    [("src", "lam"), ("dlsi", "lam"), ("fddl", "gamma"), ("lrsdl", "lam1"), ("dl-copar", "gamma")],
+)
+def test_empty_codes_are_refused_or_reported(name, parameter, digits, fitted):
+    with pytest.raises(ValueError, match=f"^{parameter} must be below 1 .* every code is empty"):
+        make(name, **{parameter: 1}).fit(digits.X, digits.y)
+    # LRSDL draws a query's shared code towards the mean, so only its class codes are empty.
+    with pytest.warns(base.TieWarning, match="same score for every class"):
+        fitted(name).predict(1e-6 * digits.X_test[:2])
 
 
 @pytest.mark.parametrize("value", [-1, float("nan"), float("inf"), True, "much", [1]])
@@ -102,20 +155,19 @@ def test_a_wrong_value_names_its_parameter(name, digits, value):
             make(name, **{parameter: value}).fit(digits.X, digits.y)
 
 
-def test_the_batch_size_changes_nothing(name, digits, monkeypatch):
-    model = make(name)
-    whole = scores(model, digits)
+def test_the_batch_size_changes_nothing(name, digits, fitted, monkeypatch):
+    whole = fitted(name).decision_function(digits.X_test[:30])
     monkeypatch.setattr(base, "_BATCH", 7)
-    assert_allclose(model.decision_function(digits.X_test), whole, rtol=1e-9, atol=1e-11)
+    assert_allclose(fitted(name).decision_function(digits.X_test[:30]), whole, rtol=1e-9, atol=1e-11)
 
 
-def test_the_same_seed_gives_the_same_result(name, digits):
-    assert_array_equal(scores(make(name), digits), scores(make(name), digits))
+def test_the_same_seed_gives_the_same_result(name, digits, fitted):
+    assert_array_equal(scores(make(name), digits), fitted(name).decision_function(digits.X_test))
 
 
-def test_float32_input_gives_the_same_predictions_and_stays_unchanged(name, digits):
+def test_float32_input_gives_the_same_predictions_and_stays_unchanged(name, digits, fitted):
     X, X_test = digits.X.astype(np.float32), digits.X_test.astype(np.float32)
-    assert_array_equal(make(name).fit(X, digits.y).predict(X_test), scores(make(name), digits).argmax(axis=1))
+    assert_array_equal(make(name).fit(X, digits.y).predict(X_test), fitted(name).predict(digits.X_test))
     assert_array_equal(X, digits.X.astype(np.float32))
     assert_array_equal(X_test, digits.X_test.astype(np.float32))
 

@@ -173,6 +173,6 @@ class TestJBDC:
         assert_allclose(chances[:, [0, -1]].mean(axis=0), [1550 / 3000, 450 / 5000], atol=0.01)
 
     def test_the_classifier_is_scaled_with_the_atoms(self, digits):
-        model = JBDC(random_state=0).fit(digits.X, digits.y)
+        model = JBDC(atoms_per_class=8, n_nonzero_coefs=10, max_iter=10, random_state=0).fit(digits.X, digits.y)
         assert_allclose(np.linalg.norm(model.atoms_, axis=1), 1)
         assert_allclose(model.decision_function(digits.X).sum(axis=1).mean(), 1, atol=0.15)

@@ -24,7 +24,9 @@ def targets(digits):
 
 
 def exact_lasso(targets, atoms, lam):
-    return LassoLars(alpha=lam / atoms.shape[1], fit_intercept=False, fit_path=False).fit(atoms.T, targets.T).coef_
+    # The path ends within 1e-7 of alpha, so the problem is scaled up until that does not matter.
+    peer = LassoLars(alpha=1e6 * lam / atoms.shape[1], fit_intercept=False, fit_path=False)
+    return peer.fit(atoms.T, 1e6 * targets.T).coef_ / 1e6
 
 
 def costs(targets, codes, atoms, lam):
@@ -51,11 +53,19 @@ def test_the_lasso_takes_targets_of_any_length(targets, atoms):
     targets = targets[:4] * [[0], [0.01], [1], [300]]
     codes = lasso.lasso_codes(targets, atoms, 0.1, tol=1e-6)
     assert_array_equal(codes[:2], 0)
-    assert_allclose(costs(targets, codes, atoms, 0.1), costs(targets, exact_lasso(targets, atoms, 0.1), atoms, 0.1), rtol=2e-6)
+    assert_allclose(
+        costs(targets, codes, atoms, 0.1), costs(targets, exact_lasso(targets, atoms, 0.1), atoms, 0.1), rtol=2e-6
+    )
+
+
+def test_the_lasso_converges_on_nearly_equal_atoms(targets):
+    atoms = normalize(targets[0] + 0.002 * np.random.RandomState(0).randn(8, 64))
+    least = costs(targets, exact_lasso(targets, atoms, 1e-4), atoms, 1e-4)
+    assert np.all(costs(targets, lasso.lasso_codes(targets, atoms, 1e-4, tol=1e-4), atoms, 1e-4) <= 1.0001 * least)
 
 
 def test_the_lasso_says_when_it_gives_up(targets, atoms, monkeypatch):
-    monkeypatch.setattr(lasso, "_MOST_CHECKS", 1)
+    monkeypatch.setattr(lasso, "_CHECKS_PER_RHO", 1)
     with pytest.warns(ConvergenceWarning, match="did not converge"):
         lasso.lasso_codes(targets, atoms, 1e-3, tol=1e-10)
 
@@ -108,7 +118,9 @@ def test_shrinking_equals_a_full_svd():
 def test_the_low_rank_step_is_a_fixed_point_of_the_proximal_gradient():
     rng = np.random.RandomState(0)
     codes, targets = rng.randn(30, 5), 0.3 * rng.randn(30, 8)
-    atoms = low_rank_atoms(normalize(rng.randn(5, 8)), codes.T @ codes, codes.T @ targets, 3.0, tol=1e-10, max_steps=9999)
+    atoms = low_rank_atoms(
+        normalize(rng.randn(5, 8)), codes.T @ codes, codes.T @ targets, 3.0, tol=1e-10, max_steps=9999
+    )
     assert 0 < np.linalg.matrix_rank(atoms, tol=1e-6) < 5
     assert np.linalg.norm(atoms, axis=1).max() < 1
     step = atoms + 0.01 * codes.T @ (targets - codes @ atoms)

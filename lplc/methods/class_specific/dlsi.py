@@ -88,7 +88,7 @@ class DLSI(SubspaceClassifier):
     eta: float = parameter(1e-4, NON_NEGATIVE, grid=decades(-6, -2, 2))
     init: str = parameter("pca", INIT)
     max_iter: int = parameter(20, whole(1))
-    tol: float = parameter(1e-3, NON_NEGATIVE)
+    tol: float = parameter(1e-4, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
 
     def _fit(self, samples: Array, labels: Array) -> None:

@@ -17,7 +17,12 @@ START_RIDGE = 1e-4
 class PursuitClassifier(CodingClassifier):
     """Codes a query by orthogonal matching pursuit, and scores the code by ``coef_``, (n_classes, n_atoms)."""
 
-    n_nonzero_coefs: int
+    n_nonzero_coefs: int | None
+
+    def _sparsity(self) -> int:
+        if self.n_nonzero_coefs is None:
+            return min(30, max(1, self.n_features_in_ // 20))
+        return int(self.n_nonzero_coefs)
 
     def _keep(self, atoms: Array, coef: Array, codes: Array) -> None:
         """Store the model with unit atoms. An atom that no training code uses has no class, and is dropped."""
@@ -28,7 +33,7 @@ class PursuitClassifier(CodingClassifier):
         self.atoms_, self.coef_ = atoms[kept] / lengths[kept, None], coef[:, kept] / lengths[kept]
 
     def _codes(self, queries: Array) -> Array:
-        return omp_codes(queries, self.atoms_, int(self.n_nonzero_coefs))
+        return omp_codes(queries, self.atoms_, self._sparsity())
 
     def _scores(self, queries: Array) -> Array:
         return self._codes(queries) @ self.coef_.T

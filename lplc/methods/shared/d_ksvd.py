@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, parameter, whole
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, in_span, labelled_ksvd
 from lplc.solvers.arrays import Array
 from lplc.solvers.ksvd import ksvd
@@ -22,9 +22,10 @@ class DKSVD(PursuitClassifier):
     Parameters
     ----------
     atoms_per_class
-        The dictionary starts from this many samples of each class.
+        The dictionary starts from this many samples of each class, or from all if it has fewer.
     n_nonzero_coefs
         The most entries of a code, in learning and for a query.
+        Unset, it is a twentieth of the number of features, from 1 to 30.
     beta
         The weight of the classification error, for samples of unit norm. Programs often take its square root.
     max_iter, tol
@@ -52,8 +53,8 @@ class DKSVD(PursuitClassifier):
     Zhang and Li, "Discriminative K-SVD for dictionary learning in face recognition", CVPR 2010.
     """
 
-    atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(15, whole(1), grid=[10, 30])
+    atoms_per_class: int = parameter(15, whole(1))
+    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30])
     beta: float = parameter(0.1, POSITIVE, grid=decades(-4, 0, 2))
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
@@ -61,7 +62,7 @@ class DKSVD(PursuitClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         span, rows = in_span(samples, labels)
-        samples, sparsity = span.coordinates, int(self.n_nonzero_coefs)
+        samples, sparsity = span.coordinates, self._sparsity()
         drawn = drawn_atoms(samples, rows, int(self.atoms_per_class), check_random_state(self.random_state))
         start = ksvd(samples, np.vstack(drawn), sparsity, _START_ITERATIONS, 0.0).atoms
         learned, coef = labelled_ksvd(

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
-from lplc.methods.parameters import SEED, Seed, estimator, parameter, whole
+from lplc.methods.parameters import SEED, Seed, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, ridge_classifier
 from lplc.solvers.arrays import Array, inner, labels_of, one_hot, sizes_of, sort_by_class
 from lplc.solvers.omp import omp_codes
@@ -106,9 +106,11 @@ class JBDC(PursuitClassifier):
     Parameters
     ----------
     atoms_per_class
-        The dictionary starts from this many samples of each class. Atoms that end unused are dropped.
+        The dictionary starts from this many samples of each class, or from all if it has fewer. Atoms
+        that end unused are dropped.
     n_nonzero_coefs
         The most entries of a query's code.
+        Unset, it is a twentieth of the number of features, from 1 to 30.
     max_iter
         The number of Gibbs sweeps. All are taken.
     random_state
@@ -134,8 +136,8 @@ class JBDC(PursuitClassifier):
     Akhtar, Mian and Porikli, "Joint discriminative Bayesian dictionary and classifier learning", CVPR 2017.
     """
 
-    atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100], query=True)
+    atoms_per_class: int = parameter(15, whole(1))
+    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[3, 10, 30, 100], query=True)
     max_iter: int = parameter(40, whole(1))
     random_state: Seed = parameter(None, SEED)
 

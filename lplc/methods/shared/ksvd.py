@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, parameter, whole
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, in_span, ridge_classifier
 from lplc.solvers.arrays import Array
 from lplc.solvers.ksvd import ksvd
@@ -21,9 +21,10 @@ class KSVD(PursuitClassifier):
     Parameters
     ----------
     atoms_per_class
-        The dictionary starts from this many samples of each class.
+        The dictionary starts from this many samples of each class, or from all if it has fewer.
     n_nonzero_coefs
         The most entries of a code, in learning and for a query.
+        Unset, it is a twentieth of the number of features, from 1 to 30.
     lam
         The classifier's ridge weight.
     max_iter, tol
@@ -53,8 +54,8 @@ class KSVD(PursuitClassifier):
     representation", IEEE Transactions on Signal Processing 54(11), 2006.
     """
 
-    atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(15, whole(1), grid=[10, 30])
+    atoms_per_class: int = parameter(15, whole(1))
+    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30])
     lam: float = parameter(0.1, POSITIVE, grid=decades(-2, 0, 2))
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
@@ -62,7 +63,7 @@ class KSVD(PursuitClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         span, rows = in_span(samples, labels)
-        samples, sparsity = span.coordinates, int(self.n_nonzero_coefs)
+        samples, sparsity = span.coordinates, self._sparsity()
         start = drawn_atoms(samples, rows, int(self.atoms_per_class), check_random_state(self.random_state))
         learned = ksvd(samples, np.vstack(start), sparsity, self.max_iter, self.tol)
         codes = omp_codes(samples, learned.atoms, sparsity)

@@ -8,7 +8,18 @@ terms are therefore ``(k alpha + beta) |H - W Z|^2``, and Q's rows need never be
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Domain, Seed, decades, estimator, parameter, whole
+from lplc.methods.parameters import (
+    NON_NEGATIVE,
+    POSITIVE,
+    SEED,
+    Domain,
+    Seed,
+    decades,
+    estimator,
+    optional,
+    parameter,
+    whole,
+)
 from lplc.methods.shared.base import (
     PursuitClassifier,
     classwise_atoms,
@@ -36,9 +47,10 @@ class LCKSVD(PursuitClassifier):
     Parameters
     ----------
     atoms_per_class
-        The dictionary's size.
+        The dictionary's size. A class gets no more atoms than it has distinct samples.
     n_nonzero_coefs
         The most entries of a code, in learning and for a query.
+        Unset, it is a twentieth of the number of features, from 1 to 30.
     alpha, beta
         The weights of the label terms, for samples of unit norm. The authors quote their square roots. They
         act only through ``atoms_per_class * alpha + beta``, so one of them is enough to search.
@@ -71,8 +83,8 @@ class LCKSVD(PursuitClassifier):
     IEEE TPAMI 35(11), 2013.
     """
 
-    atoms_per_class: int = parameter(8, whole(1))
-    n_nonzero_coefs: int = parameter(15, whole(1), grid=[10, 30])
+    atoms_per_class: int = parameter(15, whole(1))
+    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30])
     alpha: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1, 2))
     beta: float = parameter(1e-4, NON_NEGATIVE)
     version: int = parameter(2, _VERSION)
@@ -82,7 +94,7 @@ class LCKSVD(PursuitClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         span, rows = in_span(samples, labels)
-        samples, sparsity, per_class = span.coordinates, int(self.n_nonzero_coefs), int(self.atoms_per_class)
+        samples, sparsity, per_class = span.coordinates, self._sparsity(), int(self.atoms_per_class)
         drawn = drawn_atoms(samples, rows, per_class, check_random_state(self.random_state))
         start = classwise_atoms(samples, rows, drawn, sparsity, _START_ITERATIONS)
         # A class of zero samples has no atoms, and any weight serves it.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn.utils import check_random_state
 
-from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, parameter, whole
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SEED, Seed, decades, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, classwise_atoms, drawn_atoms, in_span, ridge_classifier
 from lplc.solvers.arrays import Array, directions, inner
 from lplc.solvers.descent import descend
@@ -48,13 +48,14 @@ class LCLEDL(PursuitClassifier):
     Parameters
     ----------
     atoms_per_class
-        The dictionary's size.
+        The dictionary's size. A class gets no more atoms than it has distinct samples.
     alpha, beta, gamma
         The weights of the locality term, the label term, and the term that ties the two codes.
     n_neighbors, delta
         The graph joins each atom to this many others, by ``exp(-distance / delta)``.
     n_nonzero_coefs
         The most entries of a query's code.
+        Unset, it is a twentieth of the number of features, from 1 to 30.
     max_iter, tol
         Stop after this many iterations, or when the objective changes by less than this share of its value.
     random_state
@@ -83,13 +84,13 @@ class LCLEDL(PursuitClassifier):
     for image classification", IEEE TNNLS 28(2), 2017.
     """
 
-    atoms_per_class: int = parameter(8, whole(1))
+    atoms_per_class: int = parameter(15, whole(1))
     alpha: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1, 2))
     beta: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1, 2))
     gamma: float = parameter(1e-1, POSITIVE, grid=decades(-2, 0, 2))
     n_neighbors: int = parameter(1, whole(0))
     delta: float = parameter(4.0, POSITIVE)
-    n_nonzero_coefs: int = parameter(30, whole(1), grid=[10, 30, 100], query=True)
+    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30, 100], query=True)
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
