@@ -44,6 +44,17 @@ class Peer:
     fit_params: dict = field(default_factory=dict)
 
 
+# The weights are dictlearn's defaults, as the authors' are for features of another scale. The class-wise start is the
+# authors'. Their sparsity is 30, but dictlearn's start refuses more than a class's atoms.
+LC_KSVD = {
+    "n_components": ATOMS_PER_CLASS,
+    "alpha": 1.0,
+    "beta": 1.0,
+    "n_nonzero_coefs": ATOMS_PER_CLASS,
+    "init_method": "trained",
+    "random_state": 0,
+}
+# A name is lplc's for the method, with a suffix after a colon where the peer has a second setting.
 # No setting was chosen on test accuracy. dictol's weights and iterations are those of the Extended YaleB demo in each
 # method's module (test_unit and test_unit_FDDL). Only the dictionary sizes are ours: 570 atoms in all.
 PEERS = {
@@ -61,20 +72,9 @@ PEERS = {
     ),
     # The constructor ignores both weights and uses 0.01.
     "dlsi": Peer("dictol.DLSI:DLSI", {"k": ATOMS_PER_CLASS, "lambd": 0.001, "eta": 0.001}, {"iterations": 100}),
-    # The weights are the package's defaults, as the authors' are for features of another scale. The class-wise start
-    # and the 50 iterations are the authors'. Their sparsity is 30, but that start refuses more than a class's atoms.
-    "lc-ksvd": Peer(
-        "dictlearn.classification:LCDLClassifier",
-        {
-            "n_components": ATOMS_PER_CLASS,
-            "alpha": 1.0,
-            "beta": 1.0,
-            "n_nonzero_coefs": ATOMS_PER_CLASS,
-            "init_method": "trained",
-            "max_iter": 50,
-            "random_state": 0,
-        },
-    ),
+    # The package's default of 10 iterations and the authors' 50 score far apart, so lplc is held to both.
+    "lc-ksvd": Peer("dictlearn.classification:LCDLClassifier", {**LC_KSVD, "max_iter": 10}),
+    "lc-ksvd:50": Peer("dictlearn.classification:LCDLClassifier", {**LC_KSVD, "max_iter": 50}),
     # The weights are the package's defaults, which are the authors' for Extended YaleB. The iterations are the
     # authors' 20, twice the default. In both of dictlearn's classifiers, n_components counts the atoms of one class.
     "dpl": Peer(
@@ -112,7 +112,7 @@ def peer_result(name, split):
     peer = asdict(PEERS[name])
     content = [hashlib.sha256(array.tobytes()).hexdigest() for array in split.values()]
     key = value_digest([content, peer, file_digest(SCRIPT), file_digest(REQUIREMENTS)])
-    path = STORE / f"{name}-{key[:16]}.json"
+    path = STORE / f"{name.partition(':')[0]}-{key[:16]}.json"
     if not path.exists():
         with tempfile.TemporaryDirectory() as folder:
             arrays = Path(folder) / "split.npz"
@@ -134,7 +134,7 @@ def lplc_accuracy(name, config, inputs):
 
 def compare(peer_accuracies, config, inputs):
     rows = [
-        (name, PEERS[name].estimator.partition(".")[0], accuracy, lplc_accuracy(name, config, inputs))
+        (name, PEERS[name].estimator.partition(".")[0], accuracy, lplc_accuracy(name.partition(":")[0], config, inputs))
         for name, accuracy in peer_accuracies.items()
     ]
     frame = pd.DataFrame(rows, columns=["method", "package", "peer_accuracy", "lplc_accuracy"])
