@@ -4,7 +4,7 @@ BIN := .venv/bin
 ENVIRONMENT := .venv/installed
 FACES := yale extended-yaleb lfw
 
-.PHONY: install demo test lint data check benchmark
+.PHONY: install demo test lint data check check-all benchmark peers
 
 install: $(ENVIRONMENT)
 
@@ -19,7 +19,7 @@ demo: $(ENVIRONMENT)
 
 # With TEST_ARGS=--require-data, a test that lacks its data set fails and does not skip.
 test: $(ENVIRONMENT)
-	$(BIN)/pytest $(TEST_ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(TEST_ARGS)
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .
@@ -29,9 +29,17 @@ lint: $(ENVIRONMENT)
 data: $(ENVIRONMENT)
 	for name in $(FACES); do $(BIN)/lplc data fetch $$name || exit; done
 
-# Run the face tables and hold them to their bounds.
+# Hold all of Table 2, and two rows of Tables 3 and 4, to their bounds.
 check: $(ENVIRONMENT)
+	$(BIN)/lplc run configs/yale.yaml --check
+	$(BIN)/lplc run configs/extended-yaleb.yaml --check --methods lplc-hdl,crc
+	$(BIN)/lplc run configs/lfw.yaml --check --methods lplc-hdl,crc
+
+check-all: $(ENVIRONMENT)
 	for name in $(FACES); do $(BIN)/lplc run configs/$$name.yaml --check || exit; done
 
 benchmark: $(ENVIRONMENT)
 	$(BIN)/python benchmarks/iteration.py
+
+peers: $(ENVIRONMENT)
+	$(BIN)/python benchmarks/peers.py

@@ -59,6 +59,8 @@ LC_KSVD = {
 # method's module (test_unit and test_unit_FDDL). Only the dictionary sizes are ours: 570 atoms in all.
 PEERS = {
     "src": Peer("dictol.SRC:SRC", {"lamb": 0.01}),
+    # The weight of the demo in dictol's MATLAB original.
+    "src:0.001": Peer("dictol.SRC:SRC", {"lamb": 0.001}),
     "fddl": Peer(
         "dictol.LRSDL:LRSDL",
         {"k": ATOMS_PER_CLASS, "k0": 0, "lambd": 0.01, "lambd2": 0.01},

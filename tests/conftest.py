@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from lplc.cli import main
 from lplc.data.copies import data_roots
@@ -18,6 +19,13 @@ REAL_ROOTS = [root.resolve() for root in data_roots()]
 
 def pytest_addoption(parser):
     parser.addoption("--require-data", action="store_true", help="fail, not skip, where a real data set is absent")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """The matrices are small, and the tests themselves run side by side."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -29,10 +29,12 @@ def test_a_bundled_config_loads_and_is_documented(name):
 @pytest.mark.parametrize("name", [*FACES, "digits"])
 def test_the_weights_are_the_winners_of_the_search(name):
     search = pd.read_csv(REFERENCE / name / "cv.csv")
-    rows = [row for row in load_config(name).methods.values() if row.chosen == "split-0"]
-    assert {row.method for row in rows} == set(search["method"])
-    for row in rows:
-        ranked = search[search["method"] == row.method].sort_values(["accuracy", "margin"], ascending=False)
+    rows = {key: row for key, row in load_config(name).methods.items() if row.chosen == "split-0"}
+    # A row such as lplc-hdl-l1 borrows the search of the row that has its method's name.
+    searched = {key: row.method if row.method in rows else key for key, row in rows.items()}
+    assert set(searched.values()) == set(search["method"])
+    for key, row in rows.items():
+        ranked = search[search["method"] == searched[key]].sort_values(["accuracy", "margin"], ascending=False)
         winner = json.loads(ranked["params"].iloc[0])
         assert winner == {key: row.resolved_params()[key] for key in METHODS[row.method].grid}
 
@@ -44,6 +46,19 @@ def test_the_reference_results_are_those_of_the_config_and_the_docs(name):
     page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
     for row in pd.read_csv(REFERENCE / name / "summary.csv").itertuples():
         assert re.search(rf"^\| `{row.method}` \|.* {row.mean:.2f} ± {row.std:.2f} \|", page, re.M)
+
+
+def test_every_method_is_in_the_docs():
+    page = (ROOT / "docs" / "methods.md").read_text("utf-8")
+    assert re.findall(r"^\| `([\w-]+)` \| `lplc\.(\w+)` \|", page, re.M) == [
+        (name, method.__name__) for name, method in METHODS.items()
+    ]
+
+
+def test_the_docs_give_the_peer_benchmarks_figures():
+    page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
+    for row in pd.read_csv(REFERENCE / "peers.csv").itertuples():
+        assert re.search(rf"^\| `{row.method}` \|.* {row.peer_accuracy:.2f} \| {row.lplc_accuracy:.2f} \|", page, re.M)
 
 
 def test_the_docs_configs_load():

@@ -3,8 +3,20 @@ extends: yale
 methods:
   lplc-hdl-normalized: null
   lplc-hdl-l1: null
-  crc: null
+  llc: null
   svm: null
+  src: null
+  crc: null
+  procrc: null
+  d-ksvd: null
+  fddl: null
+  lc-ksvd: null
+  lcle-dl: null
+  dl-copar: null
+  lrsdl: null
+  clsddl-lc: null
+  clsddl-gc: null
+  wdsrc: null
   ridge: null
   swapped:
     method: lplc-hdl

@@ -33,6 +33,7 @@ def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = 
     for position, layer in enumerate(layers):
         if "methods" in settings:
             _refuse_removal_of_absent_rows(settings, layer)
+            settings = _stop_quoted_rows(settings, layer)
         settings = merge(settings, layer.settings)
         try:
             config = Config.model_validate(settings)
@@ -109,6 +110,21 @@ def _refuse_removal_of_absent_rows(settings: dict[str, Any], layer: Layer) -> No
                 f"{layer.source}: methods.{name}: an empty value removes a row, and there is none of that name "
                 f"among {', '.join(rows)}. To add the row, give it the value {{}}."
             )
+
+
+def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
+    """Without what would run the rows that the layer quotes. So a file holds when its base gains such a row."""
+    rows, changes = settings["methods"], layer.settings.get("methods")
+    if not (isinstance(rows, dict) and isinstance(changes, dict)):
+        return settings
+    stopped = {
+        name: {
+            key: value for key, value in rows[name].items() if key not in {"method", "params", "bounds"} - row.keys()
+        }
+        for name, row in changes.items()
+        if isinstance(row, dict) and row.get("quoted") is True and isinstance(rows.get(name), dict)
+    }
+    return {**settings, "methods": {**rows, **stopped}}
 
 
 def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:

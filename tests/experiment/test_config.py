@@ -201,8 +201,14 @@ def test_null_gives_a_parameter_its_default_whether_or_not_it_was_set():
 
 
 def test_a_change_that_clashes_with_a_sound_base_is_blamed():
-    with pytest.raises(InputError, match=r"^config\.yaml: methods\.lplc-hdl\.params: .* null removes it"):
-        load("extends: base.yaml\nmethods: {lplc-hdl: {quoted: true}}")
+    with pytest.raises(InputError, match=r"^config\.yaml: methods\.lplc-hdl\.params\.eta: unknown parameter"):
+        load("extends: base.yaml\nmethods: {lplc-hdl: {method: crc}}")
+
+
+@pytest.mark.parametrize("more", ["", ", params: null"])
+def test_quoting_an_inherited_row_stops_it_from_running(more):
+    row = load(f"extends: base.yaml\nmethods: {{lplc-hdl: {{quoted: true{more}}}}}").methods["lplc-hdl"]
+    assert (row.quoted, row.method, row.params, row.chosen, row.paper.mean) == (True, None, {}, "given", 97.01)
 
 
 def test_a_tilde_in_any_path_is_the_home_folder(tmp_path, monkeypatch):

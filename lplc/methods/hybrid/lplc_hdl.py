@@ -12,6 +12,7 @@ The paper has beta = gamma. The arrays below hold samples and atoms as rows, so 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -122,7 +123,7 @@ def update_class_atoms(state: State, targets: Array) -> None:
 def update_class_codes(problem: Problem, state: State, targets: Array) -> float:
     """Step (d): the minimiser of (20), or the Jacobi step (22). Returns the new reconstruction error."""
     gram, correlations = state.class_atoms @ state.class_atoms.T, targets @ state.class_atoms.T
-    weights = {"lam": problem.lam, "ridge": problem.beta, "gamma": problem.gamma}
+    weights: dict[str, Any] = {"lam": problem.lam, "ridge": problem.beta, "gamma": problem.gamma}
     if problem.as_printed:
         codes = jacobi_class_codes(gram, correlations, problem.rows, state.class_codes, **weights)
     else:
