@@ -64,7 +64,16 @@ def fitted(digits):
     return cache(lambda name: make(name).fit(digits.X, digits.y))
 
 
-@parametrize_with_checks([make(name) for name in METHODS])
+def for_blobs(name):
+    """Many atoms in two or three dimensions make a degenerate lasso, which is slow to solve precisely."""
+    if name == "src":
+        return make(name, lam=0.1, tol=0.1)
+    return make(name, atoms_per_class=2) if "init" in METHODS[name].domains else make(name)
+
+
+# In so few dimensions the shared atoms can explain a sample alone, which leaves the classes tied.
+@pytest.mark.filterwarnings("ignore::lplc.methods.base.TieWarning")
+@parametrize_with_checks([for_blobs(name) for name in METHODS])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
