@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lplc.errors import InputError, RunError
+    from lplc.errors import InputError, ModelWarning, RunError
     from lplc.methods import (
         CLSDDL,
         CRC,
@@ -57,6 +57,7 @@ __all__ = [
     "SVM",
     "WDSRC",
     "InputError",
+    "ModelWarning",
     "ProCRC",
     "Ridge",
     "RunError",
@@ -65,7 +66,7 @@ __all__ = [
 ]
 
 # Every other public name is an estimator. Imports wait for first use, so that `lplc --help` is quick.
-_HOMES = {"InputError": "lplc.errors", "RunError": "lplc.errors", "run": "lplc.workflows.run"}
+_HOMES = {**dict.fromkeys(["InputError", "ModelWarning", "RunError"], "lplc.errors"), "run": "lplc.workflows.run"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,10 @@ class RunError(Exception):
     """A fit failed, or a result missed its bounds. Finished tasks are kept. The command exits with 1."""
 
 
+class ModelWarning(UserWarning):
+    """A model is finite, but its data or its weights are likely to make its decisions poor."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str], like: str = "") -> str:
     """The message for a name that is none of the valid ones. It suggests the nearest to ``like``, or to the name."""
     choices = list(valid)

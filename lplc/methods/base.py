@@ -13,8 +13,9 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from lplc.errors import ModelWarning
 from lplc.methods.parameters import Domain
-from lplc.solvers.arrays import Array
+from lplc.solvers.arrays import Array, squared_norms
 
 # Queries per batch. It bounds the working memory of prediction and changes no result.
 _BATCH = 1024
@@ -30,10 +31,6 @@ class ParameterError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.parameter} {self.problem}"
-
-
-class TieWarning(UserWarning):
-    """A sample that is not zero has the same score for every class."""
 
 
 @contextmanager
@@ -56,6 +53,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     domains: ClassVar[dict[str, Domain]]
     grid: ClassVar[dict[str, Sequence[Any]]]
     query_params: ClassVar[set[str]]
+    # Whether the length of the samples leaves the decisions unchanged.
+    _scale_free = False
 
     @abstractmethod
     def _fit(self, samples: Array, labels: Array) -> None:
@@ -66,7 +65,13 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """(n_queries, n_classes) scores, higher for a better match."""
 
     def _check_samples(self, samples: Array) -> None:
-        """Raise ``ValueError`` for training samples that the method cannot learn from."""
+        """Raise ``ValueError`` for training samples that the method cannot learn from, and warn of poor ones."""
+        if self._scale_free or any(getattr(self, name) != getattr(type(self), name) for name in self.grid):
+            return
+        lengths = np.sqrt(squared_norms(samples))
+        if lengths.any() and not 1 / 4 < (length := np.median(lengths[lengths > 0])) < 4:
+            message = f"the default weights suit samples of unit norm, and these have about {length:.3g}: scale them"
+            warnings.warn(message, ModelWarning, stacklevel=3)
 
     def check_params(self) -> None:
         """Raise ``ValueError`` for a parameter that is out of range. Needs no data."""
@@ -105,9 +110,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         # A zero query ties by its nature, whatever the model.
         if queries[np.ptp(scores, axis=1) == 0].any():
             warnings.warn(
-                "some samples have the same score for every class, and get the first. Their codes are empty: "
+                "some samples have the same score for every class, and get the first. If their codes are empty, "
                 "lower the penalty weights, or scale the samples to unit norm",
-                TieWarning,
+                ModelWarning,
                 stacklevel=2,
             )
         return scores

@@ -20,6 +20,7 @@ class SubspaceClassifier(Classifier):
     def _check_samples(self, samples: Array) -> None:
         if not samples.any():
             raise ValueError("every training sample is zero")
+        super()._check_samples(samples)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

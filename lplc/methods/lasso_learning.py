@@ -86,6 +86,8 @@ class Learner(metaclass=ABCMeta):
 
         def iterate() -> float:
             self.update_codes()
+            if not self.codes.any():
+                raise ValueError("every training code is empty: lower the weights on the codes")
             return self.update_atoms()
 
         return descend(iterate, max_iter, tol)

@@ -29,10 +29,14 @@ def principal_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.Ra
     """``n_atoms`` unit atoms: the samples' mean, then their principal directions, then ``sample_atoms``."""
     mean = samples.mean(axis=0, dtype=np.float64)
     deviations = samples - mean
-    vectors = np.linalg.eigh(deviations @ deviations.T).eigenvectors
-    leading = vectors[:, ::-1][:, :n_atoms].T
+    # Each principal direction times its singular value, from whichever scatter matrix is smaller.
+    if len(samples) <= samples.shape[1]:
+        leading = np.linalg.eigh(deviations @ deviations.T).eigenvectors[:, ::-1][:, :n_atoms].T @ deviations
+    else:
+        leading = np.linalg.eigh(deviations.T @ deviations).eigenvectors[:, ::-1][:, :n_atoms].T
+        leading = leading * np.linalg.norm(leading @ deviations.T, axis=1, keepdims=True)
     # An eigenvector's sign is LAPACK's choice. The first sample decides it here.
-    candidates = np.vstack([mean, np.where(leading[:, :1] < 0, -leading, leading) @ deviations])
+    candidates = np.vstack([mean, np.where(leading @ deviations[:1].T < 0, -leading, leading)])
     real = np.linalg.norm(candidates, axis=1) > _ROUNDING * np.linalg.norm(samples, axis=1).max()
     atoms = _unit(candidates[real][:n_atoms]).astype(samples.dtype)
     return np.vstack([atoms, sample_atoms(samples, n_atoms - len(atoms), pool, rng)])

@@ -129,6 +129,11 @@ def test_the_estimator_hands_its_weights_to_the_learner(tiny, model, kind, n_sha
     assert_allclose(model.atoms_, learner.atoms)
 
 
+def test_learning_refuses_empty_codes(tiny):
+    with pytest.raises(ValueError, match="every training code is empty"):
+        FDDL(atoms_per_class=1, lam1=1.99).fit(tiny.X, tiny.y)
+
+
 def test_fddls_rules(tiny):
     model = FDDL(atoms_per_class=2, gamma=0.05, w=0.3, random_state=0).fit(tiny.X, tiny.y)
     query, D, means = tiny.queries[:1], model.atoms_, model.mean_codes_
@@ -204,6 +209,15 @@ def test_dpls_steps_zero_the_gradients_of_its_objective(tiny, gradient, tau, lam
     assert_allclose(pair.iterate(), objective(pair.atoms, pair.projection, codes))
     assert_allclose(gradient(lambda P: objective(pair.atoms, P, codes), pair.projection), 0, atol=1e-8)
     assert square(own - codes @ pair.atoms) < 0.9 * square(own - codes @ atoms)
+
+
+@pytest.mark.parametrize("n_features", [3, 7])
+def test_dpls_maps_equal_one_inverse_for_each_class(tiny, n_features):
+    X = tiny.X[:, :n_features]
+    for label, result in enumerate(dpl.analysis_maps(X, ROWS, 0.3, 0.05, 0.01)):
+        own, others = X[tiny.y == label], X[tiny.y != label]
+        matrix = 0.3 * own.T @ own + 0.05 * others.T @ others + 0.01 * np.eye(n_features)
+        assert_allclose(result, 0.3 * own @ np.linalg.inv(matrix))
 
 
 def test_dpls_rule(tiny):

@@ -71,8 +71,8 @@ def for_blobs(name):
     return make(name, atoms_per_class=2) if "init" in METHODS[name].domains else make(name)
 
 
-# In so few dimensions the shared atoms can explain a sample alone, which leaves the classes tied.
-@pytest.mark.filterwarnings("ignore::lplc.methods.base.TieWarning")
+# The checks' data are not of unit norm, and have so few features that classes span them all, or tie.
+@pytest.mark.filterwarnings("ignore::lplc.ModelWarning")
 @parametrize_with_checks([for_blobs(name) for name in METHODS])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -141,7 +141,7 @@ def test_an_extreme_weight_gives_an_error_a_warning_or_a_real_decision(name, par
             assert re.search(r"must be|(raise|lower) the|less extreme", str(error))  # noqa: PT017
             return
     assert np.isfinite(result).all()
-    assert np.ptp(result, axis=1).all() or base.TieWarning in {warning.category for warning in caught}
+    assert np.ptp(result, axis=1).all() or lplc.ModelWarning in {warning.category for warning in caught}
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_empty_codes_are_refused_or_reported(name, parameter, digits, fitted):
     with pytest.raises(ValueError, match=f"^{parameter} must be below 1 .* every code is empty"):
         make(name, **{parameter: 1}).fit(digits.X, digits.y)
     # LRSDL draws a query's shared code towards the mean, so only its class codes are empty.
-    with pytest.warns(base.TieWarning, match="same score for every class"):
+    with pytest.warns(lplc.ModelWarning, match="same score for every class"):
         fitted(name).predict(1e-6 * digits.X_test[:2])
 
 
@@ -161,6 +161,15 @@ def test_a_wrong_value_names_its_parameter(name, digits, value):
     for parameter in METHODS[name].domains:
         with pytest.raises(ValueError, match=f"^{parameter} must be"):
             make(name, **{parameter: value}).fit(digits.X, digits.y)
+
+
+def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):
+    if name in ("llc", "dsrc"):
+        predicted = make(name).fit(1000 * digits.X, digits.y).predict(1000 * digits.X_test)
+        assert_array_equal(predicted, fitted(name).predict(digits.X_test))
+    else:
+        with pytest.warns(lplc.ModelWarning, match="unit norm, and these have about 10:"):
+            make(name).fit(10 * digits.X[::4], digits.y[::4])
 
 
 def test_the_batch_size_changes_nothing(name, digits, fitted, monkeypatch):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 from sklearn.linear_model import Lasso, orthogonal_mp
 
-from lplc import CRC, DSRC, LLC, NRC, NSC, SACR, SRC, WDSRC, ProCRC
+from lplc import CRC, DSRC, LLC, NRC, NSC, SACR, SRC, WDSRC, ModelWarning, ProCRC
 
 
 @pytest.fixture
@@ -80,6 +80,11 @@ def test_the_code_zeroes_the_gradient_of_the_objective(tiny, gradient, model, pe
     assert np.abs(code).max() > 0.05
     assert_allclose(gradient(lambda a: np.sum((query - a @ X) ** 2) + penalty(query, a, X, y), code), 0, atol=1e-7)
     assert_allclose(-scores, residuals(code @ X if isinstance(model, ProCRC) else query, code, X, y))
+
+
+def test_dsrc_warns_of_a_class_that_spans_everything(digits):
+    with pytest.warns(ModelWarning, match="as many samples as features"):
+        DSRC().fit(digits.X[:, 18:38], digits.y)
 
 
 def test_procrc_without_its_third_term_has_the_codes_of_crc(train, digits):

@@ -162,6 +162,22 @@ class TestJBDC:
         assert (self.switches != before).any()
         assert_allclose(self.model.residuals, self.residuals(atoms=self.model.atoms, weights=self.model.weights))
 
+    def test_a_sweep_draws_the_switches_from_the_prior_and_both_models(self):
+        # Two groups of equal samples, and one atom that no sample uses yet.
+        n, log_odds = 10_000, np.repeat([[-1.0, 1.0]], 10_000, axis=1)
+        targets = [np.array([3.0, -1.0]), np.array([-2.0, 4.0, 1.0])]
+        models = [
+            jbdc.Factors(np.zeros((1, len(x))), np.ones((1, 2 * n)), np.tile(x, (2 * n, 1)), np.ones(2 * n), 0.4)
+            for x in targets
+        ]
+        switches = np.zeros((1, 2 * n), dtype=bool)
+        jbdc.sweep(models, switches, log_odds, np.random.RandomState(0))
+        evidence = [0.2 * (x @ x - np.sum((x - model.atoms[0]) ** 2)) for x, model in zip(targets, models, strict=True)]
+        assert min(np.abs(evidence)) > 0.2
+        assert_allclose(
+            switches.reshape(2, n).mean(axis=1), 1 / (1 + np.exp(-np.array([-1, 1]) - sum(evidence))), atol=0.015
+        )
+
     def test_the_precisions_and_chances_follow_the_data(self):
         rng, rows = np.random.RandomState(0), consecutive([2000, 4000])
         weights = rng.randn(20, 6000) * np.repeat([0.5, 2], [2000, 4000])

@@ -28,7 +28,14 @@ def analysis_maps(samples: Array, rows: list[slice], tau: float, lam: float, gam
     term of the class's own rank, so one large solve serves all classes.
     """
     common = ridge_projection(samples, gamma / lam) / lam
-    return [tau * np.linalg.solve(shifted((tau - lam) * common[own] @ samples[own].T, 1), common[own]) for own in rows]
+    maps = []
+    for own in rows:
+        part, own_samples = common[own], samples[own]
+        if len(part) <= samples.shape[1]:
+            maps.append(tau * np.linalg.solve(shifted((tau - lam) * part @ own_samples.T, 1), part))
+        else:  # the same matrix, from the smaller system
+            maps.append(tau * np.linalg.solve(shifted((tau - lam) * part.T @ own_samples, 1), part.T).T)
+    return maps
 
 
 @dataclass

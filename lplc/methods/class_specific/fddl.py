@@ -54,6 +54,7 @@ class FDDL(CodingClassifier):
     The formulas follow Vu and Monga's statement and program, and were not checked against the original.
     As there, all codes are solved together, not class by class, so times are not those of the original.
     The ``pca`` start is said to be the authors'. Samples fill it up where a class has too few directions.
+    The program starts from samples and learns each class apart for some rounds, which ``samples`` omits.
 
     References
     ----------

@@ -83,8 +83,8 @@ class DLCOPAR(CodingClassifier):
     -----
     The formulas follow Vu and Monga's statement and program, and were not checked against the original. The
     local rule's cost includes its l1 term. An iteration takes one sweep over each block of atoms. The
-    program starts from samples. The ``pca`` start is lplc's choice: on faces it ends at a lower objective,
-    and cross-validates better.
+    program starts from samples and learns each block apart for some rounds, which ``samples`` omits. The
+    ``pca`` start is lplc's choice.
 
     References
     ----------

@@ -49,8 +49,8 @@ class LRSDL(CodingClassifier):
     Notes
     -----
     The authors' two programs have different decision rules, and this is the MATLAB one. A shared atom
-    that goes unused shrinks to zero and is kept. The programs start from samples. The ``pca`` start is lplc's
-    choice: on faces it ends at a lower objective, and cross-validates better.
+    that goes unused shrinks to zero and is kept. The programs start from samples and learn each block
+    apart for some rounds, which ``samples`` omits. The ``pca`` start is lplc's choice.
 
     References
     ----------

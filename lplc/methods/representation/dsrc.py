@@ -1,8 +1,12 @@
 """Discriminative representation with an l2 penalty between classes."""
 
+import warnings
+
+from lplc.errors import ModelWarning
 from lplc.methods.coding import ProjectionClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.arrays import sizes_of
 from lplc.solvers.ridge import shifted, solve_positive
 
 
@@ -28,7 +32,8 @@ class DSRC(ProjectionClassifier, RepresentationClassifier):
     -----
     The formulas follow the authors' demonstration program, and were not checked against the publication.
     The sum includes i = j. The system is singular when a class holds duplicates, or more samples than
-    features, so 1e-10 of its largest diagonal entry is added as a ridge.
+    features, so 1e-10 of its largest diagonal entry is added as a ridge. A class that spans all features
+    then explains any query at little cost, and gives a warning: ``wdsrc`` has a real ridge.
 
     References
     ----------
@@ -38,6 +43,11 @@ class DSRC(ProjectionClassifier, RepresentationClassifier):
 
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-5, 0))
 
+    _scale_free = True
+
     def _prepare(self) -> None:
+        if sizes_of(self._columns).max() >= self.atoms_.shape[1]:
+            message = "a class has as many samples as features or more, so it draws other classes' queries: try wdsrc"
+            warnings.warn(message, ModelWarning, stacklevel=4)
         matrix = self._gram(1 + 2 * self.gamma, within=2 * self.gamma * len(self._columns))
         self.projection_ = solve_positive(shifted(matrix, 1e-10 * matrix.diagonal().max()), self.atoms_)

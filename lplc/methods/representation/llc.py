@@ -15,7 +15,7 @@ def affine_weights(gram: Array, correlations: Array, energies: Array, nearest: A
     near = np.take_along_axis(correlations, nearest, axis=1) - energies[:, None] / 2
     spreads = gram[nearest[:, :, None], nearest[:, None, :]] - near[:, :, None] - near[:, None, :]
     # Where all neighbours equal the query, only rounding is left, and the floor shares the weight evenly.
-    floors = 1e-12 * (energies + gram.diagonal().max())
+    floors = 1e-12 * np.maximum(energies + gram.diagonal()[nearest].max(axis=1), np.finfo(np.float32).tiny)
     diagonals = np.einsum("ijj->ij", spreads)
     diagonals += np.maximum(lam * diagonals.sum(axis=1), floors)[:, None]
     weights = np.linalg.solve(spreads, np.ones(nearest.shape[1]))
@@ -57,13 +57,19 @@ class LLC(RepresentationClassifier):
     n_neighbors: int = parameter(30, whole(1), grid=[3, 10, 30, 100, 300], query=True)
     lam: float = parameter(1e-3, POSITIVE, grid=decades(-6, -1), query=True)
 
+    _scale_free = True
+
     def _codes(self, queries: Array) -> Array:
         queries = queries.astype(np.float64, copy=False)
-        gram, correlations, energies = self.atoms_ @ self.atoms_.T, queries @ self.atoms_.T, squared_norms(queries)
-        nearest = np.argsort(gram.diagonal() - 2 * correlations, axis=1, kind="stable")[:, : int(self.n_neighbors)]
+        correlations, energies = queries @ self.atoms_.T, squared_norms(queries)
+        nearest = np.argsort(squared_norms(self.atoms_) - 2 * correlations, axis=1, kind="stable")
+        nearest = nearest[:, : int(self.n_neighbors)]
+        # Only the products among those samples that are some query's neighbour are needed.
+        used, positions = np.unique(nearest, return_inverse=True)
+        gram, positions = self.atoms_[used] @ self.atoms_[used].T, positions.reshape(nearest.shape)
         codes = np.zeros_like(correlations)
         for rows in batches(len(queries), nearest.shape[1] ** 2, _BATCH_ENTRIES):
-            weights = affine_weights(gram, correlations[rows], energies[rows], nearest[rows], self.lam)
+            weights = affine_weights(gram, correlations[rows][:, used], energies[rows], positions[rows], self.lam)
             np.put_along_axis(codes[rows], nearest[rows], weights, axis=1)
         return codes
 

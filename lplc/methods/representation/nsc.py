@@ -37,7 +37,7 @@ class NSC(SubspaceClassifier):
     Notes
     -----
     The formulas are the usual statement of the method and were not checked against the original. No mean
-    is subtracted. A class with more samples spans more, and is favoured.
+    is subtracted. A class with more samples spans more, and is favoured; a larger ``lam`` evens that out.
 
     References
     ----------

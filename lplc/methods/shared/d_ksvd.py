@@ -45,8 +45,8 @@ class DKSVD(PursuitClassifier):
     Notes
     -----
     The formulas follow the description by LC-KSVD's authors, and were not checked against the original.
-    The start is two iterations of plain K-SVD and a ridge classifier. Atoms are refitted, replaced
-    and dropped as in ``ksvd``.
+    The start is two iterations of plain K-SVD and a ridge classifier of weight 1e-4, where programs have 1 for
+    far longer samples. Atoms are refitted, replaced and dropped as in ``ksvd``.
 
     References
     ----------

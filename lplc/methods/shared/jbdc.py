@@ -26,11 +26,11 @@ _START_RIDGE = 1e-3
 
 @dataclass
 class Factors:
-    """``targets = (switches * weights).T @ atoms + residuals``. An atom's prior precision is its length."""
+    """``targets = (switches * weights).T @ atoms + residuals``. An atom's prior precision is ``n_entries``."""
 
-    atoms: Array  # (n_atoms, length)
+    atoms: Array  # (n_atoms, n_entries)
     weights: Array  # (n_atoms, n_samples)
-    residuals: Array  # (n_samples, length)
+    residuals: Array  # (n_samples, n_entries)
     weight_precisions: Array  # (n_samples,), alike within a class
     noise_precision: float = 1e6
 

@@ -52,8 +52,8 @@ class LCKSVD(PursuitClassifier):
         The most entries of a code, in learning and for a query.
         Unset, it is a twentieth of the number of features, from 1 to 30.
     alpha, beta
-        The weights of the label terms, for samples of unit norm. The authors quote their square roots. They
-        act only through ``atoms_per_class * alpha + beta``, so one of them is enough to search.
+        The weights of the label terms, for samples of unit norm. The authors quote their square roots. In
+        version 2 they act only through ``k alpha + beta``, for a class of k atoms, so one is enough to search.
     version
         1 or 2.
     max_iter, tol
@@ -72,10 +72,11 @@ class LCKSVD(PursuitClassifier):
 
     Notes
     -----
-    The formulas follow the authors' program. The start is K-SVD within each class. A and W start from codes
-    on those atoms, where the program takes the codes of a second K-SVD run whose atoms it discards. From
-    that start on, version 2 is D-KSVD. The LPLC-HDL paper does not name its version; the configs take 2.
-    Atoms are refitted, replaced and dropped as in ``ksvd``.
+    The formulas follow the authors' program, with three changes. A and W start from codes on the class-wise
+    K-SVD atoms, where the program takes the codes of a second run whose atoms it discards. Their ridge weight
+    is 1e-4, where the program has 1 for far longer samples. Version 1 fits W on codes that are rescaled to
+    unit atoms, as a query's are. From the start on, version 2 is D-KSVD. The LPLC-HDL paper does not name its
+    version; the configs take 2. Atoms are refitted, replaced and dropped as in ``ksvd``.
 
     References
     ----------
