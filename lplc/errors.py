@@ -19,7 +19,10 @@ class ModelWarning(UserWarning):
 def unknown(kind: str, name: str, valid: Iterable[str], like: str = "") -> str:
     """The message for a name that is none of the valid ones. It suggests the nearest to ``like``, or to the name."""
     choices = list(valid)
-    nearest = get_close_matches((like or name).lower(), [choice.lower() for choice in choices], n=1, cutoff=0.5)
+    word, lowered = (like or name).lower(), [choice.lower() for choice in choices]
+    # A name that was cut short is nearer to its completion than to another short name.
+    completions = [choice for choice in lowered if choice.startswith(word)]
+    nearest = get_close_matches(word, completions, n=1, cutoff=0.5) or get_close_matches(word, lowered, n=1, cutoff=0.5)
     hint = "".join(f" Did you mean {choice!r}?" for choice in choices if [choice.lower()] == nearest)
     return f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(choices) or 'none'}"
 
