@@ -33,6 +33,8 @@ PREDICTIONS = 900
 # second stage moves along one axis at a time, passing over all axes this often.
 SHORT_PREDICTIONS = 600
 SHORT_ROUNDS = 3
+# A fit takes time with the square of its sparsity, so a winner beyond this is not refined.
+MOST_REFINED_SPARSITY = 100
 
 
 def is_short(method):
@@ -89,7 +91,9 @@ def choose(method, score):
 
     if is_short(method):
         for name in [*method.grid] * SHORT_ROUNDS:
-            refine([name])
+            sparsity = winner(results)["params"].get("n_nonzero_coefs", 0)
+            if sparsity <= MOST_REFINED_SPARSITY or "n_nonzero_coefs" in method.query_params:
+                refine([name])
     else:
         refine(method.grid)
     return winner(results)
