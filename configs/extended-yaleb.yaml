@@ -30,15 +30,18 @@ methods:
     bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
   llc:
-    params: {}
+    params: {n_neighbors: 500, lambda: 1e-5}
+    chosen: split-0
     paper: {mean: 88.9, std: 0.57}
+    note: The search chose most of the training images as neighbours, so the code is hardly local.
   svm:
     params: {C: 100}
     chosen: split-0
     paper: {mean: 92.5, std: 0.82}
     bounds: [93.2, 95.2]
   src:
-    params: {}
+    params: {lambda: 1e-3}
+    chosen: split-0
     paper: {mean: 95.3, std: 0.65}
   crc:
     params: {lambda: 3e-3}
@@ -46,36 +49,46 @@ methods:
     paper: {mean: 95.0, std: 0.48}
     bounds: [95.7, 97.8]
   ksvd:
-    params: {atoms_per_class: 15}
+    params: {atoms_per_class: 15, n_nonzero_coefs: 50, lambda: 1}
+    chosen: split-0
     paper: {mean: 94.0, std: 0.71}
   d-ksvd:
-    params: {atoms_per_class: 15}
+    params: {atoms_per_class: 15, n_nonzero_coefs: 30, beta: 1e-4}
+    chosen: split-0
     paper: {mean: 94.3, std: 0.63}
   fddl:
-    params: {atoms_per_class: 15}
+    params: {atoms_per_class: 15, lam1: 1e-2, lam2: 0.1, gamma: 1e-3, w: 0.1}
+    chosen: split-0
     paper: {mean: 93.4, std: 0.76}
   lc-ksvd:
-    params: {atoms_per_class: 15}
+    params: {atoms_per_class: 15, n_nonzero_coefs: 90, alpha: 10}
+    chosen: split-0
     paper: {mean: 92.7, std: 0.62}
   lcle-dl:
-    params: {atoms_per_class: 15}
+    params: {atoms_per_class: 15, alpha: 1e-3, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 100}
+    chosen: split-0
     paper: {mean: 95.8, std: 0.42}
   dl-copar:
-    params: {atoms_per_class: 13, shared_atoms: 76}
+    params: {atoms_per_class: 13, shared_atoms: 76, lambda: 3e-4, eta: 1e-4, gamma: 1e-3}
+    chosen: split-0
     paper: {mean: 95.8, std: 0.88}
   lrsdl:
-    params: {atoms_per_class: 13, shared_atoms: 76}
+    params: {atoms_per_class: 13, shared_atoms: 76, lam1: 1e-3, lam2: 9e-4, eta: 3, w: 1}
+    chosen: split-0
     paper: {mean: 95.7, std: 0.51}
   clsddl-lc:
     method: clsddl
-    params: {atoms_per_class: 13, shared_atoms: 76, rule: local}
+    params: {atoms_per_class: 13, shared_atoms: 76, lambda: 10, beta: 1e-3, gamma: 0.1, rule: local}
+    chosen: split-0
     paper: {mean: 96.05, std: 0.56}
   clsddl-gc:
     method: clsddl
-    params: {atoms_per_class: 13, shared_atoms: 76, rule: global}
+    params: {atoms_per_class: 13, shared_atoms: 76, lambda: 1, beta: 1e-2, gamma: 9e-4, rule: global}
+    chosen: split-0
     paper: {mean: 96.45, std: 0.52}
   wdsrc:
-    params: {}
+    params: {lambda: 1e-3, gamma: 3e-4}
+    chosen: split-0
   ridge:
     params: {lambda: 3e-2}
     chosen: split-0

@@ -32,15 +32,18 @@ methods:
     bounds: [0, 5]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
   llc:
-    params: {}
+    params: {n_neighbors: 500, lambda: 1e-4}
+    chosen: split-0
     paper: {mean: 34.6, std: 0.88}
+    note: The search chose most of the training images as neighbours, so the code is hardly local.
   svm:
     params: {C: 30}
     chosen: split-0
     paper: {mean: 37.73, std: 1.5}
     bounds: [49.3, 51.3]
   src:
-    params: {}
+    params: {lambda: 3e-4}
+    chosen: split-0
     paper: {mean: 36.5, std: 1.92}
   crc:
     params: {lambda: 1e-2}
@@ -48,36 +51,45 @@ methods:
     paper: {mean: 36.7, std: 1.55}
     bounds: [53.5, 55.5]
   ksvd:
-    params: {atoms_per_class: 5}
+    params: {atoms_per_class: 5, n_nonzero_coefs: 200, lambda: 1}
+    chosen: split-0
     paper: {mean: 32.8, std: 1.27}
   d-ksvd:
-    params: {atoms_per_class: 5}
+    params: {atoms_per_class: 5, n_nonzero_coefs: 90, beta: 1e-4}
+    chosen: split-0
     paper: {mean: 33.2, std: 1.25}
   fddl:
-    params: {atoms_per_class: 5}
+    params: {atoms_per_class: 5, lam1: 1e-3, lam2: 1e-2, gamma: 1e-3, w: 1}
+    chosen: split-0
     paper: {mean: 34.8, std: 1.76}
   lc-ksvd:
-    params: {atoms_per_class: 5}
+    params: {atoms_per_class: 5, n_nonzero_coefs: 90, alpha: 1e-2}
+    chosen: split-0
     paper: {mean: 34.1, std: 1.32}
   lcle-dl:
     params: {atoms_per_class: 5}
     paper: {mean: 39.1, std: 1.19}
   dl-copar:
-    params: {atoms_per_class: 4, shared_atoms: 86}
+    params: {atoms_per_class: 4, shared_atoms: 86, lambda: 9e-3, eta: 1e-4, gamma: 1e-3}
+    chosen: split-0
     paper: {mean: 38.63, std: 1.6}
   lrsdl:
-    params: {atoms_per_class: 4, shared_atoms: 86}
+    params: {atoms_per_class: 4, shared_atoms: 86, lam1: 1e-3, lam2: 9e-4, eta: 3e-3, w: 1}
+    chosen: split-0
     paper: {mean: 40.23, std: 1.4}
   clsddl-lc:
     method: clsddl
-    params: {atoms_per_class: 4, shared_atoms: 86, rule: local}
+    params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e6, beta: 0.1, gamma: 3e-4, rule: local}
+    chosen: split-0
     paper: {mean: 41.05, std: 1.5}
   clsddl-gc:
     method: clsddl
-    params: {atoms_per_class: 4, shared_atoms: 86, rule: global}
+    params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e4, beta: 3e-2, gamma: 3e-4, rule: global}
+    chosen: split-0
     paper: {mean: 38.45, std: 1.8}
   wdsrc:
-    params: {}
+    params: {lambda: 1e-2, gamma: 1e-4}
+    chosen: split-0
   ridge:
     params: {lambda: 1e-2}
     chosen: split-0
