@@ -67,7 +67,8 @@ methods:
     chosen: split-0
     paper: {mean: 34.1, std: 1.32}
   lcle-dl:
-    params: {atoms_per_class: 5}
+    params: {atoms_per_class: 5, alpha: 1e-2, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 400}
+    chosen: split-0
     paper: {mean: 39.1, std: 1.19}
   dl-copar:
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 9e-3, eta: 1e-4, gamma: 1e-3}
