@@ -33,6 +33,7 @@ methods:
     params: {n_neighbors: 500, lambda: 1e-5}
     chosen: split-0
     paper: {mean: 88.9, std: 0.57}
+    bounds: [95, 97]
     note: The search chose most of the training images as neighbours, so the code is hardly local.
   svm:
     params: {C: 100}
@@ -43,6 +44,7 @@ methods:
     params: {lambda: 1e-3}
     chosen: split-0
     paper: {mean: 95.3, std: 0.65}
+    bounds: [95.5, 97.5]
   crc:
     params: {lambda: 3e-3}
     chosen: split-0
@@ -52,43 +54,53 @@ methods:
     params: {atoms_per_class: 15, n_nonzero_coefs: 50, lambda: 1}
     chosen: split-0
     paper: {mean: 94.0, std: 0.71}
+    bounds: [94.3, 96.3]
   d-ksvd:
     params: {atoms_per_class: 15, n_nonzero_coefs: 30, beta: 1e-4}
     chosen: split-0
     paper: {mean: 94.3, std: 0.63}
+    bounds: [93.2, 95.2]
   fddl:
     params: {atoms_per_class: 15, lam1: 1e-2, lam2: 0.1, gamma: 1e-3, w: 0.1}
     chosen: split-0
     paper: {mean: 93.4, std: 0.76}
+    bounds: [95.9, 97.9]
   lc-ksvd:
     params: {atoms_per_class: 15, n_nonzero_coefs: 90, alpha: 10}
     chosen: split-0
     paper: {mean: 92.7, std: 0.62}
+    bounds: [94.7, 96.7]
   lcle-dl:
     params: {atoms_per_class: 15, alpha: 1e-3, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 100}
     chosen: split-0
     paper: {mean: 95.8, std: 0.42}
+    bounds: [94.6, 96.6]
   dl-copar:
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 3e-4, eta: 1e-4, gamma: 1e-3}
     chosen: split-0
     paper: {mean: 95.8, std: 0.88}
+    bounds: [95.6, 97.6]
   lrsdl:
     params: {atoms_per_class: 13, shared_atoms: 76, lam1: 1e-3, lam2: 9e-4, eta: 3, w: 1}
     chosen: split-0
     paper: {mean: 95.7, std: 0.51}
+    bounds: [95.8, 97.8]
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 10, beta: 1e-3, gamma: 0.1, rule: local}
     chosen: split-0
     paper: {mean: 96.05, std: 0.56}
+    bounds: [95.9, 97.9]
   clsddl-gc:
     method: clsddl
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 1, beta: 1e-2, gamma: 9e-4, rule: global}
     chosen: split-0
     paper: {mean: 96.45, std: 0.52}
+    bounds: [95.4, 97.4]
   wdsrc:
     params: {lambda: 1e-3, gamma: 3e-4}
     chosen: split-0
+    bounds: [96, 98]
   ridge:
     params: {lambda: 3e-2}
     chosen: split-0

@@ -35,6 +35,7 @@ methods:
     params: {n_neighbors: 500, lambda: 1e-4}
     chosen: split-0
     paper: {mean: 34.6, std: 0.88}
+    bounds: [54.4, 56.4]
     note: The search chose most of the training images as neighbours, so the code is hardly local.
   svm:
     params: {C: 30}
@@ -45,6 +46,7 @@ methods:
     params: {lambda: 3e-4}
     chosen: split-0
     paper: {mean: 36.5, std: 1.92}
+    bounds: [55.3, 57.3]
   crc:
     params: {lambda: 1e-2}
     chosen: split-0
@@ -54,43 +56,53 @@ methods:
     params: {atoms_per_class: 5, n_nonzero_coefs: 200, lambda: 1}
     chosen: split-0
     paper: {mean: 32.8, std: 1.27}
+    bounds: [46.7, 48.7]
   d-ksvd:
     params: {atoms_per_class: 5, n_nonzero_coefs: 90, beta: 1e-4}
     chosen: split-0
     paper: {mean: 33.2, std: 1.25}
+    bounds: [42.4, 44.4]
   fddl:
     params: {atoms_per_class: 5, lam1: 1e-3, lam2: 1e-2, gamma: 1e-3, w: 1}
     chosen: split-0
     paper: {mean: 34.8, std: 1.76}
+    bounds: [56.6, 58.6]
   lc-ksvd:
     params: {atoms_per_class: 5, n_nonzero_coefs: 90, alpha: 1e-2}
     chosen: split-0
     paper: {mean: 34.1, std: 1.32}
+    bounds: [41.2, 43.2]
   lcle-dl:
     params: {atoms_per_class: 5, alpha: 1e-2, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 400}
     chosen: split-0
     paper: {mean: 39.1, std: 1.19}
+    bounds: [54.7, 56.7]
   dl-copar:
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 9e-3, eta: 1e-4, gamma: 1e-3}
     chosen: split-0
     paper: {mean: 38.63, std: 1.6}
+    bounds: [56.8, 58.8]
   lrsdl:
     params: {atoms_per_class: 4, shared_atoms: 86, lam1: 1e-3, lam2: 9e-4, eta: 3e-3, w: 1}
     chosen: split-0
     paper: {mean: 40.23, std: 1.4}
+    bounds: [57, 59]
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e6, beta: 0.1, gamma: 3e-4, rule: local}
     chosen: split-0
     paper: {mean: 41.05, std: 1.5}
+    bounds: [54.3, 56.3]
   clsddl-gc:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e4, beta: 3e-2, gamma: 3e-4, rule: global}
     chosen: split-0
     paper: {mean: 38.45, std: 1.8}
+    bounds: [52.1, 54.1]
   wdsrc:
     params: {lambda: 1e-2, gamma: 1e-4}
     chosen: split-0
+    bounds: [58.2, 60.2]
   ridge:
     params: {lambda: 1e-2}
     chosen: split-0

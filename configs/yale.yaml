@@ -33,6 +33,7 @@ methods:
     params: {n_neighbors: 100, lambda: 1e-4}
     chosen: split-0
     paper: {mean: 82.1, std: 2.6}
+    bounds: [95.6, 97.6]
     note: The search chose more neighbours than there are training images, so the code is not local.
   svm:
     params: {C: 300}
@@ -43,6 +44,7 @@ methods:
     params: {lambda: 1e-3}
     chosen: split-0
     paper: {mean: 81.3, std: 2.5}
+    bounds: [95.8, 97.8]
   crc:
     params: {lambda: 3e-3}
     chosen: split-0
@@ -52,46 +54,56 @@ methods:
     params: {lambda: 1e-3, gamma: 1e-3}
     chosen: split-0
     paper: {mean: 91.7, std: 2.1}
+    bounds: [96.1, 98.1]
   d-ksvd:
     params: {atoms_per_class: 8, n_nonzero_coefs: 20, beta: 1e-2}
     chosen: split-0
     paper: {mean: 82.3, std: 4.5}
+    bounds: [95.6, 97.6]
     note: With more atoms than training images, the atoms are those images and nothing is learned.
   fddl:
     params: {atoms_per_class: 8, lam1: 9e-4, lam2: 9e-5, gamma: 9e-4, w: 3}
     chosen: split-0
     paper: {mean: 89.6, std: 2.6}
+    bounds: [96.1, 98.1]
   lc-ksvd:
     params: {atoms_per_class: 8, n_nonzero_coefs: 50, alpha: 1}
     chosen: split-0
     paper: {mean: 83.6, std: 2.7}
+    bounds: [95.6, 97.6]
     note: With more atoms than training images, the atoms are those images and nothing is learned.
   lcle-dl:
     params: {atoms_per_class: 8, alpha: 1e-4, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 30}
     chosen: split-0
     paper: {mean: 91.2, std: 3.1}
+    bounds: [93.9, 95.9]
     note: A class gets at most one atom for each of its 6 training images.
   dl-copar:
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, eta: 1e-2, gamma: 1e-3}
     chosen: split-0
     paper: {mean: 92.3, std: 3.7}
+    bounds: [96.6, 98.6]
   lrsdl:
     params: {atoms_per_class: 4, shared_atoms: 60, lam1: 1e-3, lam2: 1e-3, eta: 1e-2, w: 1}
     chosen: split-0
     paper: {mean: 92.7, std: 3.3}
+    bounds: [96.2, 98.2]
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 10, beta: 1e-2, gamma: 3e-3, rule: local}
     chosen: split-0
     paper: {mean: 95.9, std: 2.2}
+    bounds: [95.7, 97.7]
   clsddl-gc:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1, beta: 1e-2, gamma: 1, rule: global}
     chosen: split-0
     paper: {mean: 95.3, std: 2.9}
+    bounds: [96.4, 98.4]
   wdsrc:
     params: {lambda: 1e-3, gamma: 1e-4}
     chosen: split-0
+    bounds: [96.2, 98.2]
   ridge:
     params: {lambda: 1e-3}
     chosen: split-0
