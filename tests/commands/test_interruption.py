@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,11 @@ def test_a_stopped_run_goes_on_to_the_same_table(small, fits, send, number, exit
     config = small(protocol={"train_per_class": 5, "splits": SPLITS}, methods={"lplc-hdl": row})
     # Far more splits than it can finish before the signal.
     command = [sys.executable, "-m", "lplc", "run", config, "--splits", "500"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+    # A shell's background job ignores Ctrl-C, and passes that on to its children.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=hear
+    ) as process:
         try:
             while len(list(OUT.glob("records/*.json"))) < 4 and process.poll() is None:
                 time.sleep(0.005)
