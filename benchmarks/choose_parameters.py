@@ -23,7 +23,8 @@ from joblib import Memory, Parallel, delayed
 from sklearn.model_selection import ParameterGrid, RepeatedStratifiedKFold
 
 from lplc.experiment.config import load_config
-from lplc.experiment.inputs import find_samples, prepare
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import load_inputs
 from lplc.methods import METHODS
 
 REFERENCE = Path(__file__).resolve().parents[1] / "results" / "reference"
@@ -112,7 +113,7 @@ def scored(path, row_name, params, measure, stage, setting):
 
 def main(name, *row_names):
     config = load_config(name)
-    inputs = prepare(config, find_samples(config.dataset))
+    inputs = load_inputs(config, share_cores(None, 1))
     train = inputs.splits[0].train
     path = REFERENCE / config.name / "cv.csv"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -122,7 +123,7 @@ def main(name, *row_names):
         # Settings and rows that differ only in how they treat a query share their fits.
         with TemporaryDirectory() as folder:
             fit = Memory(folder, verbose=0).cache(fitted)
-            measure = partial(evaluate, fit, method, inputs.features[train], inputs.samples.labels[train])
+            measure = partial(evaluate, fit, method, inputs.features[0][train], inputs.samples.labels[train])
             for row_name in group:
                 params = config.methods[row_name].resolved_params()
                 if "random_state" in METHODS[method].domains:

@@ -19,7 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from lplc import LPLCHDL
 from lplc.experiment.config import load_config
-from lplc.experiment.inputs import find_samples, prepare
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import load_inputs
 from lplc.experiment.provenance import cpu_name
 from lplc.methods.hybrid import lplc_hdl
 from lplc.report.markup import aligned
@@ -73,9 +74,9 @@ def objective(contender, model, samples, labels):
 
 def main(name="extended-yaleb"):
     config = load_config(name)
-    inputs = prepare(config, find_samples(config.dataset))
+    inputs = load_inputs(config, share_cores(None, 1))
     train = inputs.splits[0].train
-    samples, rows = sort_by_class(inputs.features[train].astype(float), inputs.samples.labels[train])
+    samples, rows = sort_by_class(inputs.features[0][train].astype(float), inputs.samples.labels[train])
     labels = np.sort(inputs.samples.labels[train])
     params = config.methods["lplc-hdl"].resolved_params()
     model = LPLCHDL(**{**params, "max_iter": 0, "random_state": 0}).fit(samples, labels)

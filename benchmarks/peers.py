@@ -23,7 +23,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from lplc.experiment.config import load_config
-from lplc.experiment.inputs import find_samples, prepare
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import load_inputs
 from lplc.files import file_digest, value_digest, write_atomically
 from lplc.methods import METHODS
 from lplc.report.markup import Table, csv, markdown
@@ -102,9 +103,9 @@ def peers_split(inputs):
     split, labels = inputs.splits[0], inputs.samples.labels.astype("<i8") + 1
     train = split.train[np.argsort(labels[split.train], kind="stable")]
     return {
-        "train": inputs.features[train].astype(float),
+        "train": inputs.features[0][train].astype(float),
         "train_labels": labels[train],
-        "test": inputs.features[split.test].astype(float),
+        "test": inputs.features[0][split.test].astype(float),
         "test_labels": labels[split.test],
     }
 
@@ -129,7 +130,7 @@ def lplc_accuracy(name, config, inputs):
     estimator = METHODS[name](**params)
     if "random_state" in estimator.domains:
         estimator.set_params(random_state=0)
-    split, features, labels = inputs.splits[0], inputs.features, inputs.samples.labels
+    split, features, labels = inputs.splits[0], inputs.features[0], inputs.samples.labels
     estimator.fit(features[split.train], labels[split.train])
     return 100 * estimator.score(features[split.test], labels[split.test])
 
@@ -162,7 +163,7 @@ def main():
         parser.error(f"no peer for {', '.join(unknown)}. Choose from {', '.join(PEERS)}.")
 
     config = load_config("extended-yaleb")
-    inputs = prepare(config, find_samples(config.dataset))
+    inputs = load_inputs(config, share_cores(None, 1))
     split, peer_accuracies = peers_split(inputs), {}
     for name in options.methods or PEERS:
         peer_accuracies[name] = peer_result(name, split)["accuracy"]

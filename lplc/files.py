@@ -5,15 +5,18 @@ import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+import numpy as np
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from lplc.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parent
+CACHE_ADVICE = "Set LPLC_CACHE to a writable folder with free space."
 
 
 def bundled(name: str) -> Path:
@@ -30,6 +33,16 @@ def cache_folder() -> Path:
     return user_path(os.environ.get("LPLC_CACHE") or user_cache_path("lplc"))
 
 
+def download_root() -> Path:
+    return cache_folder() / "data"
+
+
+def data_roots() -> list[Path]:
+    """The folders of ``LPLC_DATA`` in order, then the downloads."""
+    listed = os.environ.get("LPLC_DATA", "").split(os.pathsep)
+    return [user_path(folder) for folder in listed if folder] + [download_root()]
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -38,6 +51,12 @@ def file_digest(path: Path) -> str:
 def content_digest(file_digests: Iterable[str]) -> str:
     """The SHA-256 of the files' sorted digests, one a line. It depends on no name and no folder layout."""
     return hashlib.sha256("".join(sorted(f"{digest}\n" for digest in file_digests)).encode()).hexdigest()
+
+
+def array_digest(array: NDArray[Any]) -> str:
+    digest = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
+    digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
 
 
 def value_digest(value: Any) -> str:
@@ -55,17 +74,29 @@ def writing_to(folder: Path, way_out: str) -> Iterator[None]:
         raise InputError(f"cannot write to {folder}: {error.strerror or error}. {way_out}") from error
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of ``path`` once it is whole and on the disk."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            _to_disk(file)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def write_atomically(texts: Mapping[Path, str]) -> None:
     """Write each text to its file. No file is replaced until all are on the disk, and none is ever partial."""
-    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in texts}
-    try:
-        for path, text in texts.items():
-            with drafts[path].open("xb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+    with ExitStack() as stack:
+        # They are replaced in the reverse order.
+        for path, text in reversed(list(texts.items())):
+            file = stack.enter_context(replacing(path))
+            file.write(text.encode())
+            _to_disk(file)
+
+
+def _to_disk(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())

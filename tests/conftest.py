@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from lplc.cli import main
-from lplc.data.copies import data_roots
+from lplc.files import data_roots
 from lplc.methods.base import Classifier
 
 # Read before any test changes the environment or the working folder.

@@ -1,4 +1,4 @@
-"""Unpack one folder of a downloaded archive."""
+"""Unpack one folder or file of a downloaded archive."""
 
 import shutil
 import tarfile
@@ -11,14 +11,14 @@ from typing import IO
 from lplc.errors import InputError
 
 
-def unpack_folder(archive: Path, inside: str, target: Path) -> None:
-    """Copy the files below ``inside`` in a zip or tar archive to ``target``. Links are not made."""
+def unpack(archive: Path, inside: str, target: Path) -> None:
+    """Copy the files below ``inside`` in a zip or tar archive to ``target``, or that file. Links are not made."""
     try:
         for name, source in _files(archive):
             # Windows' rules are the stricter: they also see drives and backslashes.
             if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
                 raise InputError(f"refused the archive: its member {name!r} points outside its folder")
-            if PurePosixPath(inside) in PurePosixPath(name).parents:
+            if PurePosixPath(name).is_relative_to(inside):
                 path = target / PurePosixPath(name).relative_to(inside)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with path.open("wb") as file:
@@ -26,7 +26,7 @@ def unpack_folder(archive: Path, inside: str, target: Path) -> None:
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError("the download is not a whole zip or tar archive") from error
     if not target.exists():
-        raise InputError(f"the archive has no folder {inside}")
+        raise InputError(f"the archive has no folder or file {inside}")
 
 
 def _files(archive: Path) -> Iterator[tuple[str, IO[bytes]]]:

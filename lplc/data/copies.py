@@ -4,23 +4,14 @@ import logging
 import os
 from pathlib import Path
 
+from lplc.data.images import Images
 from lplc.data.layouts import LAYOUTS
 from lplc.data.manifests import Manifest
-from lplc.data.samples import ImageFiles, Samples
+from lplc.data.samples import Samples
 from lplc.errors import InputError
-from lplc.files import cache_folder, user_path
+from lplc.files import data_roots
 
 log = logging.getLogger(__name__)
-
-
-def download_root() -> Path:
-    return cache_folder() / "data"
-
-
-def data_roots() -> list[Path]:
-    """The folders of ``LPLC_DATA`` in order, then the downloads."""
-    listed = os.environ.get("LPLC_DATA", "").split(os.pathsep)
-    return [user_path(folder) for folder in listed if folder] + [download_root()]
 
 
 def find_copies(manifest: Manifest) -> list[Path]:
@@ -45,14 +36,16 @@ def load_copy(manifest: Manifest, path: Path) -> Samples:
             f"expected {manifest.classes} classes and {manifest.samples} images, found {found[0]} and {found[1]}"
         )
     if samples.digest != manifest.digest:
-        if isinstance(samples.values, ImageFiles):
+        if isinstance(samples.values, Images):
             for _ in samples.values:  # decoding names a broken file, which the digest cannot
                 pass
         raise InputError(
             f"the content differs from the original (digest {samples.digest[:12]}, not {manifest.digest[:12]})"
         )
     if manifest.arrangement not in (None, samples.arrangement):
-        raise InputError("the images are the original ones, but renamed so that their classes or their order differ")
+        raise InputError(
+            "the images are the original ones, but renamed so that their classes, their order or their split differ"
+        )
     return samples
 
 

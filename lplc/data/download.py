@@ -7,11 +7,11 @@ import pooch
 import requests
 from filelock import FileLock
 
-from lplc.data.archives import unpack_folder
-from lplc.data.copies import download_root, load_copy
+from lplc.data.archives import unpack
+from lplc.data.copies import load_copy
 from lplc.data.manifests import Manifest, Mirror
 from lplc.errors import InputError
-from lplc.files import file_digest, writing_to
+from lplc.files import CACHE_ADVICE, download_root, file_digest, writing_to
 from lplc.progress import announce, progress_bar
 
 _TIMEOUT_SECONDS = 30
@@ -24,7 +24,7 @@ def download(manifest: Manifest) -> Path:
     target, staging = root / manifest.location, root / f".{manifest.name}.partial"
     announce(f"Downloading {manifest.title}.\n{manifest.credit}")
     failures = []
-    with writing_to(root, "Set LPLC_CACHE to a writable folder with free space."), FileLock(f"{staging}.lock"):
+    with writing_to(root, CACHE_ADVICE), FileLock(f"{staging}.lock"):
         if _is_sound(manifest, target):  # another process fetched it while this one waited
             return target
         for mirror in manifest.mirrors:
@@ -34,6 +34,8 @@ def download(manifest: Manifest) -> Path:
                 copy = _stage(mirror, staging)
                 load_copy(manifest, copy)
                 target.parent.mkdir(parents=True, exist_ok=True)
+                for name in map(_file_name, mirror.beside):
+                    (staging / name).replace(target.parent / name)
                 if target.exists():
                     target.rename(staging / "damaged")
                 return copy.rename(target)
@@ -57,7 +59,25 @@ def _is_sound(manifest: Manifest, path: Path) -> bool:
 
 
 def _stage(mirror: Mirror, staging: Path) -> Path:
+    for small in mirror.beside:
+        try:
+            _receive(small, staging / _file_name(small))
+        except InputError as error:
+            raise InputError(f"{small.url}, which it needs: {error}") from error
     received = staging / "download"
+    _receive(mirror, received)
+    for member, unpacked in ((mirror.nested, staging / "nested"), (mirror.inside, staging / "unpacked")):
+        if member is not None:
+            unpack(received, member, unpacked)
+            received = unpacked
+    return received
+
+
+def _file_name(mirror: Mirror) -> str:
+    return mirror.url.rpartition("/")[2]
+
+
+def _receive(mirror: Mirror, received: Path) -> None:
     announce(f"From {mirror.url}")
     try:
         with progress_bar(total=1, unit="B", unit_scale=True) as bar:
@@ -66,10 +86,6 @@ def _stage(mirror: Mirror, staging: Path) -> Path:
         raise InputError(_reason(error)) from error
     if mirror.sha256 not in (None, file_digest(received)):
         raise InputError(f"sent another file than expected ({received.stat().st_size} bytes, wrong SHA-256)")
-    if mirror.inside is None:
-        return received
-    unpack_folder(received, mirror.inside, staging / "unpacked")
-    return staging / "unpacked"
 
 
 def _reason(error: requests.RequestException) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import yaml
 
@@ -14,6 +15,8 @@ class Mirror:
     url: str
     sha256: str | None = None  # of the download; archives that a host builds on demand have no stable one
     inside: str | None = None  # the set's folder in the archive; unset where the download is the set
+    nested: str | None = None  # the member of the archive that is itself the archive with that folder
+    beside: tuple["Mirror", ...] = ()  # further files, which go next to the set's folder
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,13 @@ def manifests() -> dict[str, Manifest]:
     found = {}
     for path in sorted(bundled("datasets").glob("*.yaml"), key=lambda path: path.stem):
         fields = yaml.safe_load(path.read_bytes())
-        fields["mirrors"] = tuple(Mirror(**mirror) for mirror in fields.get("mirrors", ()))
+        fields["mirrors"] = tuple(map(_mirror, fields.get("mirrors", ())))
         found[path.stem] = Manifest(path.stem, **fields)
     return found
+
+
+def _mirror(fields: dict[str, Any]) -> Mirror:
+    return Mirror(**{**fields, "beside": tuple(map(_mirror, fields.get("beside", ())))})
 
 
 def manifest_of(name: str) -> Manifest:

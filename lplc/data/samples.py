@@ -1,42 +1,41 @@
 """A loaded data set."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from lplc.errors import InputError
-
-
-@dataclass(frozen=True)
-class ImageFiles:
-    """Images that are decoded one at a time, as they are used."""
-
-    paths: Sequence[Path]
-
-    def __len__(self) -> int:
-        return len(self.paths)
-
-    def __iter__(self) -> Iterator[Image.Image]:
-        for path in self.paths:
-            try:
-                with Image.open(path) as image:
-                    image.load()
-            except (OSError, ValueError) as error:
-                raise InputError(f"{path} is not a readable image ({error})") from error
-            yield image
+from lplc.data.images import Images
+from lplc.files import content_digest, file_digest, value_digest
 
 
 @dataclass(frozen=True)
 class Samples:
     """Samples in the loader's sorted order, on which the splits depend."""
 
-    values: ImageFiles | list[Image.Image] | NDArray[Any]  # images, or a row of features for each sample
+    values: Images | NDArray[Any]  # images, or a row of features for each sample
     names: list[str]
     labels: NDArray[Any]  # positions in `classes`
     classes: list[str]
     digest: str
     arrangement: str | None = None  # where file names give the labels and the order: a digest of both
+    parts: list[str] | None = None  # of an official split: "train", "validation" or "test" for each sample
+
+
+def image_files(folder: Path, files: list[tuple[str, Path]], parts: list[str] | None = None) -> Samples:
+    """From each sample's class and file."""
+    paths = [path for _, path in files]
+    classes, labels = np.unique([name for name, _ in files], return_inverse=True)
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    digests = [file_digest(path) for path in paths]
+    arrangement = value_digest([labels.tolist(), digests, *([parts] if parts else [])])
+    return Samples(Images(paths, digests), names, labels, classes.tolist(), content_digest(digests), arrangement, parts)
+
+
+def numbered(values: Images | NDArray[Any], targets: NDArray[Any], digest: str) -> Samples:
+    """Samples that have no names but their rows, counted from 1."""
+    classes, labels = np.unique(targets, return_inverse=True)
+    names = [str(row + 1) for row in range(len(labels))]
+    return Samples(values, names, labels, [str(name) for name in classes], digest)

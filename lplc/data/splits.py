@@ -55,6 +55,18 @@ def random_split(
     return Split(np.flatnonzero(in_training), np.flatnonzero(~in_training))
 
 
+def official_split(
+    parts: Sequence[str], labels: NDArray[Any], classes: Sequence[str], *, use_validation: bool
+) -> Split:
+    """The validation part is trained on or left out, and never tested on."""
+    training = ["train", "validation"] if use_validation else ["train"]
+    split = Split(np.flatnonzero(np.isin(parts, training)), np.flatnonzero(np.isin(parts, ["test"])))
+    for name, positions in (("training", split.train), ("test", split.test)):
+        if (absent := np.setdiff1d(labels, labels[positions])).size:
+            raise InputError(f"the official split has no {name} sample of class {classes[absent[0]]!r}")
+    return split
+
+
 def find_split_files(pattern: str, folders: Iterable[Path]) -> list[Path]:
     """The matches in the first folder that has any, with numbers in names counted: 2.mat before 10.mat."""
     for folder in folders:

@@ -129,9 +129,9 @@ def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
 
 def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     """The changes that keep a config's claims true after a layer, unless it restates them."""
-    free = {"splits", "seed", "metric"}
+    free = {"splits", "seed", "metric", "second_metric"}
     aspects = {
-        "data": before.dataset.loader != after.dataset.loader,
+        "data": before.dataset.differs_from(after.dataset),
         "features": before.features != after.features,
         "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
         "scores": before.protocol.metric != after.protocol.metric,

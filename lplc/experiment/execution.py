@@ -1,21 +1,19 @@
 """Run the tasks that the store lacks, on worker processes."""
 
 import logging
-import signal
-import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
+from joblib import cpu_count
 
-from lplc.errors import InputError, RunError, counted
-from lplc.experiment.fitting import Cores, attempt
+from lplc.errors import InputError, counted
+from lplc.experiment.fitting import attempt
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record, Store
 from lplc.progress import progress_bar
+from lplc.workers import Cores, in_workers
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +56,11 @@ def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, cores: Cores, *
 
     shown = set()
     cores = Cores(min(cores.workers, len(missing)), cores.threads)
-    with progress_bar(total=len(missing), unit="fit") as bar, closing(_attempts(missing, inputs, cores)) as done:
+    calls = (
+        (task, inputs.features[task.number], inputs.samples.labels, inputs.samples.classes, cores) for task in missing
+    )
+    attempts = in_workers(attempt, calls, cores, ordered=False)
+    with progress_bar(total=len(missing), unit="fit") as bar, closing(attempts) as done:
         for task, outcome in done:
             if isinstance(outcome, Record):
                 store.write(task.key, outcome)
@@ -73,20 +75,3 @@ def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, cores: Cores, *
                     log.log(level, "%s %s on split %d: %s", task.row, verb, task.number, message)
             bar.update()
     return results
-
-
-def _attempts(tasks: list[Task], inputs: Inputs, cores: Cores) -> Generator[tuple[Task, Record | str]]:
-    shared = inputs.features, inputs.samples.labels, inputs.samples.classes, cores
-    # Workers ignore Ctrl-C, so that only this process answers it; it then ends them.
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    with parallel_config("loky", inner_max_num_threads=cores.threads, **deaf), warnings.catch_warnings():
-        # joblib would warn of the tasks that an interruption leaves undone.
-        warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)
-        parallel = Parallel(cores.workers, return_as="generator_unordered", batch_size=1)
-        try:
-            yield from parallel(delayed(attempt)(task, *shared) for task in tasks)
-        except TerminatedWorkerError as error:
-            raise RunError(
-                "a worker process was killed, most often for lack of memory. Finished tasks are kept: "
-                "run the command again, with a lower --jobs if this repeats."
-            ) from error

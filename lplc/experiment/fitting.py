@@ -2,25 +2,27 @@
 
 import time
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
+from sklearn.utils import gen_batches
 from threadpoolctl import ThreadpoolController
 
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record
+from lplc.features.pipeline import Features
 from lplc.methods import METHODS, SOURCES
 from lplc.solvers.arrays import Array
+from lplc.workers import Cores
+
+_BATCH = 1024
 
 
-@dataclass(frozen=True)
-class Cores:
-    workers: int
-    threads: int  # of each worker
-
-
-def attempt(task: Task, features: Array, labels: Array, classes: list[str], cores: Cores) -> tuple[Task, Record | str]:
+def attempt(
+    task: Task, features: Features, labels: Array, classes: list[str], cores: Cores
+) -> tuple[Task, Record | str]:
     """The task with its record, or with the error that stopped it."""
     try:
         with _thread_pools().limit(limits=cores.threads):
@@ -34,23 +36,27 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _fit_and_score(task: Task, features: Array, labels: Array, classes: list[str], cores: Cores) -> Record:
+def _timed(function: Callable[..., Any], *arguments: Array) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return function(*arguments), time.perf_counter() - started
+
+
+def _fit_and_score(task: Task, features: Features, labels: Array, classes: list[str], cores: Cores) -> Record:
     if SOURCES[task.method] != task.source:
         raise RuntimeError("its code was edited while the workers started; run the command again")
     train, test = task.split.train, task.split.test
-    samples, queries, truth = features[train], features[test], labels[test]
+    samples, truth = features[train], labels[test]
     estimator = METHODS[task.method](**task.params)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        started = time.perf_counter()
-        estimator.fit(samples, labels[train])
-        fitted = time.perf_counter()
-        scores = estimator.decision_function(queries)
-        finished = time.perf_counter()
+        fit_seconds = _timed(estimator.fit, samples, labels[train])[1]
+        # Read in batches, the test samples are never copied whole.
+        parts = [_timed(estimator.decision_function, features[test[own]]) for own in gen_batches(len(test), _BATCH)]
+    scores = np.concatenate([part for part, _ in parts])
 
     objective = getattr(estimator, "objective_", np.empty(0))
-    if not (np.isfinite(scores).all() and np.isfinite(objective).all()):
-        raise FloatingPointError("the scores or the objective are not finite; try less extreme weights")
+    if not np.isfinite(objective).all():
+        raise FloatingPointError("the objective is not finite; try less extreme weights")
     if scores.ndim == 1:
         scores = np.column_stack([np.zeros_like(scores), scores])
     own = estimator.classes_ == truth[:, None]
@@ -66,8 +72,8 @@ def _fit_and_score(task: Task, features: Array, labels: Array, classes: list[str
         margins=(scores[own] - np.where(own, -np.inf, scores).max(axis=1)).tolist(),
         objective=objective.tolist(),
         n_iter=getattr(estimator, "n_iter_", None),
-        fit_seconds=fitted - started,
-        predict_seconds=finished - fitted,
+        fit_seconds=fit_seconds,
+        predict_seconds=sum(seconds for _, seconds in parts),
         threads=cores.threads,
         workers=cores.workers,
         warnings=sorted({str(warning.message) for warning in caught}),

@@ -1,6 +1,7 @@
 """A layer is what one file or one option says. Later layers change earlier ones."""
 
 import glob
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,4 +82,16 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         case {"protocol": {"split_files": str(pattern)}} if find_split_files(str(user_path(pattern)), [folder]):
             absolute = Path(glob.escape(str(folder.resolve()))) / user_path(pattern)
             settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
+    if isinstance(settings.get("features"), list):
+        settings = {**settings, "features": [_anchored_step(step, folder) for step in settings["features"]]}
     return settings
+
+
+def _anchored_step(step: Any, folder: Path) -> Any:
+    """A model's name is a path where there is such a folder, or where it starts like one. Any other is the Hub's."""
+    match step:
+        case {"deep": {"model": str(model)}} if model:
+            path = folder / user_path(model)
+            if os.path.isdir(path) or model.startswith((".", "~")):  # noqa: PTH112 (Path.is_dir can raise)
+                return merge(step, {"deep": {"model": str(path.resolve())}})
+    return step

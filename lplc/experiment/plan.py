@@ -15,7 +15,7 @@ from lplc.experiment.records import RECORD_VERSION
 from lplc.experiment.schema import Config
 from lplc.files import value_digest
 from lplc.methods import METHODS, SOURCES
-from lplc.methods.sources import source_digest
+from lplc.sources import source_digest
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,6 @@ def plan(config: Config, inputs: Inputs) -> list[Task]:
     """Split by split, so that the pace of the first tasks predicts the time left."""
     common = {
         "record": RECORD_VERSION,
-        "features": inputs.digest(),
-        "steps": config.model_dump(include={"features"}),
         "classes": inputs.samples.classes,
         "versions": [np.__version__, scipy.__version__, sklearn.__version__],
     }
@@ -50,7 +48,9 @@ def plan(config: Config, inputs: Inputs) -> list[Task]:
     tasks = []
     for number, split in enumerate(inputs.splits):
         seed = task_seed(config.protocol.seed, number)
-        setting = value_digest([common, number, seed, split.train.tolist(), split.test.tolist()])
+        setting = value_digest(
+            [common, inputs.digests[number], number, seed, split.train.tolist(), split.test.tolist()]
+        )
         for name, method, params in rows:
             if params.get("random_state", seed) is None:
                 params = {**params, "random_state": seed}

@@ -23,12 +23,13 @@ from lplc.data.manifests import manifests
 from lplc.errors import unknown
 from lplc.features import STEPS
 from lplc.features.pixels import Pixels
-from lplc.features.step import Step
+from lplc.features.step import ImageStep, Step
 from lplc.features.transforms import UnitNorm
 from lplc.methods import METHODS
 from lplc.methods.base import ParameterError
 
 MOST_SPLITS = 10_000
+_OWN_LOADERS = {"images": "a folder with a folder for each class", "table": "an .npz file"}
 KeyPath = tuple[str | int, ...]
 
 
@@ -94,34 +95,70 @@ class Section(BaseModel):
 class Dataset(Section):
     loader: str
     path: Text | None = None
+    samples: Text | None = None
+    labels: Text | None = None
+    layout: Literal["rows", "columns"] | None = None
 
     @model_validator(mode="after")
     def _known_loader(self) -> Self:
-        if self.loader not in manifests():
-            raise FieldError(("loader",), unknown("loader", self.loader, manifests()))
-        if self.path is not None and manifests()[self.loader].location is None:
+        if self.loader not in (loaders := [*manifests(), *_OWN_LOADERS]):
+            raise FieldError(("loader",), unknown("loader", self.loader, loaders))
+        if self.is_own and self.path is None:
+            raise FieldError(("path",), f"is missing: the loader {self.loader} needs {_OWN_LOADERS[self.loader]}")
+        if not self.is_own and self.path is not None and manifests()[self.loader].location is None:
             raise FieldError(("path",), f"{self.loader} comes with a package and takes no path")
+        for option in ("samples", "labels", "layout"):
+            if self.loader != "table" and getattr(self, option) is not None:
+                raise FieldError((option,), "is an option of the loader table only. null removes it")
         return self
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the user's, and has no manifest."""
+        return self.loader in _OWN_LOADERS
+
+    @property
+    def holds_images(self) -> bool:
+        return self.loader == "images" if self.is_own else LAYOUTS[manifests()[self.loader].layout].holds_images
+
+    def differs_from(self, other: "Dataset") -> bool:
+        """All copies of a named set hold the same data."""
+        return self != other if self.is_own else self.loader != other.loader
+
+
+Metric = Literal["accuracy", "balanced_accuracy"]
 
 
 class Protocol(Section):
     train_per_class: PositiveInt | None = None
     train_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
     split_files: Text | None = None
+    split: Literal["official"] | None = None
+    use_validation: bool | None = None
     splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] | None = None
     seed: NonNegativeInt = 0
-    metric: Literal["accuracy", "balanced_accuracy"] = "accuracy"
+    metric: Metric = "accuracy"
+    second_metric: Metric | None = None
 
     @model_validator(mode="after")
     def _one_training_rule(self) -> Self:
-        rules = ("train_per_class", "train_fraction", "split_files")
+        rules = ("train_per_class", "train_fraction", "split_files", "split")
         given = [rule for rule in rules if getattr(self, rule) is not None]
         if not given:
             raise ValueError(f"needs one of {', '.join(rules)}")
         if len(given) > 1:
             raise ValueError(f"has both {given[0]} and {given[1]}. Keep one; null removes an inherited one")
+        if self.split is None and self.use_validation is not None:
+            raise FieldError(("use_validation",), "needs `split: official`. null removes it")
+        if self.split is not None and self.splits not in (None, 1):
+            raise FieldError(("splits",), f"is {self.splits}, but there is one official split. null removes it")
+        if self.split is not None:
+            object.__setattr__(self, "splits", 1)
+            object.__setattr__(self, "use_validation", self.use_validation is not False)
         if self.splits is None and self.split_files is None:
             object.__setattr__(self, "splits", 10)
+        if self.second_metric == self.metric:
+            object.__setattr__(self, "second_metric", None)
         return self
 
 
@@ -245,14 +282,13 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _steps_fit_the_data(self) -> Self:
-        holds_images = LAYOUTS[manifests()[self.dataset.loader].layout].holds_images
         for position, step in enumerate(self.features):
-            if step.takes_images and not holds_images:
+            if isinstance(step, ImageStep) and not self.dataset.holds_images:
                 raise FieldError(
                     ("features", position), f"{step.name} needs images, and {self.dataset.loader} has none"
                 )
-            if step.takes_images and position > 0:
+            if isinstance(step, ImageStep) and position > 0:
                 raise FieldError(("features", position), f"{step.name} needs images, so it must be the first step")
-        if holds_images and not any(step.takes_images for step in self.features):
+        if self.dataset.holds_images and not any(isinstance(step, ImageStep) for step in self.features):
             self.features.insert(0, Pixels())
         return self

@@ -1,20 +1,13 @@
 """Steps from images or raw rows to the features that the methods see."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
+from lplc.features.deep import Deep
+from lplc.features.pca import PCA
 from lplc.features.pixels import Pixels
+from lplc.features.pyramid import SpatialPyramid
+from lplc.features.sift import DenseSift
 from lplc.features.step import Step
-from lplc.features.transforms import UnitNorm
+from lplc.features.transforms import Center, RandomProjection, Sqrt, UnitNorm
 
-STEPS: dict[str, type[Step]] = {step.name: step for step in (Pixels, UnitNorm)}
-
-
-def extract(steps: Sequence[Step], values: Any) -> NDArray[np.float32]:
-    """Apply the steps in order. The result has a row for each sample."""
-    for step in steps:
-        values = step.apply(values)
-    return np.ascontiguousarray(values, dtype=np.float32)
+STEPS: dict[str, type[Step]] = {
+    step.name: step for step in (Pixels, DenseSift, SpatialPyramid, Deep, UnitNorm, Center, Sqrt, PCA, RandomProjection)
+}

@@ -1,27 +1,27 @@
 """Grey levels as features."""
 
-from collections.abc import Collection
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from pydantic import Field, NonNegativeInt, field_validator
 
 from lplc.errors import InputError
-from lplc.features.step import Step
+from lplc.features.step import ImageByImage, Matrix, State
 
-_LARGEST_SIDE = 512
-_Side = Annotated[int, Field(ge=1, le=_LARGEST_SIDE)]
+Side = Annotated[int, Field(ge=1, le=512)]
 
 
-class Pixels(Step):
-    """Crop, then resize with bicubic filtering. Grey levels run from 0 to 1, row by row."""
+def grey_levels(image: Image.Image, height: int, width: int) -> Matrix:
+    """From 0 to 1, resized with bicubic filtering."""
+    grey = image.convert("F").resize((width, height), Image.Resampling.BICUBIC)
+    return np.clip(np.asarray(grey) / 255, 0, 1)  # the filter overshoots at sharp edges
 
-    name = "pixels"
-    takes_images = True
 
-    size: list[_Side] = Field(default=[32, 32])
+class Framed(ImageByImage):
+    """A step that crops every image, and then brings it to one size."""
+
+    size: list[Side] = Field(default=[32, 32])
     crop: list[NonNegativeInt] | None = None
 
     @field_validator("size")
@@ -38,14 +38,8 @@ class Pixels(Step):
             raise ValueError("must be [left, top, right, bottom], with left < right and top < bottom")
         return crop
 
-    def apply(self, values: Collection[Image.Image]) -> NDArray[Any]:
-        height, width = self.size
-        rows = np.empty((len(values), height * width), dtype=np.float32)
-        for row, image in zip(rows, values, strict=True):
-            grey = self._cropped(image).convert("F").resize((width, height), Image.Resampling.BICUBIC)
-            # The filter overshoots at sharp edges.
-            row[:] = np.clip(np.asarray(grey).ravel() / 255, 0, 1)
-        return rows
+    def grey(self, image: Image.Image) -> Matrix:
+        return grey_levels(self._cropped(image), *self.size)
 
     def _cropped(self, image: Image.Image) -> Image.Image:
         if self.crop is None:
@@ -53,11 +47,26 @@ class Pixels(Step):
         left, top, right, bottom = self.crop
         if right > image.width or bottom > image.height:
             raise InputError(
-                f"features: pixels.crop {self.crop} reaches outside an image that is {image.width} wide "
+                f"features: {self.name}.crop {self.crop} reaches outside an image that is {image.width} wide "
                 f"and {image.height} high. It is [left, top, right, bottom], in pixels."
             )
         return image.crop((left, top, right, bottom))
 
-    def describe(self) -> str:
+    def frame(self) -> str:
         crop = f"crop {tuple(self.crop)}, " if self.crop else ""
-        return f"{crop}{self.size[0]} x {self.size[1]} grey levels"
+        return f"{crop}{self.size[0]} x {self.size[1]}"
+
+
+class Pixels(Framed):
+    """The grey levels, row by row."""
+
+    name = "pixels"
+
+    def width(self, n_given: int | None) -> int:
+        return self.size[0] * self.size[1]
+
+    def row(self, image: Image.Image, state: State) -> Matrix:
+        return self.grey(image).ravel()
+
+    def describe(self) -> str:
+        return f"{self.frame()} grey levels"

@@ -25,7 +25,7 @@ from lplc.methods.shared.jbdc import JBDC
 from lplc.methods.shared.ksvd import KSVD
 from lplc.methods.shared.lc_ksvd import LCKSVD
 from lplc.methods.shared.lcle_dl import LCLEDL
-from lplc.methods.sources import source_digest
+from lplc.sources import source_digest
 
 __all__ = [
     "CLSDDL",

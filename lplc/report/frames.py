@@ -57,12 +57,14 @@ def _accuracies(record: Record) -> tuple[float, float]:
 
 
 def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
-    rows = []
+    rows, second = [], config.protocol.second_metric
     for name, row in config.methods.items():
-        scores = runs[config.protocol.metric][runs["method"] == name]
+        own = runs[runs["method"] == name]
+        scores = own[config.protocol.metric]
         published = (row.paper.mean, row.paper.std) if row.paper else (None, None)
-        rows.append((name, len(scores), scores.mean(), scores.std(ddof=1), *published))
-    figures = ["mean", "std", "paper_mean", "paper_std"]
+        beside = (own[second].mean(), own[second].std(ddof=1)) if second else ()
+        rows.append((name, len(scores), scores.mean(), scores.std(ddof=1), *published, *beside))
+    figures = ["mean", "std", "paper_mean", "paper_std", *(["second_mean", "second_std"] if second else [])]
     return pd.DataFrame(rows, columns=["method", "n_splits", *figures]).astype(dict.fromkeys(figures, float))
 
 

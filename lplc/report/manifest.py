@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from lplc.experiment.fitting import Cores
+from lplc.experiment.datasets import credit_of
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.provenance import provenance
 from lplc.experiment.schema import Config, config_key
+from lplc.features.step import Learning
 from lplc.report.frames import Finished
+from lplc.workers import Cores
 
 FORMAT_VERSION = 1
 Manifest = dict[str, Any]
@@ -18,7 +20,7 @@ def build_manifest(
     config: Config, inputs: Inputs, finished: Finished, errors: Mapping[str, Sequence[str]], cores: Cores
 ) -> Manifest:
     """``errors`` holds, for each row, the message of every split that failed."""
-    dataset = inputs.manifest
+    dataset = credit_of(config.dataset)
     return {
         "format_version": FORMAT_VERSION,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -26,13 +28,15 @@ def build_manifest(
         "data": {
             "title": dataset.title,
             "digest": inputs.samples.digest,
-            "classes": dataset.classes,
-            "samples": dataset.samples,
+            "classes": len(inputs.samples.classes),
+            "samples": len(inputs.samples.labels),
             "terms": dataset.terms,
             "citation": dataset.citation,
             "features": [step.describe() for step in config.features],
-            "n_features": inputs.features.shape[1],
+            "fitted": [[step.learns, step.fit_on] for step in config.features if isinstance(step, Learning)],
+            "n_features": inputs.features[0].width,
             "n_splits": len(inputs.splits),
+            "train_samples": [len(split.train) for split in inputs.splits],
             "test_samples": [len(split.test) for split in inputs.splits],
             "test_copies": inputs.test_copies(),
         },
@@ -44,7 +48,7 @@ def build_manifest(
             }
             for name, records in finished.items()
         },
-        **provenance(),
+        **provenance(name for step in config.features for name in step.libraries),
         "workers": cores.workers,
         "threads": cores.threads,
     }

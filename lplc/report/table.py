@@ -16,6 +16,11 @@ from lplc.report.manifest import Manifest
 from lplc.report.markup import Table
 
 _METRICS = {"accuracy": "accuracy", "balanced_accuracy": "mean accuracy over classes"}
+_SECOND_COLUMNS = {"accuracy": "Over samples", "balanced_accuracy": "Over classes"}
+_FITTED = {
+    "all": "on all samples, test samples included, without their labels",
+    "train": "on the training part of each split",
+}
 _CHOSEN = {
     "split-0": "chosen by cross-validation on the training part of split 0, some of which the other splits test on",
     "elsewhere": "chosen for other data, features, splits or scores, perhaps on samples that are test samples here",
@@ -34,14 +39,23 @@ def result_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
             for row, mean, std in zip(config["methods"].values(), summary["mean"], summary["std"], strict=True)
         ],
     }
+    if second := config["protocol"].get("second_metric"):
+        figures = zip(summary["second_mean"], summary["second_std"], strict=True)
+        columns[_SECOND_COLUMNS[second]] = [_spread(mean, std, ".2f") for mean, std in figures]
     if published:
         figures = zip(summary["paper_mean"], summary["paper_std"], strict=True)
         columns["Published"] = [_spread(mean, std, "") for mean, std in figures]
     if published and "not_comparable" not in config:
         columns["Difference"] = [_signed(gap) for gap in summary["mean"] - summary["paper_mean"]]
-    notes = [_protocol_note(manifest), *_published_note(config, published), *_parameter_notes(config)]
+    notes = [
+        _protocol_note(manifest),
+        *_fitting_notes(data),
+        *_published_note(config, published),
+        *_parameter_notes(config),
+    ]
     notes += [*_row_notes(summary, manifest), *_copies_note(data)]
-    notes.append(f"Data: {data['citation']} {data['terms']}")
+    if data["citation"]:
+        notes.append(f"Data: {data['citation']} {data['terms']}")
     title = f"{data['title']} ({config['name']}): {_METRICS[config['protocol']['metric']]} in percent"
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
 
@@ -59,14 +73,25 @@ def _protocol_note(manifest: Manifest) -> str:
     if "split_files" in protocol:
         pattern = "/".join(PurePath(protocol["split_files"]).parts[-2:])
         splits = f"{counted(data['n_splits'], 'split')} from the files {pattern}"
+    elif "split" in protocol:
+        parts = "training and any validation part" if protocol["use_validation"] else "training part alone"
+        splits = f"the official split, training on the {data['train_samples'][0]} samples of its {parts}"
     else:
         size = protocol.get("train_per_class") or f"{100 * protocol['train_fraction']:g}%"
         splits = f"{counted(data['n_splits'], 'random split')}, training on {size} of each class"
     spread = "mean ± standard deviation over " if data["n_splits"] > 1 else ""
+    second = protocol.get("second_metric")
+    beside = f" {_SECOND_COLUMNS[second]}: the same runs, scored by the {_METRICS[second]}." if second else ""
     return (
         f"Measured: {spread}{splits}, seed {protocol['seed']}. {data['samples']} samples in {data['classes']} "
-        f"classes. Features: {', '.join(data['features']) or 'as loaded'}."
+        f"classes. Features: {', '.join(data['features']) or 'as loaded'}.{beside}"
     )
+
+
+def _fitting_notes(data: dict[str, Any]) -> Iterator[str]:
+    for scope, words in _FITTED.items():
+        if learned := [what for what, fit_on in data.get("fitted", []) if fit_on == scope]:
+            yield f"Fitted {words}: {' and '.join(learned)}."
 
 
 def _published_note(config: dict[str, Any], published: bool) -> Iterator[str]:

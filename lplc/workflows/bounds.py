@@ -15,7 +15,7 @@ def require_checkable(config: Config, own: Config) -> None:
     """``own`` is the config as its file states it, which is what the bounds were set for."""
     changed = [f"protocol.{key}" for key, value in config.protocol if value != getattr(own.protocol, key)]
     changed += ["features"] * (config.features != own.features)
-    changed += ["dataset.loader"] * (config.dataset.loader != own.dataset.loader)
+    changed += ["dataset"] * config.dataset.differs_from(own.dataset)
     if changed:
         raise InputError(
             f"--check: the bounds hold for the config's own data and splits, but the command changes "

@@ -12,19 +12,21 @@ import pandas as pd
 from lplc.data.manifests import manifest_of
 from lplc.errors import InputError, RunError, counted
 from lplc.experiment.config import load_config, select_rows
+from lplc.experiment.datasets import credit_of, download_samples, find_samples
 from lplc.experiment.execution import execute, share_cores, stored_records
-from lplc.experiment.fitting import Cores
-from lplc.experiment.inputs import find_samples, prepare
+from lplc.experiment.inputs import prepare
 from lplc.experiment.layers import Layer, setting
 from lplc.experiment.plan import plan
 from lplc.experiment.records import Record
 from lplc.experiment.schema import Config
+from lplc.features.cache import NotCachedError
 from lplc.files import user_path
 from lplc.report import frames
 from lplc.report.folder import claim, refuse_foreign, store_of, write_results
 from lplc.report.manifest import build_manifest
 from lplc.report.markup import aligned, markdown
 from lplc.report.table import result_table
+from lplc.workers import Cores
 from lplc.workflows.bounds import missed_bounds, require_checkable
 
 log = logging.getLogger(__name__)
@@ -121,9 +123,9 @@ def request(
 def carry_out(request: Request) -> Outcome:
     config, folder = request.config, request.folder
     samples = find_samples(config.dataset)
-    if samples is None:
-        claim(folder)  # before the download, which may be long
-    inputs = prepare(config, samples)
+    if samples is None or config.dataset.holds_images:
+        claim(folder)  # before a download or an extraction, which may be long
+    inputs = prepare(config, samples or download_samples(config.dataset), request.cores)
     claim(folder)
     tasks = plan(config, inputs)
     results = execute(tasks, inputs, store_of(folder), request.cores, force=request.force)
@@ -169,7 +171,15 @@ def describe(request: Request) -> str:
             f"Would download {dataset.title} from {dataset.mirrors[0].url}\nTerms: {dataset.terms}\n"
             f"Would then run {', '.join(rows)}, and write to {request.folder}."
         )
-    inputs = prepare(config, samples)
+    title = credit_of(config.dataset).title
+    try:
+        inputs = prepare(config, samples, request.cores, may_compute=False)
+    except NotCachedError:
+        return (
+            f"{title}: {len(samples.labels)} samples in {len(samples.classes)} classes.\n"
+            f"Would compute their features: {', '.join(step.describe() for step in config.features)}.\n"
+            f"Would then run what is not yet stored of {', '.join(rows)}, and write to {request.folder}."
+        )
     tasks = plan(config, inputs)
     stored = {} if request.force else stored_records(tasks, store_of(request.folder))
     lines = [("row", "method", "splits", "stored", "to fit")]
@@ -179,8 +189,8 @@ def describe(request: Request) -> str:
         lines.append((name, own[0].method, str(len(own)), str(n_stored), str(len(own) - n_stored)))
     first = inputs.splits[0]
     return (
-        f"{inputs.manifest.title}: {len(first.train)} training and {len(first.test)} test samples in split 0, "
-        f"with {inputs.features.shape[1]} features.\n\n{aligned(lines)}\n\n"
+        f"{title}: {len(first.train)} training and {len(first.test)} test samples in split 0, "
+        f"with {inputs.features[0].width} features.\n\n{aligned(lines)}\n\n"
         f"Would run {counted(len({task.key for task in tasks} - set(stored)), 'fit')} on "
         f"{counted(request.cores.workers, 'worker')}, and write to {request.folder}."
     )

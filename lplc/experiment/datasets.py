@@ -1,0 +1,62 @@
+"""From a config's ``dataset`` to its samples: a named set, or the user's own folder or file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lplc.data.copies import load_copy, load_local
+from lplc.data.download import download
+from lplc.data.folders import read_folder
+from lplc.data.manifests import manifest_of
+from lplc.data.samples import Samples
+from lplc.data.tables import read_table
+from lplc.errors import InputError
+from lplc.experiment.schema import Dataset
+
+
+@dataclass(frozen=True)
+class Credit:
+    title: str
+    terms: str = ""
+    citation: str = ""
+
+
+def credit_of(dataset: Dataset) -> Credit:
+    if dataset.is_own:
+        return Credit(Path(str(dataset.path)).name)
+    manifest = manifest_of(dataset.loader)
+    return Credit(manifest.title, manifest.terms, manifest.citation)
+
+
+def find_samples(dataset: Dataset) -> Samples | None:
+    """The samples, verified if the set is a named one, or None where they must be downloaded first."""
+    if dataset.is_own:
+        return _own_samples(dataset, Path(str(dataset.path)))
+    manifest = manifest_of(dataset.loader)
+    if dataset.path is None:
+        found = load_local(manifest)
+        return found[1] if found else None
+    try:
+        return load_copy(manifest, Path(dataset.path))
+    except InputError as error:
+        raise InputError(
+            f"dataset.path {dataset.path} is not a sound copy of {manifest.name}: {error}. "
+            "Correct the path, or remove it to have the set found or downloaded."
+        ) from error
+
+
+def download_samples(dataset: Dataset) -> Samples:
+    manifest = manifest_of(dataset.loader)
+    return load_copy(manifest, download(manifest))
+
+
+def _own_samples(dataset: Dataset, path: Path) -> Samples:
+    try:
+        if dataset.loader == "images":
+            samples = read_folder(path)
+        else:
+            samples = read_table(path, dataset.samples, dataset.labels, dataset.layout)
+    except OSError as error:
+        raise InputError(f"dataset.path: cannot read {error.filename}: {error.strerror}") from error
+    if len(samples.classes) < 2:
+        raise InputError(f"{path} has only the class {samples.classes[0]!r}, and a classifier needs at least two")
+    return samples

@@ -1,0 +1,87 @@
+"""The pooled output of a pretrained network."""
+
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from lplc.errors import InputError
+from lplc.features.step import Extractor, Images, ImageStep, Matrix, State
+from lplc.files import file_digest, value_digest
+
+# What a model's folder holds of it. From the Hub, only the first two are taken: they are plain data.
+_MODEL_FILES = ("*.json", "*.safetensors", "*.bin")
+
+
+class Deep(ImageStep):
+    """``model`` is a folder, or an id on the Hugging Face Hub. It sees images as its own preprocessor prepares them."""
+
+    name = "deep"
+    libraries = ("numpy", "pillow", "torch", "transformers")
+
+    model: Annotated[str, Field(min_length=1)]
+    revision: str | None = None
+    batch_size: Annotated[int, Field(ge=1, le=128)] | None = None
+
+    def describe(self) -> str:
+        model = Path(self.model).name if Path(self.model).is_absolute() else self.model
+        return f"pooled output of {model}{f' at {self.revision}' if self.revision else ''}"
+
+    def identity(self) -> list[Any]:
+        """The model counts by its content, so new weights under an old name miss the cache."""
+        return [self.name, _content(self._folder()), *self._software()]
+
+    def most_workers(self) -> int | None:
+        """On the CPU, a copy of the network for each core is twice as fast as threads that share one."""
+        from lplc.features.network import accelerator  # importing torch takes seconds
+
+        return 1 if accelerator() else None
+
+    def extractor(self, state: State) -> Extractor:
+        folder = self._folder()
+        return partial(self._rows, folder, _content(folder))
+
+    def _rows(self, folder: Path, content: str, images: Images) -> Matrix:
+        from lplc.features.network import loaded
+
+        try:
+            network = loaded(folder, content)
+        except Exception as error:  # transformers raises many types
+            raise self._failure("cannot be loaded", error) from error
+        try:
+            return network.rows(images, self.batch_size)
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise self._failure("failed on the images", error) from error
+
+    def _folder(self) -> Path:
+        _require_extra()
+        if Path(self.model).is_dir():
+            return Path(self.model)
+        from huggingface_hub import snapshot_download
+
+        try:
+            # With no network, this gives the copy of an earlier download.
+            return Path(snapshot_download(self.model, revision=self.revision, allow_patterns=list(_MODEL_FILES[:2])))
+        except Exception as error:
+            raise self._failure("is no folder, and the Hugging Face Hub did not give it", error) from error
+
+    def _failure(self, problem: str, error: Exception) -> InputError:
+        cause = " ".join(str(error).split())
+        return InputError(f"features: deep.model {self.model!r} {problem}: {cause:.400}")
+
+
+def _content(folder: Path) -> str:
+    try:
+        return value_digest({path.name: file_digest(path) for pattern in _MODEL_FILES for path in folder.glob(pattern)})
+    except OSError as error:
+        raise InputError(f"features: deep.model: cannot read {error.filename}: {error.strerror}") from error
+
+
+def _require_extra() -> None:
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise InputError(
+            "features: the step deep needs PyTorch and transformers. Install them: "
+            "pip install 'torch>=2.6' 'transformers>=5.5', or in a clone of lplc, pip install '.[deep]'"
+        )

@@ -1,0 +1,83 @@
+"""Principal components, from the smaller of the two scatter matrices.
+
+For thousands of components, that takes a fraction of the time of a full or a randomised SVD.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+from scipy import linalg
+from sklearn.utils import gen_batches
+
+from lplc.errors import InputError, counted
+from lplc.features.step import Learning, Matrix, RowStep, State
+
+# A larger scatter matrix is float32, which halves the minutes and the gigabytes that it takes.
+_MOST_IN_FLOAT64 = 4096
+_BATCH = 1024
+
+
+class PCA(Learning, RowStep):
+    """Subtract the mean and project on the leading components. It does not whiten."""
+
+    name = "pca"
+    learns = "the PCA"
+    libraries = ("numpy", "scipy")
+    costly = True
+
+    n_components: PositiveInt
+
+    def width(self, n_given: int | None) -> int:
+        return self.n_components
+
+    def check(self, n_samples: int, n_features: int | None) -> None:
+        if n_features is not None and self.n_components > n_features:
+            raise self._too_many(n_features, f"there are only {counted(n_features, 'feature')}")
+        if self.n_components >= n_samples:
+            raise self._too_many(n_samples - 1, f"it is fitted on {counted(n_samples, 'sample')}", more_samples=True)
+
+    def fit(self, values: Matrix) -> State:
+        self.check(*values.shape)
+        mean = values.mean(axis=0, dtype=np.float64)
+        size = max(values.max(), -values.min())
+        values -= mean
+        wide = len(values) < values.shape[1]
+        variances, vectors = _eigen(values.T if wide else values)
+        # Below this lies the rounding of the scatter matrix, or of the float32 features themselves.
+        noise = max(10 * np.finfo(variances.dtype).eps * variances[0], max(values.shape) * (1e-7 * float(size)) ** 2)
+        if (rank := int((variances > noise).sum())) < self.n_components:
+            raise self._too_many(rank, "some of the samples or features that it is fitted on depend on others")
+        components = np.ascontiguousarray(vectors[:, : self.n_components].T, dtype=np.float32)
+        del vectors
+        if wide:
+            components = components @ values
+        for component in components:
+            # An eigenvector's sign is LAPACK's choice. Its largest entry decides it here.
+            component /= np.linalg.norm(component) * np.sign(component[np.abs(component).argmax()])
+        return {"mean": mean.astype(np.float32), "components": components}
+
+    def apply(self, rows: Matrix, state: State) -> Matrix:
+        return (rows - state["mean"]) @ state["components"].T
+
+    def describe(self) -> str:
+        return f"PCA to {self.n_components} dimensions"
+
+    def _too_many(self, most: int, cause: str, *, more_samples: bool = False) -> InputError:
+        way_out = ", or fit it on all samples with `fit_on: all`" if more_samples and self.fit_on == "train" else ""
+        return InputError(
+            f"features: pca.n_components is {self.n_components}, but {cause}, which gives at most "
+            f"{counted(most, 'component')}. Lower it{way_out}."
+        )
+
+
+def _eigen(tall: Matrix) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Of ``tall.T @ tall``, the largest first."""
+    side = tall.shape[1]
+    scatter = np.zeros((side, side), dtype=np.float64 if side <= _MOST_IN_FLOAT64 else np.float32, order="F")
+    add_products = linalg.get_blas_funcs("syrk", (scatter,))
+    for batch in gen_batches(len(tall), _BATCH):
+        add_products(1.0, tall[batch].T, beta=1.0, c=scatter, lower=True, overwrite_c=True)
+    values, vectors = linalg.eigh(scatter, driver="evd", overwrite_a=True, check_finite=False)
+    return values[::-1], vectors[:, ::-1]

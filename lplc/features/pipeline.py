@@ -1,0 +1,157 @@
+"""Carry out a list of steps, for each split's training part."""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from lplc.errors import InputError, counted
+from lplc.features.cache import Cache
+from lplc.features.step import Extractor, Images, ImageStep, Learning, Matrix, RowStep, State, Step
+from lplc.files import array_digest, value_digest
+from lplc.workers import Cores, in_workers
+
+log = logging.getLogger(__name__)
+
+_BLOCK_ENTRIES = 2**23
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row for each sample: a matrix that all workers share, and the cheap steps that are left to its reader."""
+
+    stored: NDArray[Any]
+    pending: tuple[tuple[RowStep, State], ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __getitem__(self, positions: NDArray[Any]) -> Matrix:
+        """A new array with these samples' rows."""
+        rows = np.empty((len(positions), self.width), dtype=np.float32)
+        first = 0
+        for block in self.blocks(positions):
+            rows[first : first + len(block)] = block
+            first += len(block)
+        return rows
+
+    @property
+    def width(self) -> int:
+        width: Any = self.stored.shape[1]
+        for step, _ in self.pending:
+            width = step.width(width)
+        return width
+
+    def blocks(self, positions: NDArray[Any]) -> Iterator[Matrix]:
+        size = max(1, _BLOCK_ENTRIES // max(self.stored.shape[1], self.width))
+        for first in range(0, len(positions), size):
+            rows = np.asarray(self.stored[positions[first : first + size]])
+            for step, state in self.pending:
+                rows = step.apply(rows, state)
+            yield rows
+
+
+class Pipeline:
+    """``values`` are the samples' images or rows, and ``origin`` is a digest of the code that decodes images."""
+
+    def __init__(
+        self, steps: Sequence[Step], values: Images | NDArray[Any], origin: str, cores: Cores, cache: Cache
+    ) -> None:
+        self.steps, self.values, self.origin, self.cores, self.cache = steps, values, origin, cores, cache
+        self._identities = [step.identity() for step in steps]
+        self._done: dict[str, Features] = {}
+        self._digests: dict[int, str] = {}
+
+    def features(self, train: NDArray[Any]) -> Features:
+        """With the steps that learn fitted on these samples, or on all where they say so."""
+        everything = np.arange(len(self.values))
+        seen = [train if isinstance(step, Learning) and step.fit_on == "train" else everything for step in self.steps]
+        self._check(seen)
+        if isinstance(self.values, np.ndarray):
+            features: Any = Features(self.values)
+            key = self._content(self.values)
+        else:
+            features, key = None, value_digest([self.origin, list(self.values.digests)])
+        for step, identity, positions in zip(self.steps, self._identities, seen, strict=True):
+            key = value_digest([key, identity, array_digest(positions)])
+            if key not in self._done:
+                with threadpool_limits(self.cores.total):
+                    if isinstance(step, ImageStep):
+                        self._done[key] = self._of_images(step, identity, positions)
+                    elif isinstance(step, RowStep):
+                        self._done[key] = self._of_rows(step, key, features, positions)
+            features = self._done[key]
+        return features
+
+    def digest(self, features: Features) -> str:
+        """Of the numbers themselves where they are stored, so that it also tells a GPU's rounding from a CPU's."""
+        pending = [[step.identity(), _state_digest(state)] for step, state in features.pending]
+        return value_digest([self._content(features.stored), pending])
+
+    def _content(self, matrix: NDArray[Any]) -> str:
+        if id(matrix) not in self._digests:  # this object keeps every matrix alive
+            self._digests[id(matrix)] = array_digest(matrix)
+        return self._digests[id(matrix)]
+
+    def _check(self, seen: list[NDArray[Any]]) -> None:
+        """Before any work, as far as the shapes are known."""
+        width = self.values.shape[1] if isinstance(self.values, np.ndarray) else None
+        for step, positions in zip(self.steps, seen, strict=True):
+            if isinstance(step, Learning):
+                step.check(len(positions), width)
+            width = step.width(width)
+
+    def _of_images(self, step: ImageStep, identity: list[Any], seen: NDArray[Any]) -> Features:
+        assert not isinstance(self.values, np.ndarray)
+        state: State = {}
+        if isinstance(step, Learning):
+            images = self.values.take(seen)
+            key = value_digest([self.origin, identity, list(images.digests)])
+            state = self.cache.state(step.name, key, lambda: _fit(step, images))
+        key = value_digest([self.origin, identity, _state_digest(state)])
+        return Features(self.cache.image_rows(step.name, key, self.values, partial(self._extract, step, state)))
+
+    def _extract(self, step: ImageStep, state: State, chunks: Sequence[Images]) -> Generator[Matrix]:
+        cores = Cores(min(self.cores.total, len(chunks), step.most_workers() or len(chunks)), 1)
+        extractor = step.extractor(state)
+        with closing(in_workers(_rows, ((extractor, chunk) for chunk in chunks), cores, ordered=True)) as results:
+            for result in results:
+                if isinstance(result, InputError):
+                    raise result
+                yield result
+
+    def _of_rows(self, step: RowStep, key: str, features: Features, seen: NDArray[Any]) -> Features:
+        def applied(state: State) -> Features:
+            return replace(features, pending=(*features.pending, (step, state)))
+
+        if not step.costly:
+            return applied(step.fit(features[seen]) if isinstance(step, Learning) else step.draw(features.width))
+
+        def blocks() -> Iterator[Matrix]:
+            state = _fit(step, features[seen]) if isinstance(step, Learning) else step.draw(features.width)
+            return applied(state).blocks(np.arange(len(features)))
+
+        return Features(self.cache.matrix(step.name, key, len(features), blocks))
+
+
+def _fit(step: Learning, values: Any) -> State:
+    log.info("Fitting %s on %s.", step.learns, counted(len(values), "sample"))
+    return step.fit(values)
+
+
+def _rows(extractor: Extractor, images: Images) -> Matrix | InputError:
+    try:
+        with threadpool_limits(1):
+            return extractor(images)
+    except InputError as error:
+        return error  # raised here, it would also end the earlier chunks that are still at work
+
+
+def _state_digest(state: State) -> str:
+    return value_digest({name: array_digest(array) for name, array in state.items()})

@@ -1,0 +1,137 @@
+"""Spatial pyramids of visual words (Lazebnik, Schmid and Ponce, CVPR 2006)."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import Field, model_validator
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
+
+from lplc.errors import InputError
+from lplc.features.pixels import grey_levels
+from lplc.features.sift import LENGTH, Patch, Stride, descriptors, patch_starts
+from lplc.features.step import MOST_FEATURES, ImageByImage, Images, Learning, Matrix, Seed, State
+
+_SOFT_WORDS = 5
+_SOFT_DECAY = 10
+_CODEBOOK_IMAGES = 1000
+_DESCRIPTORS_PER_WORD = 100
+_KMEANS_ITERATIONS = 30
+_MOST_PATCHES = 100_000  # of one image
+_BATCH_ENTRIES = 2**17  # distances at a time, so that they stay in the processor's cache
+
+
+def assign(points: Matrix, codebook: Matrix, n_nearest: int) -> tuple[NDArray[np.intp], Matrix]:
+    """Each point's nearest words, and weights that sum to 1 and fall as exp(-10 squared distance)."""
+    # With a column of ones, one product gives half of the squared distances, negated and less a constant.
+    words_side = np.vstack([codebook.T, -np.vecdot(codebook, codebook) / 2])
+    points = np.column_stack([points, np.ones(len(points), dtype=np.float32)])
+    words = np.empty((len(points), min(n_nearest, len(codebook))), dtype=np.intp)
+    nearness = np.empty(words.shape, dtype=np.float32)
+    size = max(1, _BATCH_ENTRIES // len(codebook))
+    for first in range(0, len(points), size):
+        scores = points[first : first + size] @ words_side
+        rows = np.arange(len(scores))
+        for rank in range(words.shape[1]):  # several times as fast as a partition
+            best = scores.argmax(axis=1)
+            words[first + rows, rank], nearness[first + rows, rank] = best, scores[rows, best]
+            scores[rows, best] = -np.inf
+    weights = np.exp(2 * _SOFT_DECAY * (nearness - nearness[:, :1]))
+    return words, weights / weights.sum(axis=1, keepdims=True)
+
+
+def pool(
+    words: NDArray[np.intp], weights: Matrix, centers: list[NDArray[Any]], n_words: int, levels: int, pooling: str
+) -> Matrix:
+    """(cells, n_words): the whole image, then 2 x 2 cells row by row, and so on.
+
+    ``words`` and ``weights`` are (patch rows, patch columns, words of a patch). ``centers`` holds those rows'
+    and columns' places, as shares of the image's height and width. Sums are divided by the number of patches, and
+    a level counts half as much as the next finer one, except that the two coarsest count alike.
+    """
+    side = 2 ** (levels - 1)
+    rows, columns = ((places * side).astype(np.intp) for places in centers)
+    combine = np.maximum if pooling == "max" else np.add
+    finest = np.zeros(side * side * n_words, dtype=np.float32)
+    combine.at(finest, ((rows[:, None] * side + columns)[..., None] * n_words + words).ravel(), weights.ravel())
+    parts = []
+    for level in range(levels):
+        blocks = finest.reshape(2**level, side // 2**level, 2**level, side // 2**level, n_words)
+        scale = 1 if pooling == "max" else 2.0 ** (max(level, 1) - levels) / (len(rows) * len(columns))
+        parts.append(scale * combine.reduce(blocks, axis=(1, 3)).reshape(-1, n_words))
+    return np.vstack(parts)
+
+
+class SpatialPyramid(Learning, ImageByImage):
+    name = "spatial_pyramid"
+    learns = "the codebook"
+    libraries = ("numpy", "pillow", "scipy", "scikit-learn")
+
+    words: Annotated[int, Field(ge=1, le=16384)] = 1024
+    levels: Annotated[int, Field(ge=1, le=5)] = 3
+    assignment: Literal["soft", "hard"] = "soft"
+    pooling: Literal["max", "sum"] | None = None
+    patch: Patch = 16
+    step: Stride = 6
+    max_side: Annotated[int, Field(ge=1, le=2048)] = 300
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.pooling is None:
+            object.__setattr__(self, "pooling", "max" if self.assignment == "soft" else "sum")
+        if self.patch > self.max_side:
+            raise ValueError(f"a patch of {self.patch} pixels does not fit into a max_side of {self.max_side}")
+        if (n_patches := len(patch_starts(self.max_side, self.patch, self.step)) ** 2) > _MOST_PATCHES:
+            raise ValueError(f"gives up to {n_patches} patches an image, and the limit is {_MOST_PATCHES}. Raise step")
+        if (width := self.width(None)) > MOST_FEATURES:
+            raise ValueError(f"gives {width} features, and the limit is {MOST_FEATURES}. Lower words or levels")
+        return self
+
+    def width(self, n_given: int | None) -> int:
+        return self.words * (4**self.levels - 1) // 3
+
+    def fit(self, values: Images) -> State:
+        """k-means on an equal number of descriptors from each of up to 1000 random images."""
+        rng = np.random.RandomState(self.seed)
+        images = values.take(rng.permutation(len(values))[:_CODEBOOK_IMAGES])
+        each = math.ceil(_DESCRIPTORS_PER_WORD * self.words / len(images))
+        # Threads would add up in another order, and k-means would grow that rounding into another codebook.
+        with threadpool_limits(1):
+            drawn = []
+            for image in images:
+                own = descriptors(self._grey(image), self.patch, self.step).reshape(-1, LENGTH)
+                drawn.append(own[rng.permutation(len(own))[:each]])
+            points = np.vstack(drawn)
+            distinct = list({point.tobytes(): row for row, point in enumerate(points)}.values())
+            if len(distinct) < self.words:
+                raise InputError(
+                    f"features: spatial_pyramid.words is {self.words}, but the images that it is fitted on give only "
+                    f"{len(distinct)} distinct descriptors. Lower words or step."
+                )
+            start = points[rng.choice(distinct, self.words, replace=False)]
+            means = KMeans(self.words, init=start, n_init=1, max_iter=_KMEANS_ITERATIONS).fit(points)
+        return {"codebook": means.cluster_centers_}
+
+    def row(self, image: Image.Image, state: State) -> Matrix:
+        grey = self._grey(image)
+        grid = descriptors(grey, self.patch, self.step)
+        n_nearest = _SOFT_WORDS if self.assignment == "soft" else 1
+        assigned = assign(grid.reshape(-1, LENGTH), state["codebook"], n_nearest)
+        words, weights = (part.reshape(*grid.shape[:2], -1) for part in assigned)
+        centers = [(patch_starts(side, self.patch, self.step) + self.patch / 2) / side for side in grey.shape]
+        return pool(words, weights, centers, self.words, self.levels, str(self.pooling)).ravel()
+
+    def _grey(self, image: Image.Image) -> Matrix:
+        """Shrunk to ``max_side`` if it is larger. A side that is then shorter than a patch is stretched to one."""
+        scale = min(1, self.max_side / max(image.size))
+        return grey_levels(image, *(max(self.patch, round(scale * side)) for side in (image.height, image.width)))
+
+    def describe(self) -> str:
+        return (
+            f"spatial pyramid of dense SIFT ({self.patch}-pixel patches every {self.step}, {self.words} words, "
+            f"{self.levels} levels, {self.assignment} assignment, {self.pooling} pooling)"
+        )
