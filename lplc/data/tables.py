@@ -51,13 +51,13 @@ def _array(arrays: Mapping[str, NDArray[Any]], option: str, name: str | None) ->
 def _labels(path: Path, targets: NDArray[Any]) -> NDArray[Any]:
     if targets.squeeze().ndim != 1 or targets.dtype.kind not in "biufUS":
         raise InputError(
-            f"{path}: the labels must be one number or text for each sample, not {targets.dtype} of shape {targets.shape}"
+            f"{path}: the labels must be one number or text a sample, not {targets.dtype} of shape {targets.shape}"
         )
     targets = np.char.decode(targets.ravel()) if targets.dtype.kind == "S" else targets.ravel()
     missing = np.char.strip(targets) == "" if targets.dtype.kind == "U" else ~np.isfinite(targets)
     if missing.any():
         raise InputError(f"{path}: sample {missing.argmax() + 1} has no label")
-    if targets.dtype.kind == "f" and np.all((targets % 1 == 0) & (np.abs(targets, dtype=float) < 2**53)):
+    if targets.dtype.kind == "f" and np.all((np.trunc(targets) == targets) & (np.abs(targets, dtype=float) < 2**53)):
         return targets.astype(np.int64)
     return targets
 

@@ -115,7 +115,7 @@ def _write_piece(path: Path, digests: Sequence[str], blocks: Iterable[Matrix]) -
 
 def _index(folder: Path) -> dict[str, tuple[Path, int]]:
     """For each image's digest, a piece and a row that hold its features."""
-    index = {}
+    index: dict[str, tuple[Path, int]] = {}
     for path in sorted(folder.glob("*.npy")):
         try:
             digests = json.loads(path.with_suffix(".json").read_bytes())

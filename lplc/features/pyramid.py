@@ -120,8 +120,8 @@ class SpatialPyramid(Learning, ImageByImage):
         grey = self._grey(image)
         grid = descriptors(grey, self.patch, self.step)
         n_nearest = _SOFT_WORDS if self.assignment == "soft" else 1
-        assigned = assign(grid.reshape(-1, LENGTH), state["codebook"], n_nearest)
-        words, weights = (part.reshape(*grid.shape[:2], -1) for part in assigned)
+        words, weights = assign(grid.reshape(-1, LENGTH), state["codebook"], n_nearest)
+        words, weights = words.reshape(*grid.shape[:2], -1), weights.reshape(*grid.shape[:2], -1)
         centers = [(patch_starts(side, self.patch, self.step) + self.patch / 2) / side for side in grey.shape]
         return pool(words, weights, centers, self.words, self.levels, str(self.pooling)).ravel()
 

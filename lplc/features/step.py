@@ -90,7 +90,7 @@ class RowStep(Step):
 class ImageStep(Step):
     """From images to features."""
 
-    libraries = ("numpy", "pillow")
+    libraries: ClassVar[tuple[str, ...]] = ("numpy", "pillow")
 
     @abstractmethod
     def extractor(self, state: State) -> Extractor:

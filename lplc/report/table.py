@@ -74,8 +74,8 @@ def _protocol_note(manifest: Manifest) -> str:
         pattern = "/".join(PurePath(protocol["split_files"]).parts[-2:])
         splits = f"{counted(data['n_splits'], 'split')} from the files {pattern}"
     elif "split" in protocol:
-        parts = "training and any validation part" if protocol["use_validation"] else "training part alone"
-        splits = f"the official split, training on the {data['train_samples'][0]} samples of its {parts}"
+        parts = "all samples outside its test part" if protocol["use_validation"] else "its training part alone"
+        splits = f"the official split, training on {parts} ({data['train_samples'][0]} samples)"
     else:
         size = protocol.get("train_per_class") or f"{100 * protocol['train_fraction']:g}%"
         splits = f"{counted(data['n_splits'], 'random split')}, training on {size} of each class"
@@ -109,6 +109,8 @@ def _parameter_notes(config: dict[str, Any]) -> Iterator[str]:
             for name, row in config["methods"].items()
             if row["chosen"] == chosen and not row["quoted"]
         ]
+        if chosen == "split-0" and "split" in config["protocol"]:
+            words = "chosen on held-out samples from outside the test part"
         if rows:
             yield f"Penalty weights {words}: {'; '.join(rows)}."
 

@@ -10,10 +10,11 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import lplc
+from lplc import sources
 from lplc.experiment import execution, fitting, plan
-from lplc.experiment.fitting import Cores
 from lplc.features.transforms import UnitNorm
-from lplc.methods import SOURCES, sources
+from lplc.methods import SOURCES
+from lplc.workers import Cores
 
 RECORDS = Path("results/small/records")
 BOTH = ["LPLCHDL", "CRC"]
