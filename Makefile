@@ -4,7 +4,7 @@ BIN := .venv/bin
 ENVIRONMENT := .venv/installed
 FACES := yale extended-yaleb lfw
 
-.PHONY: install demo test lint data check check-all benchmark peers
+.PHONY: install deep demo test lint data check check-all benchmark peers
 
 install: $(ENVIRONMENT)
 
@@ -13,11 +13,15 @@ $(ENVIRONMENT): pyproject.toml
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
+# The extra for pretrained networks. TORCH names a release, for one that is built for the CPU alone.
+deep: $(ENVIRONMENT)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check $(TORCH) --editable '.[deep]'
+
 # The main job on scikit-learn's digits. It downloads no data.
 demo: $(ENVIRONMENT)
 	$(BIN)/lplc run configs/digits.yaml
 
-# With TEST_ARGS=--require-data, a test that lacks its data set fails and does not skip.
+# With TEST_ARGS=--require-data, a test that lacks its data or the extra fails and does not skip.
 test: $(ENVIRONMENT)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(TEST_ARGS)
 

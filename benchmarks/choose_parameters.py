@@ -4,7 +4,8 @@
 
 Every method is searched in the same two stages: its default grid, then half steps around the
 winner. The winner has the best accuracy over repeated stratified five-fold cross-validation, and ties go
-to the larger margin. No test sample is scored. The table goes to results/reference/<config>/cv.csv,
+to the larger margin. On the large sets both stages move along one axis at a time, and an official validation
+part takes the place of the folds. No test sample is scored. The table goes to results/reference/<config>/cv.csv,
 where the tests hold the configs to its winners. Settings that the table already has are not scored again,
 so an interrupted search goes on where it stopped: delete a row's lines when the data or its method changes.
 """
@@ -36,6 +37,9 @@ SHORT_PREDICTIONS = 600
 SHORT_ROUNDS = 3
 # A fit takes time with the square of its sparsity, so a winner beyond this is not refined.
 MOST_REFINED_SPARSITY = 100
+# From this many training samples a set is large. It has thousands of queries, so its codes are kept this short.
+LARGE = 1000
+LARGE_LIMITS = {"n_nonzero_coefs": 100, "n_neighbors": 300}
 
 
 def is_short(method):
@@ -57,11 +61,17 @@ def fold_scores(fit, method, params, samples, labels, train, held_out):
     return np.sum(leads > 0), margins.sum()
 
 
-def evaluate(fit, method, samples, labels, params):
-    repeats = math.ceil((SHORT_PREDICTIONS if is_short(METHODS[method]) else PREDICTIONS) / len(labels))
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(samples, labels)
+def folds_of(method, labels, validation):
+    """`validation` marks the training samples that are an official validation part."""
+    if validation.any():
+        return [(np.flatnonzero(~validation), np.flatnonzero(validation))]
+    repeats = math.ceil((SHORT_PREDICTIONS if is_short(method) else PREDICTIONS) / len(labels))
+    return list(RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(labels, labels))
+
+
+def evaluate(fit, method, samples, labels, folds, params):
     scores = Parallel(-1)(delayed(fold_scores)(fit, method, params, samples, labels, *fold) for fold in folds)
-    correct, margin = np.sum(scores, axis=0) / (repeats * len(labels))
+    correct, margin = np.sum(scores, axis=0) / sum(len(held_out) for _, held_out in folds)
     # Rounding makes equal counts equal accuracies, whatever order they were added in.
     return {"accuracy": round(100 * float(correct), 4), "margin": round(float(margin), 5)}
 
@@ -80,23 +90,39 @@ def around(method, name, value):
     return sorted({domain.canonical(near) for near in (lower, value, upper) if domain.contains(near)})
 
 
-def choose(method, score):
+def nearest_to_default(method, name):
+    default = getattr(method, name) or 30  # an unset sparsity
+    return min(method.grid[name], key=lambda value: abs(math.log(value / default)) if value else math.inf)
+
+
+def choose(method, score, large):
     """The winner of both stages. `score` takes a stage's name and a setting."""
-    results = [score("coarse", setting) for setting in ParameterGrid(method.grid)]
+    results = []
 
-    def refine(axes):
-        best = winner(results)["params"]
-        finer = {name: around(method, name, value) if name in axes else [value] for name, value in best.items()}
+    def add(stage, axes):
         tried = [result["params"] for result in results]
-        results.extend(score("fine", setting) for setting in ParameterGrid(finer) if setting not in tried)
+        results.extend(score(stage, setting) for setting in ParameterGrid(axes) if setting not in tried)
 
-    if is_short(method):
+    def vary(stage, axes):
+        add(stage, {name: axes.get(name, [value]) for name, value in winner(results)["params"].items()})
+
+    def finer(name):
+        values = around(method, name, winner(results)["params"][name])
+        return [value for value in values if not large or value <= LARGE_LIMITS.get(name, math.inf)]
+
+    if large:
+        add("coarse", {name: [nearest_to_default(method, name)] for name in method.grid})
+        for name, values in method.grid.items():
+            vary("coarse", {name: values})
+    else:
+        add("coarse", method.grid)
+    if large or is_short(method):
         for name in [*method.grid] * SHORT_ROUNDS:
             sparsity = winner(results)["params"].get("n_nonzero_coefs", 0)
             if sparsity <= MOST_REFINED_SPARSITY or "n_nonzero_coefs" in method.query_params:
-                refine([name])
+                vary("fine", {name: finer(name)})
     else:
-        refine(method.grid)
+        vary("fine", {name: finer(name) for name in method.grid})
     return winner(results)
 
 
@@ -115,22 +141,24 @@ def main(name, *row_names):
     config = load_config(name)
     inputs = load_inputs(config, share_cores(None, 1))
     train = inputs.splits[0].train
+    samples, labels = inputs.features[0][train], inputs.samples.labels[train]
+    validation = np.array([bool(config.protocol.split) and inputs.samples.parts[i] == "validation" for i in train])
     path = REFERENCE / config.name / "cv.csv"
     path.parent.mkdir(parents=True, exist_ok=True)
     # A row such as lplc-hdl-l1 borrows the weights of the row that has its method's name.
-    own = [key for key, row in config.methods.items() if key == row.method or row.method not in config.methods]
-    for method, group in groupby(row_names or own, key=lambda key: config.methods[key].method):
+    rows = {key: row for key, row in config.methods.items() if not row.quoted}
+    own = [key for key, row in rows.items() if key == row.method or row.method not in rows]
+    for method, group in groupby(row_names or own, key=lambda key: rows[key].method):
         # Settings and rows that differ only in how they treat a query share their fits.
         with TemporaryDirectory() as folder:
             fit = Memory(folder, verbose=0).cache(fitted)
-            measure = partial(evaluate, fit, method, inputs.features[0][train], inputs.samples.labels[train])
+            measure = partial(evaluate, fit, method, samples, labels, folds_of(METHODS[method], labels, validation))
             for row_name in group:
-                params = config.methods[row_name].resolved_params()
+                params = rows[row_name].resolved_params()
                 if "random_state" in METHODS[method].domains:
                     params["random_state"] = 0
-                print(
-                    config.name, choose(METHODS[method], partial(scored, path, row_name, params, measure)), flush=True
-                )
+                score = partial(scored, path, row_name, params, measure)
+                print(config.name, choose(METHODS[method], score, len(train) >= LARGE), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,4 +9,70 @@ features:
 protocol: {train_per_class: 10, splits: 10, seed: 0, second_metric: balanced_accuracy}
 published_in: Table 5 of Song et al., Applied Sciences 11(16), 7701, 2021
 methods:
-  crc: {}
+  lplc-hdl:
+    params: &tuned {atoms_per_class: 9, shared_atoms: 100}
+    paper: {mean: 65.3, std: 0.38}
+  lplc-hdl-normalized:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: normalized}
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-l1:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: l1}
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-as-printed:
+    method: lplc-hdl
+    params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3, gamma: 300, eta: 10}
+    paper: {mean: 65.3, std: 0.38}
+    note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
+  svm:
+    params: {}
+    paper: {mean: 59.1, std: 0.80}
+  llc:
+    params: {}
+    paper: {mean: 59.8, std: 0.61}
+  src:
+    params: {}
+    paper: {mean: 60.1, std: 0.51}
+  crc:
+    params: {}
+    paper: {mean: 59.4, std: 0.48}
+  sacr:
+    params: {}
+    paper: {mean: 60.7, std: 0.40}
+  ksvd:
+    params: {atoms_per_class: 10}
+    paper: {mean: 59.1, std: 0.65}
+  d-ksvd:
+    params: {atoms_per_class: 10}
+    paper: {mean: 59.5, std: 0.87}
+  fddl:
+    params: {atoms_per_class: 10}
+    paper: {mean: 63.6, std: 0.59}
+  lc-ksvd:
+    params: {atoms_per_class: 10}
+    paper: {mean: 63.1, std: 0.45}
+  lcle-dl:
+    params: {atoms_per_class: 10}
+    paper: {mean: 62.7, std: 0.31}
+  jbdc:
+    params: {atoms_per_class: 10}
+    paper: {mean: 61.3, std: 0.35}
+  dl-copar:
+    params: {atoms_per_class: 9, shared_atoms: 100}
+    paper: {mean: 63.0, std: 0.57}
+  lrsdl:
+    params: {atoms_per_class: 9, shared_atoms: 100}
+    paper: {mean: 63.5, std: 0.55}
+  clsddl-lc:
+    method: clsddl
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: local}
+    paper: {mean: 63.7, std: 0.48}
+  clsddl-gc:
+    method: clsddl
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: global}
+    paper: {mean: 64.0, std: 0.43}
+  wdsrc:
+    params: {}
+  ridge:
+    params: {}

@@ -1,4 +1,5 @@
 import json
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +19,9 @@ REAL_ROOTS = [root.resolve() for root in data_roots()]
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-data", action="store_true", help="fail, not skip, where a real data set is absent")
+    parser.addoption(
+        "--require-data", action="store_true", help="fail, not skip, where real data or an extra is absent"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,10 +48,19 @@ def real_data(request, monkeypatch):
             if (root / location).exists():
                 monkeypatch.setenv("LPLC_DATA", str(root))
                 return root / location
-        give_up = pytest.fail if request.config.getoption("--require-data") else pytest.skip
-        return give_up(f"{location} is neither in LPLC_DATA nor downloaded; see docs/data.md")
+        return give_up(request, f"{location} is neither in LPLC_DATA nor downloaded; see docs/development.md")
 
     return use
+
+
+@pytest.fixture
+def deep_extra(request):
+    if not (find_spec("torch") and find_spec("transformers")):
+        give_up(request, "the extra `deep` is not installed; run `make deep`")
+
+
+def give_up(request, reason):
+    (pytest.fail if request.config.getoption("--require-data") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

@@ -21,8 +21,9 @@ jobs:
         with:
           path: ~/.cache/lplc/data
           key: data-${{ hashFiles('datasets/*.yaml') }}
+      - run: make deep TORCH='torch --extra-index-url https://download.pytorch.org/whl/cpu'
       - run: make lint
       - run: make data
-      # Deng Cai's split files are not downloaded, so their test is left out here.
+      # The tests of files that lplc does not download are left out here.
       - run: make test TEST_ARGS="--require-data -m 'not by_hand'"
       - run: make check

@@ -18,5 +18,5 @@ def main() -> None:
 
     \b
     LPLC_DATA   folders to search for data sets, separated like PATH
-    LPLC_CACHE  the folder for downloads (default: your cache folder)
+    LPLC_CACHE  the folder for downloads and features (default: your cache folder)
     """

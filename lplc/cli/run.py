@@ -22,13 +22,13 @@ import click
 @click.option("--threads", type=int, default=1, metavar="N", help="BLAS threads of each worker.  [default: 1]")
 @click.option("--check", is_flag=True, help="Exit with 1 if a row's mean is outside its bounds.")
 @click.option("--force", is_flag=True, help="Fit again what is already stored.")
-@click.option("--dry-run", is_flag=True, help="Show the plan. Download, fit and write nothing.")
+@click.option("--dry-run", is_flag=True, help="Show the plan. Download, extract, fit and write nothing.")
 def run(
     config: str, out: str | None, methods: tuple[str, ...], assignments: tuple[str, ...], dry_run: bool, **options: Any
 ) -> None:
     """Run each method of CONFIG on each split, print the table and write the result folder.
 
-    CONFIG is a YAML file or the name of a bundled config, such as digits, yale, extended-yaleb or lfw.
+    CONFIG is a YAML file or the name of a bundled config, such as digits, yale, lfw or caltech101.
     Missing data is downloaded. Finished fits are stored, so a rerun does only what is missing.
     """
     from lplc.experiment.layers import override

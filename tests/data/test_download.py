@@ -39,15 +39,21 @@ def zipped(files, folder="top/faces/"):
     return file.getvalue()
 
 
-def tarred(files):
+def tarred(files, folder="top/faces/"):
     with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
         for name, data in files.items():
-            member = tarfile.TarInfo(f"top/faces/{name}")
+            member = tarfile.TarInfo(folder + name)
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
     return file.getvalue()
 
 
+def matlab(**variables):
+    savemat(file := io.BytesIO(), variables)
+    return file.getvalue()
+
+
+FLOWERS = {f"image_{number:05}.jpg": data for number, data in enumerate(FILES.values(), 1)}
 BODIES = {
     "good.zip": zipped(FILES),
     "good.tgz": tarred(FILES),
@@ -61,6 +67,10 @@ BODIES = {
     "incomplete.zip": zipped(dict(list(FILES.items())[:4])),
     "elsewhere.zip": zipped(FILES, "other/"),
     "escaping.zip": zipped({**FILES, "../../../../../escaped": b"x"}),
+    "nested.zip": zipped({"__MACOSX/set/._faces.tgz": b"twin", "set/faces.tgz": tarred(FILES)}, ""),
+    "flowers.tgz": tarred(FLOWERS, "jpg/"),
+    "imagelabels.mat": matlab(labels=[2, 1, 2, 1, 2, 1]),
+    "setid.mat": matlab(trnid=[6, 1], valid=[2, 3], tstid=[4, 5]),
 }
 
 
@@ -95,8 +105,9 @@ def server(monkeypatch):
 def offer(server, monkeypatch):
     """Registers the set `toy`, with a mirror on the test's server for each file name."""
 
-    def register(*names, port=server.server_port, sha256=None, inside="top/faces", **fields):
-        mirrors = tuple(Mirror(f"http://127.0.0.1:{port}/{name}", sha256, inside) for name in names)
+    def register(*names, port=server.server_port, sha256=None, inside="top/faces", nested=None, beside=(), **fields):
+        others = tuple(Mirror(f"http://127.0.0.1:{port}/{name}") for name in beside)
+        mirrors = tuple(Mirror(f"http://127.0.0.1:{port}/{name}", sha256, inside, nested, others) for name in names)
         toy = Manifest(
             "toy", "Toy faces", "yale", 2, 6, DIGEST.hexdigest(), "Be kind.", "Nobody.", "toy/faces", mirrors
         )
@@ -257,3 +268,25 @@ def test_verify_says_where_it_looked(cli, offer, tmp_path):
     result = cli("data", "verify", "toy")
     assert result.exit_code == 2
     assert f"no toy/faces in {tmp_path / 'data'}" in result.stderr
+
+
+def test_an_archive_inside_an_archive(cli, offer):
+    offer("good.zip", "nested.zip", nested="set/faces.tgz")
+    assert cli("data", "fetch", "toy").exit_code == 0
+    assert kept_files() == FILES
+
+
+def test_a_set_with_label_files_beside_it(cli, offer, small):
+    offer("flowers.tgz", inside="jpg", layout="flowers", beside=["imagelabels.mat", "setid.mat"])
+    config = small(dataset={"loader": "toy"}, protocol={"split": "official"}, methods={"llc": {}})
+    assert cli("run", config, "--jobs", 1).exit_code == 0
+    assert sorted(path.name for path in COPY.parent.iterdir()) == ["faces", "imagelabels.mat", "setid.mat"]
+    tested = [line.split(",")[1:3] for line in Path("results/small/predictions.csv").read_text().splitlines()[1:]]
+    assert tested == [["image_00004.jpg", "001"], ["image_00005.jpg", "002"]]
+
+
+def test_a_missing_label_file_is_named_before_the_large_download(cli, offer, server):
+    offer("flowers.tgz", inside="jpg", layout="flowers", beside=["imagelabels.mat", "gone.mat"])
+    assert "gone.mat, which it needs: answered 404" in cli("data", "fetch", "toy").stderr
+    assert "flowers.tgz" not in server.requests
+    assert not kept_files()

@@ -4,17 +4,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from lplc.data.layouts import caltech, flowers
 from lplc.data.manifests import manifest_of
+from lplc.data.splits import official_split
 from lplc.errors import InputError
 from lplc.experiment.config import load_config
-from lplc.experiment.inputs import find_samples, prepare
+from lplc.experiment.datasets import find_samples
+from lplc.experiment.inputs import prepare
+from lplc.workers import Cores
 
 
 def inputs_of(name):
     config = load_config(name)
     samples = find_samples(config.dataset)
     assert samples is not None
-    return prepare(config, samples)
+    return prepare(config, samples, Cores(1, 1))
+
+
+def rows_of(inputs):
+    return inputs.features[0][np.arange(len(inputs.samples.labels))]
 
 
 @pytest.mark.parametrize(
@@ -24,17 +32,17 @@ def inputs_of(name):
 def test_the_paper_s_sizes(real_data, name, shape, n_train, n_splits):
     real_data(manifest_of(name).location)
     inputs = inputs_of(name)
-    assert inputs.features.shape == shape
+    assert rows_of(inputs).shape == shape
     assert [len(split.train) for split in inputs.splits] == [n_train] * n_splits
-    assert np.linalg.norm(inputs.features, axis=1) == pytest.approx(1, abs=1e-5)
+    assert np.linalg.norm(rows_of(inputs), axis=1) == pytest.approx(1, abs=1e-5)
 
 
 def test_yale_s_nine_identical_pairs_are_counted(real_data):
     real_data("yale/yalefaces")
     inputs = inputs_of("yale")
-    assert len(np.unique(inputs.features, axis=0)) == 165 - 9
+    assert len(np.unique(rows_of(inputs), axis=0)) == 165 - 9
     split = inputs.splits[0]
-    equal = (inputs.features[split.test, None] == inputs.features[split.train]).all(axis=2)
+    equal = (rows_of(inputs)[split.test, None] == rows_of(inputs)[split.train]).all(axis=2)
     assert inputs.test_copies()[0] == equal.any(axis=1).sum() > 0
 
 
@@ -65,3 +73,24 @@ def test_cai_s_split_files(real_data):
     for split in inputs.splits:
         assert np.bincount(inputs.samples.labels[split.train]).tolist() == [20] * 38
         assert len(split.test) == 2414 - 760
+
+
+@pytest.mark.by_hand
+def test_the_flowers_files_give_the_official_split(real_data):
+    real_data("flowers102/setid.mat")
+    Path("jpg").mkdir()
+    for number in range(1, 8190):
+        Path(f"jpg/image_{number:05}.jpg").touch()
+    samples = flowers(Path("jpg"))
+    assert (samples.classes[0], samples.classes[-1], samples.classes[samples.labels[0]]) == ("001", "102", "077")
+    for use_validation, per_class in [(True, 20), (False, 10)]:
+        split = official_split(samples.parts, samples.labels, samples.classes, use_validation=use_validation)
+        assert np.bincount(samples.labels[split.train]).tolist() == [per_class] * 102
+        assert len(split.test) == 6149
+
+
+@pytest.mark.by_hand
+def test_the_caltech_layout_keeps_the_background_and_not_its_stray_file(real_data):
+    samples = caltech(real_data("samples/101_ObjectCategories"))
+    assert samples.classes[0] == "BACKGROUND_Google"
+    assert np.bincount(samples.labels).tolist() == [25] * 8

@@ -1,0 +1,76 @@
+# Table 6 of the LPLC-HDL paper. docs/reproduction.md says how the weights and the bounds were set.
+dataset: {loader: flowers102}
+features:
+  - deep: {model: microsoft/resnet-50}
+  - unit_norm
+protocol: {split: official, seed: 0, metric: balanced_accuracy}
+published_in: Table 6 of Song et al., Applied Sciences 11(16), 7701, 2021
+not_comparable: the paper's features come from a VGG network and are not public
+methods:
+  lplc-hdl:
+    params: &tuned {atoms_per_class: 9, shared_atoms: 100}
+    paper: {mean: 95.7}
+  lplc-hdl-normalized:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: normalized}
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-l1:
+    method: lplc-hdl
+    params: {<<: *tuned, rule: l1}
+    note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
+  lplc-hdl-as-printed:
+    method: lplc-hdl
+    params: {atoms_per_class: 9, shared_atoms: 100, lambda: 0.2, gamma: 1e4, eta: 0.1}
+    paper: {mean: 95.7}
+    note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
+  softmax:
+    params: {}
+    paper: {mean: 87.3}
+  svm:
+    params: {}
+    paper: {mean: 90.9}
+  src:
+    params: {}
+    paper: {mean: 93.2}
+  nsc:
+    params: {}
+    paper: {mean: 90.10}
+  crc:
+    params: {}
+    paper: {mean: 93.0}
+  procrc:
+    params: {}
+    paper: {mean: 94.8}
+  ksvd:
+    params: {atoms_per_class: 10}
+    paper: {mean: 92.41}
+  d-ksvd:
+    params: {atoms_per_class: 10}
+    paper: {mean: 93.55}
+  fddl:
+    params: {atoms_per_class: 10}
+    paper: {mean: 94.60}
+  lc-ksvd:
+    params: {atoms_per_class: 10}
+    paper: {mean: 93.60}
+  dl-copar:
+    params: {atoms_per_class: 10, shared_atoms: 5}
+    paper: {mean: 91.62}
+  jbdc:
+    params: {atoms_per_class: 10}
+    paper: {mean: 93.12}
+  clsddl-lc:
+    method: clsddl
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: local}
+    paper: {mean: 94.01}
+  clsddl-gc:
+    method: clsddl
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: global}
+    paper: {mean: 94.47}
+  wdsrc:
+    params: {}
+  ridge:
+    params: {}
+  overfeat: {quoted: true, paper: {mean: 86.8}, note: A whole system with features of its own.}
+  nac: {quoted: true, paper: {mean: 95.3}, note: A whole system with features of its own.}
+  das: {quoted: true, paper: {mean: 80.66}, note: A whole system with features of its own.}

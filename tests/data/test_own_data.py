@@ -1,0 +1,193 @@
+"""The loaders `images` and `table`, on files as users have them."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import lplc
+from lplc.data.folders import read_folder
+from lplc.data.images import decode
+from lplc.data.tables import read_table
+from lplc.errors import InputError
+from lplc.experiment.config import load_config
+
+LEVELS = np.kron(np.array([[10, 90, 250], [170, 40, 130]], np.uint8), np.ones((8, 8), np.uint8))
+GREY = Image.fromarray(LEVELS)
+
+
+def save(*names):
+    for number, name in enumerate(names):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        GREY.point(lambda level, number=number: (level + number) % 256).save(name, "PNG")
+
+
+@pytest.mark.parametrize(
+    ("name", "image"),
+    [
+        *((f"a.{suffix}", GREY) for suffix in ["JPG", "jpeg", "pgm", "bmp", "tif", "webp"]),
+        *((f"{mode}.png", GREY.convert(mode)) for mode in ["P", "LA", "RGB", "RGBA"]),
+        ("cmyk.jpg", GREY.convert("CMYK")),
+        *((f"deep.{suffix}", Image.fromarray(LEVELS * np.uint16(257))) for suffix in ["png", "tiff", "pgm"]),
+        ("float.tiff", Image.fromarray(LEVELS / np.float32(255))),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_every_kind_of_image_gives_true_grey_levels(name, image):
+    image.save(name, quality=100, lossless=True) if name.endswith(("JPG", "jpeg", "jpg", "webp")) else image.save(name)
+    assert_allclose(decode(Path(name)).convert("F"), LEVELS, atol=1)
+    assert_allclose(np.asarray(decode(Path(name)).convert("RGB"), float)[..., 1], LEVELS, atol=1)
+
+
+def test_a_rotated_photo_is_upright():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    GREY.transpose(Image.Transpose.ROTATE_90).save("phone.jpg", exif=exif, quality=100)
+    assert_allclose(np.asarray(decode(Path("phone.jpg")), float), LEVELS, atol=1)
+
+
+def test_what_is_transparent_is_white():
+    Image.new("RGBA", (2, 2), (9, 9, 9, 0)).save("clear.png")
+    assert_array_equal(decode(Path("clear.png")), 255)
+
+
+def test_levels_of_no_known_range_are_refused():
+    Image.fromarray(LEVELS.astype("f4")).save("float.tiff")
+    with pytest.raises(InputError, match=r"float.tiff .* from 10 to 250, not within 0 to 1"):
+        decode(Path("float.tiff"))
+
+
+def test_clutter_is_neither_sample_nor_class(caplog):
+    save("p/b/2.png", "p/b/more/1.PNG", "p/a b é/subject01.happy")
+    save("p/__MACOSX/b/x.png", "p/b/.ipynb_checkpoints/x.png", "p/b/._2.png", "p/overview.png")
+    for name in ["p/.DS_Store", "p/b/Thumbs.db", "p/b/Readme.txt"]:
+        Path(name).write_text("P1 is the first person")
+    Path("p/empty").mkdir()
+    caplog.set_level("INFO", "lplc")
+    samples = read_folder(Path("p"))
+    assert samples.names == ["a b é/subject01.happy", "b/2.png", "b/more/1.PNG"]
+    assert (samples.classes, samples.labels.tolist(), samples.parts) == (["a b é", "b"], [0, 1, 1], None)
+    assert "Skipped 7 items" in caplog.text
+
+
+@pytest.mark.parametrize(("protocol", "n_train"), [({}, 4), ({"use_validation": False}, 2)])
+def test_train_val_and_test_folders_are_an_official_split(small, protocol, n_train):
+    save(*(f"p/{part}/{kind}/1.png" for part in ("Train", "val", "test") for kind in "ab"), "p/test/b/2.png")
+    config = small(
+        dataset={"loader": "images", "path": "p"}, protocol={"split": "official", **protocol}, methods={"llc": {}}
+    )
+    assert lplc.run(config, jobs=1)[["n_train", "n_test"]].to_numpy().tolist() == [[n_train, 3]]
+    assert f"({n_train} samples)" in Path("results/small/table.md").read_text("utf-8")
+    assert "test/b/2.png" in Path("results/small/predictions.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ([], "cannot read"),
+        (["p/1.png"], "no images in folders of their class"),
+        (["p/a/1.png"], "only the class 'a'"),
+        (["p/a/1.png", "p/b/1.HEIC"], "1.HEIC has a format that lplc does not read"),
+        (["p/a/1.png", "p/b/1.png"], "has no official split"),
+        (["p/train/a/1.png", "p/train/b/1.png", "p/test/a/1.png"], "no test sample of class 'b'"),
+    ],
+)
+def test_a_folder_that_cannot_serve_is_explained(cli, small, names, message):
+    save(*names)
+    result = cli("run", small(dataset={"loader": "images", "path": "p"}, protocol={"split": "official"}))
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_link_to_a_parent_is_refused():
+    save("p/a/1.png")
+    Path("p/a/up").symlink_to("..")
+    with pytest.raises(InputError, match="a link to a folder that holds it"):
+        read_folder(Path("p"))
+
+
+X, Y = np.arange(12).reshape(4, 3), np.array([10, 2, 10, 2])
+
+
+def table(arrays, samples=None, labels=None, layout=None):
+    np.savez("t.npz", **arrays)
+    return read_table(Path("t.npz"), samples, labels, layout)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "options"),
+    [
+        ({"X": X.astype("u1"), "y": Y}, {}),
+        ({"fea": X.T.astype("f2"), "gnd": Y[:, None].astype(float)}, {}),
+        ({"X": Y, "arr": X, "who": Y}, {"samples": "arr", "labels": "who", "layout": "rows"}),
+    ],
+)
+def test_one_matrix_saved_in_any_way_is_the_same_data(arrays, options):
+    samples = table(arrays, **options)
+    assert_array_equal(samples.values, X)
+    assert (samples.classes, samples.labels.tolist()) == (["2", "10"], [1, 0, 1, 0])
+    assert samples.digest == table({"X": X, "y": Y}).digest != table({"X": X, "y": Y[::-1]}).digest
+
+
+@pytest.mark.parametrize("kind", ["U", "S"])
+def test_text_labels_stay_as_typed(kind):
+    assert table({"X": X, "y": np.array(["NA", "007", "7", "7"], kind)}).classes == ["007", "7", "NA"]
+
+
+def test_a_square_matrix_needs_its_layout():
+    arrays = {"X": X[:3], "y": Y[:3]}
+    with pytest.raises(InputError, match=r"square. Set dataset.layout"):
+        table(arrays)
+    assert_array_equal(table(arrays, layout="columns").values, X[:3].T)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"a": X, "b": Y}, "holds a, b: name one in dataset.samples"),
+        ({"X": X, "y": Y, "labels": Y}, "name one in dataset.labels"),
+        ({"X": X, "y": Y.astype(object)}, "Python objects in y"),
+        ({"X": X, "y": Y[:2]}, r"\(4, 3\), and 2 labels do not fit"),
+        ({"X": X[..., None], "y": Y}, "must be a matrix"),
+        ({"X": X, "y": np.eye(4)}, "one number or text a sample"),
+        ({"X": np.where(X == 7, np.nan, X), "y": Y}, "sample 3 holds NaN"),
+        ({"X": X * 1e38, "y": Y}, "sample 2 holds"),
+        ({"X": X, "y": [1, np.nan, 1, 2]}, "sample 2 has no label"),
+        ({"X": X, "y": ["a", "b", "b", ""]}, "sample 4 has no label"),
+    ],
+)
+def test_a_table_that_cannot_serve_is_explained(arrays, message):
+    with pytest.raises(InputError, match=message):
+        table(arrays)
+
+
+def test_a_truncated_table_is_named():
+    table({"X": X, "y": Y})
+    os.truncate("t.npz", 300)
+    with pytest.raises(InputError, match=r"t.npz is not a readable"):
+        read_table(Path("t.npz"), None, None, None)
+
+
+def test_a_table_runs_from_beside_its_config_with_both_means(small, digits, cli):
+    Path("away").mkdir()
+    np.savez("away/mine.npz", X=digits.X_test, y=digits.y_test)
+    protocol = {"train_per_class": 3, "splits": 2, "second_metric": "balanced_accuracy"}
+    config = small(dataset={"loader": "table", "path": "mine.npz"}, protocol=protocol, methods={"crc": {}})
+    Path(config).rename("away/c.yaml")
+    runs = lplc.run("away/c.yaml", jobs=1)
+    text = Path("results/c/table.md").read_text("utf-8")
+    first, second = (f"{runs[name].mean():.2f} ± {runs[name].std():.2f}" for name in ("accuracy", "balanced_accuracy"))
+    assert first != second
+    assert f"| {first} | {second} |" in text
+    assert "Over classes" in text
+    assert "Data:" not in text
+
+
+def test_another_file_is_other_data(small):
+    small(dataset={"loader": "table", "path": "a.npz"}, methods={"crc": {"paper": {"mean": 90}}})
+    Path("other.yaml").write_text(json.dumps({"extends": "small.yaml", "dataset": {"path": "b.npz"}}))
+    assert "the data differ" in load_config("other.yaml").not_comparable
