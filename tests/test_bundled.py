@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 from lplc.experiment.config import bundled_configs, load_config
+from lplc.features import STEPS
 from lplc.methods import METHODS
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "results" / "reference"
-FACES = ["yale", "extended-yaleb", "lfw"]
+TABLES = ["yale", "extended-yaleb", "lfw", "caltech101", "flowers102"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -26,7 +27,7 @@ def test_a_bundled_config_loads_and_is_documented(name):
     assert f"`{name}`" in (ROOT / "docs" / "commands.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", [*FACES, "digits"])
+@pytest.mark.parametrize("name", [*TABLES, "digits"])
 def test_the_weights_are_the_winners_of_the_search(name):
     search = pd.read_csv(REFERENCE / name / "cv.csv")
     rows = {key: row for key, row in load_config(name).methods.items() if row.chosen == "split-0"}
@@ -39,7 +40,7 @@ def test_the_weights_are_the_winners_of_the_search(name):
         assert winner == {key: row.resolved_params()[key] for key in METHODS[row.method].grid}
 
 
-@pytest.mark.parametrize("name", FACES)
+@pytest.mark.parametrize("name", TABLES)
 def test_the_reference_results_are_those_of_the_config_and_the_docs(name):
     manifest = json.loads((REFERENCE / name / "manifest.json").read_bytes())
     assert manifest["config"] == load_config(name).model_dump(mode="json", exclude_none=True)
@@ -55,6 +56,11 @@ def test_every_method_is_in_the_docs():
     ]
 
 
+def test_every_step_and_option_is_in_the_docs():
+    words = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "features.md").read_text("utf-8")))
+    assert {word for name, step in STEPS.items() for word in (name, *step.model_fields)} <= words
+
+
 def test_the_docs_give_the_peer_benchmarks_figures():
     page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
     for row in pd.read_csv(REFERENCE / "peers.csv").itertuples():
@@ -62,8 +68,8 @@ def test_the_docs_give_the_peer_benchmarks_figures():
 
 
 def test_the_docs_configs_load():
-    texts = blocks("config.md", "yaml")
-    assert len(texts) == 2
+    texts = blocks("config.md", "yaml") + blocks("features.md", "yaml")
+    assert len(texts) == 3
     for text in texts:
         Path("example.yaml").write_text(text)
         assert "lplc-hdl" in load_config("example.yaml").methods
