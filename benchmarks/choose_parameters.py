@@ -65,8 +65,9 @@ def folds_of(method, labels, validation):
     """`validation` marks the training samples that are an official validation part."""
     if validation.any():
         return [(np.flatnonzero(~validation), np.flatnonzero(validation))]
-    repeats = math.ceil((SHORT_PREDICTIONS if is_short(method) else PREDICTIONS) / len(labels))
-    return list(RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(labels, labels))
+    share = (SHORT_PREDICTIONS if is_short(method) else PREDICTIONS) / len(labels)
+    folds = list(RepeatedStratifiedKFold(n_splits=5, n_repeats=math.ceil(share), random_state=0).split(labels, labels))
+    return folds[: math.ceil(5 * share)] if len(labels) >= LARGE else folds
 
 
 def evaluate(fit, method, samples, labels, folds, params):

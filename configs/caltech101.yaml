@@ -26,19 +26,22 @@ methods:
     paper: {mean: 65.3, std: 0.38}
     note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
   svm:
-    params: {}
+    params: {solver: gram}
     paper: {mean: 59.1, std: 0.80}
   llc:
     params: {}
     paper: {mean: 59.8, std: 0.61}
   src:
-    params: {}
+    params: {lambda: 1e-2}
+    chosen: split-0
     paper: {mean: 60.1, std: 0.51}
   crc:
-    params: {}
+    params: {lambda: 3}
+    chosen: split-0
     paper: {mean: 59.4, std: 0.48}
   sacr:
-    params: {}
+    params: {lambda: 0.1, n_nonzero_coefs: 10}
+    chosen: split-0
     paper: {mean: 60.7, std: 0.40}
   ksvd:
     params: {atoms_per_class: 10}
@@ -75,4 +78,5 @@ methods:
   wdsrc:
     params: {}
   ridge:
-    params: {}
+    params: {lambda: 1}
+    chosen: split-0

@@ -27,7 +27,7 @@ methods:
     params: {}
     paper: {mean: 87.3}
   svm:
-    params: {}
+    params: {solver: gram}
     paper: {mean: 90.9}
   src:
     params: {}

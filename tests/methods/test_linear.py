@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge as RidgeRegression
 
 from lplc import SVM, Ridge, Softmax
@@ -15,14 +16,27 @@ def test_ridge_equals_scikit_learn_on_one_hot_labels(train, digits):
     )
 
 
-def test_the_svm_zeroes_the_gradient_of_its_objective(train):
+@pytest.mark.parametrize("solver", ["liblinear", "gram"])
+def test_the_svm_zeroes_the_gradient_of_its_objective(train, solver):
     X, y = train
-    model = SVM(C=10, tol=1e-9).fit(X, y)
+    model = SVM(C=10, solver=solver, tol=1e-9).fit(X, y)
     signs = np.where(y[:, None] == model.classes_, 1, -1)
     pulls = 2 * 10 * signs * np.maximum(0, 1 - signs * model.decision_function(X))
     assert np.abs(model.coef_).max() > 1
     assert_allclose(model.coef_, pulls.T @ X, atol=1e-4)
     assert_allclose(model.intercept_, pulls.sum(axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize(("n_classes", "weight"), [(2, 1), (10, 0.01), (10, 1e4)])
+def test_the_svms_solvers_agree(digits, n_classes, weight):
+    X, y = np.tile(digits.X[digits.y < n_classes], (2, 1)), np.tile(digits.y[digits.y < n_classes], 2)
+    models = (SVM(C=weight, solver=solver, tol=1e-11, max_iter=10**4).fit(X, y) for solver in ("gram", "liblinear"))
+    assert_allclose(*(model.decision_function(digits.X_test) for model in models), atol=2e-3)
+
+
+def test_the_gram_solver_warns_when_it_stops_early(digits):
+    with pytest.warns(ConvergenceWarning):
+        SVM(solver="gram", max_iter=1).fit(digits.X, digits.y)
 
 
 @pytest.mark.parametrize("n_classes", [2, 10])

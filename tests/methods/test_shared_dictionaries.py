@@ -128,7 +128,7 @@ class TestJBDC:
         rng = np.random.RandomState(0)
         self.X, self.atoms, self.weights = rng.randn(8, 5), rng.randn(4, 5), rng.randn(4, 8)
         self.switches, self.precisions = rng.rand(4, 8) < 0.6, np.repeat([0.5, 3.0], 4)
-        self.model = jbdc.Factors(self.atoms.copy(), self.weights.copy(), self.residuals(), self.precisions, 2.5)
+        self.model = jbdc.Factors(self.X, self.atoms.copy(), self.weights.copy(), self.precisions, 2.5)
 
     def residuals(self, **changes):
         state = {**vars(self), **changes}
@@ -140,34 +140,42 @@ class TestJBDC:
         total += norm.logpdf(state["atoms"], scale=5**-0.5).sum()
         return total + norm.logpdf(state["weights"], scale=self.precisions**-0.5).sum()
 
-    def test_the_normal_conditionals(self, gradient):
-        self.model.release(0, self.switches[0])
-        pulls = self.model.residuals @ self.atoms[0]
-        for name, (mean, precision) in {
-            "atoms": self.model.atom_posterior(0, self.switches[0]),
-            "weights": self.model.weight_posterior(0, self.switches[0], pulls),
-        }.items():
-            for offset in (0, 1):
-                slope = gradient(lambda row, name=name: self.log_density(name, row), mean + offset)
-                assert_allclose(slope, -offset * precision, atol=1e-6)
+    def test_each_atom_is_drawn_from_its_conditional(self, gradient):
+        normals, old = np.random.RandomState(1).standard_normal(self.atoms.shape), self.atoms.copy()
+        self.model.draw_atoms(self.switches, normals)
+        switches, weights = self.switches, self.weights
+        for k, (atom, normal) in enumerate(zip(self.model.atoms, normals, strict=True)):
+            # The density varies its first atom. Those before k are new, and those after it old.
+            self.atoms = np.roll(np.vstack([self.model.atoms[:k], old[k:]]), -k, axis=0)
+            self.switches, self.weights = np.roll(switches, -k, axis=0), np.roll(weights, -k, axis=0)
+            slope, further = (gradient(lambda row: self.log_density("atoms", row), atom + step) for step in (0, 1))
+            assert_allclose(-slope / np.sqrt(slope - further), normal, atol=1e-6)
+
+    def test_the_conditional_of_the_weights(self, gradient):
+        mean, precision = self.model.weight_posterior(0, self.switches[0], next(self.model.other_pulls(self.switches)))
+        for offset in (0, 1):
+            slope = gradient(lambda row: self.log_density("weights", row), mean + offset)
+            assert_allclose(slope, -offset * precision, atol=1e-6)
 
     def test_the_evidence_for_a_switch(self):
-        self.model.release(0, self.switches[0])
         expected = [self.log_density("switches", row) - self.log_density("switches", 0 * row) for row in np.eye(8)]
-        assert_allclose(self.model.switch_evidence(0, self.model.residuals @ self.atoms[0]), expected)
+        assert_allclose(self.model.switch_evidence(0, next(self.model.other_pulls(self.switches))), expected)
 
-    def test_a_sweep_keeps_the_residuals_true(self):
-        before = self.switches.copy()
-        jbdc.sweep([self.model], self.switches, np.zeros((4, 8)), np.random.RandomState(0))
-        assert (self.switches != before).any()
-        assert_allclose(self.model.residuals, self.residuals(atoms=self.model.atoms, weights=self.model.weights))
+    def test_the_pulls_follow_the_draws_within_and_across_blocks(self, monkeypatch):
+        monkeypatch.setattr(jbdc, "_BLOCK", 2)
+        for k, pulls in enumerate(self.model.other_pulls(self.switches)):
+            others = self.switches & (np.arange(4) != k)[:, None]
+            assert_allclose(pulls, self.residuals(switches=others, weights=self.model.weights) @ self.atoms[k])
+            self.switches[k] = ~self.switches[k]
+            self.model.weights[k] += 1
+        assert k == 3
 
     def test_a_sweep_draws_the_switches_from_the_prior_and_both_models(self):
         # Two groups of equal samples, and one atom that no sample uses yet.
         n, log_odds = 10_000, np.repeat([[-1.0, 1.0]], 10_000, axis=1)
         targets = [np.array([3.0, -1.0]), np.array([-2.0, 4.0, 1.0])]
         models = [
-            jbdc.Factors(np.zeros((1, len(x))), np.ones((1, 2 * n)), np.tile(x, (2 * n, 1)), np.ones(2 * n), 0.4)
+            jbdc.Factors(np.tile(x, (2 * n, 1)), np.zeros((1, len(x))), np.ones((1, 2 * n)), np.ones(2 * n), 0.4)
             for x in targets
         ]
         switches = np.zeros((1, 2 * n), dtype=bool)
@@ -181,8 +189,8 @@ class TestJBDC:
     def test_the_precisions_and_chances_follow_the_data(self):
         rng, rows = np.random.RandomState(0), consecutive([2000, 4000])
         weights = rng.randn(20, 6000) * np.repeat([0.5, 2], [2000, 4000])
-        model = jbdc.Factors(np.zeros((20, 5)), weights, 0.1 * rng.randn(6000, 5), np.ones(6000))
-        model.draw_precisions(rows, rng)
+        model = jbdc.Factors(weights[0, :, None] + 0.1 * rng.randn(6000, 5), np.ones((20, 5)), weights, np.ones(6000))
+        model.draw_precisions(np.arange(20)[:, None] == 0, rows, rng)
         assert_allclose([model.noise_precision, *model.weight_precisions[[0, -1]]], [100, 4, 0.25], rtol=0.05)
         switches = np.tile(np.r_[np.arange(2000) < 1500, np.arange(4000) < 400], (20, 1))
         chances = 1 / (1 + np.exp(-jbdc.draw_log_odds(switches, rows, rng)))

@@ -4,8 +4,9 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from lplc.methods.linear.base import LinearClassifier
-from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
+from lplc.methods.parameters import POSITIVE, decades, estimator, one_of, parameter, whole
 from lplc.solvers.arrays import Array
+from lplc.solvers.hinge import squared_hinge
 from lplc.solvers.span import Span
 
 
@@ -20,8 +21,11 @@ class SVM(LinearClassifier):
     ----------
     C
         The weight of the loss. Unit-norm images are nearly parallel, and need far more than 1.
+    solver
+        Both reach the same optimum. ``gram`` works from the samples' Gram matrix, and is many times as fast as
+        ``liblinear`` for up to a few thousand samples with many features and classes.
     max_iter, tol
-        The limits of LIBLINEAR's Newton solver. Reaching ``max_iter`` gives a warning.
+        The limits of the Newton iteration. Reaching ``max_iter`` gives a warning.
 
     Attributes
     ----------
@@ -33,7 +37,7 @@ class SVM(LinearClassifier):
     Notes
     -----
     The LPLC-HDL paper gives no settings for its SVM. These are LIBLINEAR's: squared hinge loss and a
-    penalised intercept. The primal solver draws no random numbers.
+    penalised intercept. Neither solver draws random numbers.
 
     References
     ----------
@@ -42,13 +46,25 @@ class SVM(LinearClassifier):
     """
 
     C: float = parameter(100.0, POSITIVE, grid=decades(-1, 4))
+    solver: str = parameter("liblinear", one_of("liblinear", "gram"))
     max_iter: int = parameter(1000, whole(1))
     tol: float = parameter(1e-4, POSITIVE)
 
     def _fit(self, samples: Array, labels: Array) -> None:
+        fit = self._fit_from_gram if self.solver == "gram" else self._fit_by_liblinear
+        fit(samples.astype(np.float64, copy=False), labels)
+
+    def _fit_by_liblinear(self, samples: Array, labels: Array) -> None:
         # In the span's coordinates the samples form a triangle, and LIBLINEAR skips the zeros.
-        span = Span.of(samples.astype(np.float64, copy=False))
+        span = Span.of(samples)
         machine = LinearSVC(C=self.C, dual=False, max_iter=int(self.max_iter), tol=self.tol, random_state=0)
         machine.fit(span.coordinates, labels)
         self._set_hyperplanes(span.leave(machine.coef_), machine.intercept_)
         self.n_iter_ = int(machine.n_iter_)
+
+    def _fit_from_gram(self, samples: Array, labels: Array) -> None:
+        classes = np.arange(labels.max() + 1) if labels.max() > 1 else np.array([1])
+        signs = np.where(classes[:, None] == labels, 1.0, -1.0)
+        # The penalised intercept is the weight of a feature that is always 1.
+        mixes, self.n_iter_ = squared_hinge(samples @ samples.T + 1, signs, self.C, int(self.max_iter), self.tol)
+        self._set_hyperplanes(mixes @ samples, mixes.sum(axis=1))

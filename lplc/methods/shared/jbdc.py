@@ -8,47 +8,49 @@ Both lines have one form, which ``Factors`` holds: normal atoms, normal weights 
 class, and normal noise. The precisions have vague gamma priors, and the p_kc a beta-process prior.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.special import expit, logit
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 
 from lplc.methods.parameters import SEED, Seed, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, ridge_classifier
 from lplc.solvers.arrays import Array, inner, labels_of, one_hot, sizes_of, sort_by_class
 from lplc.solvers.omp import omp_codes
+from lplc.solvers.ridge import shifted
 
 _VAGUE = 1e-6  # shape and rate of the gamma priors
 _START_SPARSITY = 10
 _START_RIDGE = 1e-3
+_BLOCK = 32  # atoms, so that most of a sweep is matrix products
 
 
 @dataclass
 class Factors:
-    """``targets = (switches * weights).T @ atoms + residuals``. An atom's prior precision is ``n_entries``."""
+    """``targets = (switches * weights).T @ atoms + noise``. An atom's prior precision is ``n_entries``.
 
+    The conditionals are taken from Gram matrices, since a residual for each atom would take minutes a sweep.
+    """
+
+    targets: Array  # (n_samples, n_entries)
     atoms: Array  # (n_atoms, n_entries)
     weights: Array  # (n_atoms, n_samples)
-    residuals: Array  # (n_samples, n_entries)
     weight_precisions: Array  # (n_samples,), alike within a class
     noise_precision: float = 1e6
 
-    def release(self, k: int, users: Array) -> None:
-        """Put atom k's part back into the residuals, as the conditionals below assume."""
-        self.residuals[users] += np.outer(self.weights[k, users], self.atoms[k])
-
-    def absorb(self, k: int, users: Array) -> None:
-        self.residuals[users] -= np.outer(self.weights[k, users], self.atoms[k])
-
-    def atom_posterior(self, k: int, users: Array) -> tuple[Array, float]:
-        """The mean and precision of atom k."""
-        weights = self.weights[k, users]
-        precision = self.atoms.shape[1] + self.noise_precision * (weights @ weights)
-        return self.noise_precision / precision * (weights @ self.residuals[users]), precision
+    def draw_atoms(self, switches: Array, normals: Array) -> None:
+        """Each atom in turn, given the new ones before it and the old ones after it: one triangular system."""
+        codes = switches * self.weights
+        precisions = shifted(self.noise_precision * (codes @ codes.T), self.atoms.shape[1])
+        sides = self.noise_precision * (codes @ self.targets) - np.triu(precisions, 1) @ self.atoms
+        sides += np.sqrt(precisions.diagonal())[:, None] * normals
+        self.atoms = solve_triangular(precisions, sides, lower=True, check_finite=False)
 
     def switch_evidence(self, k: int, pulls: Array) -> Array:
-        """What each sample adds to the log-odds of using atom k. ``pulls`` is ``residuals @ atoms[k]``."""
+        """What each sample adds to the log-odds of using atom k. ``pulls`` is as ``other_pulls`` gives it."""
         weights = self.weights[k]
         return self.noise_precision * weights * (pulls - weights * (self.atoms[k] @ self.atoms[k]) / 2)
 
@@ -57,8 +59,21 @@ class Factors:
         precisions = self.weight_precisions + switches * (self.noise_precision * (self.atoms[k] @ self.atoms[k]))
         return switches * (self.noise_precision * pulls) / precisions, precisions
 
-    def draw_precisions(self, rows: list[slice], rng: np.random.RandomState) -> None:
-        self.noise_precision = _precision(self.residuals, rng)
+    def other_pulls(self, switches: Array) -> Iterator[Array]:
+        """For each atom in turn, its products with what all other atoms leave of the targets.
+
+        The caller may change an atom's switches and weights before it asks for the next.
+        """
+        gram, correlations, codes = self.atoms @ self.atoms.T, self.atoms @ self.targets.T, switches * self.weights
+        np.fill_diagonal(gram, 0)
+        for block in gen_batches(len(gram), _BLOCK):
+            outside = correlations[block] - gram[block] @ codes + gram[block, block] @ codes[block]
+            for k, pulls in enumerate(outside, block.start):
+                yield pulls - gram[k, block] @ codes[block]
+                codes[k] = switches[k] * self.weights[k]
+
+    def draw_precisions(self, switches: Array, rows: list[slice], rng: np.random.RandomState) -> None:
+        self.noise_precision = _precision(self.targets - (switches * self.weights).T @ self.atoms, rng)
         for own in rows:
             self.weight_precisions[own] = _precision(self.weights[:, own], rng)
 
@@ -67,22 +82,16 @@ def _precision(values: Array, rng: np.random.RandomState) -> float:
     return float(rng.gamma(_VAGUE + values.size / 2, 1 / (_VAGUE + inner(values, values) / 2)))
 
 
-def _normal(mean: Array, precision: Array | float, rng: np.random.RandomState) -> Array:
-    return mean + rng.standard_normal(len(mean)) / np.sqrt(precision)
-
-
 def sweep(models: list[Factors], switches: Array, log_odds: Array, rng: np.random.RandomState) -> None:
-    """Draw each atom, its switches and its weights in turn. The last two arguments are (n_atoms, n_samples)."""
-    for k, on in enumerate(switches):
-        for model in models:
-            model.release(k, on)
-            model.atoms[k] = _normal(*model.atom_posterior(k, on), rng)
-        pulls = [model.residuals @ model.atoms[k] for model in models]
+    """Draw all atoms, then each one's switches and weights. The last two arguments are (n_atoms, n_samples)."""
+    for model in models:
+        model.draw_atoms(switches, rng.standard_normal(model.atoms.shape))
+    for k, (on, *pulls) in enumerate(zip(switches, *(model.other_pulls(switches) for model in models), strict=True)):
         evidence = sum(model.switch_evidence(k, pull) for model, pull in zip(models, pulls, strict=True))
         on[:] = rng.random_sample(len(on)) < expit(log_odds[k] + evidence)
         for model, pull in zip(models, pulls, strict=True):
-            model.weights[k] = _normal(*model.weight_posterior(k, on, pull), rng)
-            model.absorb(k, on)
+            means, precisions = model.weight_posterior(k, on, pull)
+            model.weights[k] = means + rng.standard_normal(len(means)) / np.sqrt(precisions)
 
 
 def draw_log_odds(switches: Array, rows: list[slice], rng: np.random.RandomState) -> Array:
@@ -129,7 +138,7 @@ class JBDC(PursuitClassifier):
     Only the outline of the model was checked against the publication. The priors, the start and the
     conditionals derived from them were not checked, so this is the least certain of lplc's methods. The
     priors suit samples of unit norm. The authors start from more atoms than samples, and take a few hundred
-    sweeps.
+    sweeps. A sweep here draws all atoms before the switches and weights, which leaves the posterior unchanged.
 
     References
     ----------
@@ -147,15 +156,13 @@ class JBDC(PursuitClassifier):
         atoms = np.vstack(drawn_atoms(samples, rows, int(self.atoms_per_class), rng))
         codes = omp_codes(samples, atoms, _START_SPARSITY)
         pairs = (samples, atoms), (one_hot(rows), ridge_classifier(codes, rows, _START_RIDGE).T.copy())
-        models = [
-            Factors(start, codes.T.copy(), targets - codes @ start, np.ones(len(samples))) for targets, start in pairs
-        ]
+        models = [Factors(targets, start, codes.T.copy(), np.ones(len(samples))) for targets, start in pairs]
         switches = np.ascontiguousarray(codes.T != 0)
         log_odds = np.zeros(switches.shape)
         for _ in range(int(self.max_iter)):
             sweep(models, switches, log_odds, rng)
             log_odds = draw_log_odds(switches, rows, rng)
             for model in models:
-                model.draw_precisions(rows, rng)
+                model.draw_precisions(switches, rows, rng)
         self._keep(models[0].atoms, models[1].atoms.T, switches.T)
         self.n_iter_ = int(self.max_iter)
