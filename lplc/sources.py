@@ -5,6 +5,8 @@ import hashlib
 import inspect
 import sys
 from functools import cache
+from importlib.util import find_spec
+from typing import Any
 
 
 def source_digest(module_name: str, within: str | None = None) -> str:
@@ -18,10 +20,19 @@ def source_digest(module_name: str, within: str | None = None) -> str:
     pending = [module_name]
     while pending:
         name = pending.pop()
-        if name not in sources and name in sys.modules and f"{name}.".startswith(f"{package}."):
-            sources[name] = inspect.getsource(sys.modules[name])
-            pending += _imports(sources[name])
+        if name not in sources and f"{name}.".startswith(f"{package}.") and (source := _source(name)) is not None:
+            sources[name] = source
+            pending += _imports(source)
     return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
+
+
+def _source(name: str) -> str | None:
+    """None for a name that is no module. One that a function imports counts whether or not that has run."""
+    if name in sys.modules:
+        return inspect.getsource(sys.modules[name])
+    in_package = hasattr(sys.modules.get(name.rpartition(".")[0]), "__path__")
+    spec: Any = in_package and find_spec(name)
+    return spec.loader.get_source(name) if spec else None
 
 
 @cache

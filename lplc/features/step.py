@@ -40,6 +40,12 @@ class Step(BaseModel):
 
     name: ClassVar[str]
     libraries: ClassVar[tuple[str, ...]] = ("numpy",)  # those whose release can change the result
+    source: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # Taken at import, because the files may be edited while this process goes on running the old code.
+        cls.source = source_digest(cls.__module__, "lplc.features")
 
     @abstractmethod
     def describe(self) -> str:
@@ -54,7 +60,7 @@ class Step(BaseModel):
         return [self.name, self.model_dump(exclude={"fit_on"}), *self._software()]
 
     def _software(self) -> list[str]:
-        return [source_digest(type(self).__module__, "lplc.features"), *map(metadata.version, self.libraries)]
+        return [self.source, *map(metadata.version, self.libraries)]
 
 
 class Learning(Step):

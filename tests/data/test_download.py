@@ -118,7 +118,7 @@ def offer(server, monkeypatch):
 
 def kept_files():
     return {
-        path.name: path.read_bytes() for path in Path("cache").rglob("*") if path.is_file() and path.suffix != ".lock"
+        path.name: path.read_bytes() for path in Path("cache/data").rglob("*") if path.is_file() and path.suffix != ".lock"
     }
 
 
@@ -180,7 +180,7 @@ def test_an_unusable_result_folder_is_found_before_the_download(cli, offer, smal
         ("half.tgz", "not a whole zip or tar archive"),
         ("altered.zip", "the content differs"),
         ("incomplete.zip", "expected 2 classes and 6 images, found 2 and 4"),
-        ("elsewhere.zip", "has no folder top/faces"),
+        ("elsewhere.zip", "has no folder or file top/faces"),
         ("escaping.zip", "points outside its folder"),
     ],
 )
@@ -217,7 +217,7 @@ def test_an_interrupted_download_leaves_nothing(cli, offer, monkeypatch):
         raise KeyboardInterrupt
 
     offer("good.zip")
-    monkeypatch.setattr(download, "unpack_folder", interrupted)
+    monkeypatch.setattr(download, "unpack", interrupted)
     assert cli("data", "fetch", "toy").exit_code == 130
     assert kept_files() == {}
 

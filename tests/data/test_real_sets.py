@@ -61,7 +61,7 @@ def test_images_that_swapped_names_are_refused(real_data, monkeypatch, other):
     monkeypatch.setenv("LPLC_DATA", "mine")
     for old, new in [("subject03.wink", "aside"), (other, "subject03.wink"), ("aside", other)]:
         (copy / old).rename(copy / new)
-    with pytest.raises(InputError, match="renamed so that their classes or their order differ"):
+    with pytest.raises(InputError, match="renamed so that their classes, their order or their split differ"):
         inputs_of("yale")
 
 

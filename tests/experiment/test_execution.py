@@ -57,7 +57,7 @@ def test_a_rerun_fits_exactly_what_changed(small, fits, options, expected):
     ("owner", "name", "value", "expected"),
     [
         (plan.sklearn, "__version__", "99.0", BOTH),
-        (UnitNorm, "apply", lambda self, values: values / 60, BOTH),
+        (UnitNorm, "source", "edited", BOTH),
     ],
     ids=["a library", "the features' code"],
 )

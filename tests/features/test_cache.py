@@ -107,10 +107,10 @@ def test_a_changed_option_misses(extract, textures, change):
     assert not np.array_equal(before, after)
 
 
-@pytest.mark.parametrize(("module", "name"), [(step, "source_digest"), (step.metadata, "version")])
-def test_changed_code_or_libraries_miss(extract, textures, work, monkeypatch, module, name):
+@pytest.mark.parametrize("change", [(Pixels, "source", "new"), (step.metadata, "version", str)], ids=["code", "library"])
+def test_changed_code_or_libraries_miss(extract, textures, work, monkeypatch, change):
     extract([Pixels()], textures)
-    monkeypatch.setattr(module, name, lambda *_: "new")
+    monkeypatch.setattr(*change)
     extract([Pixels()], textures)
     assert len(work) == 24
 

@@ -14,6 +14,7 @@ from lplc.errors import InputError
 from lplc.experiment.config import load_config
 from lplc.features import deep
 from lplc.features.deep import Deep
+from lplc.sources import source_digest
 
 
 @pytest.fixture
@@ -101,3 +102,9 @@ def test_a_models_folder_is_relative_to_the_config():
 def test_a_config_loads_without_torch():
     program = "import sys, lplc.workflows.run as r; r.load_config('flowers102'); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_the_key_covers_the_networks_code_before_and_after_it_is_imported(deep_extra):
+    import lplc.features.network  # noqa: F401
+
+    assert Deep.source == source_digest("lplc.features.deep", "lplc.features")
