@@ -14,24 +14,34 @@ from lplc.errors import InputError, counted
 
 log = logging.getLogger(__name__)
 
-_PARTS = {"train": "train", "val": "validation", "valid": "validation", "validation": "validation", "test": "test"}
-# Photos that Pillow cannot decode. To skip them would change the data set without a word.
-_UNREAD = (".heic", ".heif", ".avif", ".jp2", ".jxl", ".dng", ".cr2", ".nef")
+_PARTS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation"], "validation"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+# Photos that lplc cannot decode. To skip them would change the data set without a word.
+_UNREAD = {f".{kind}" for kind in "heic heif avif jp2 jxl dng cr2 cr3 nef arw raf orf rw2 pef srw".split()}  # noqa: SIM905
 
 
 def read_folder(folder: Path) -> Samples:
     """Classes may lie below ``train``, ``test`` and ``val``, which then give the official split."""
     skipped: list[Path] = []
-    files = list(_images_below(folder, skipped, ()))
-    tops = {path.relative_to(folder).parts[0].lower() for path in files if path.parent != folder}
-    depth = int({"train", "test"} <= tops <= _PARTS.keys())
+    files = {path.relative_to(folder).parts: path for path in _images_below(folder, skipped, ())}
+    # A folder `train` with no folders in it is a class of vehicles.
+    depth = int(any(len(steps) > 2 and steps[0].lower() in _PARTS for steps in files))
     found = []
-    for path in files:
-        steps = path.relative_to(folder).parts
-        if len(steps) > depth + 1:
-            found.append((steps[depth], steps, path))
-        else:
+    for steps, path in sorted(files.items()):
+        if depth and len(steps) > 1 and steps[0].lower() not in _PARTS:
+            raise InputError(
+                f"{folder} has classes below folders such as train and test, and also images in {steps[0]}. "
+                "Move that folder away, or point dataset.path at the one folder that holds the classes."
+            )
+        if len(steps) <= depth + 1:
             skipped.append(path)
+        elif path.suffix.lower() in _UNREAD:
+            raise InputError(f"{path} has a format that lplc does not read. Convert it to JPEG or PNG")
+        else:
+            found.append((steps[depth], steps, path))
     if not found:
         raise InputError(f"{folder} has no images in folders of their class, such as {folder / 'cat' / '1.jpg'}")
     if skipped:
@@ -50,7 +60,7 @@ def _images_below(folder: Path, skipped: list[Path], above: tuple[Path, ...]) ->
             skipped.append(path)
         elif os.fsencode(path.name).decode(errors="replace") != path.name:
             raise InputError(f"the name of {os.fspath(path)!a} is not UTF-8 text. Rename it")
-        elif path.is_dir():
+        elif path.is_dir() and any(path.iterdir()):
             yield from _images_below(path, skipped, (*above, folder.resolve()))
         elif _is_image(path):
             yield path
@@ -60,9 +70,7 @@ def _images_below(folder: Path, skipped: list[Path], above: tuple[Path, ...]) ->
 
 def _is_image(path: Path) -> bool:
     """By the extension, so that a damaged file is reported; without a known one, by the content."""
-    if path.suffix.lower() in _UNREAD:
-        raise InputError(f"{path} has a format that lplc does not read. Convert it to JPEG or PNG")
-    if Image.registered_extensions().get(path.suffix.lower()) in FORMATS:
+    if path.suffix.lower() in _UNREAD or Image.registered_extensions().get(path.suffix.lower()) in FORMATS:
         return True
     if not path.is_file():
         return False

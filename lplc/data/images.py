@@ -1,5 +1,7 @@
 """Images as a viewer shows them: upright, opaque, and with levels from 0 to 255."""
 
+import hashlib
+import io
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from lplc.errors import InputError
 
@@ -16,15 +18,22 @@ FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP")
 _WHITE = {"I": 65535, "F": 1}
 
 
-def decode(path: Path) -> Image.Image:
-    """In the mode L, F or RGB."""
+def decode(path: Path, digest: str | None = None) -> Image.Image:
+    """In the mode L, F or RGB, with the path as ``info["file"]``. ``digest`` is what the file must still have."""
     try:
+        content = path.read_bytes()
+        if digest not in (None, hashlib.sha256(content).hexdigest()):
+            raise ValueError("it changed during this run; run the command again")
         # Pillow warns of damaged metadata, and of a size at half of its limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
-            image.load()
-            return _plain(ImageOps.exif_transpose(image))
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if (image.format, image.mode) == ("TIFF", "I"):
+                raise ValueError("its signed or 32-bit levels have no known range; save it with 8 or 16 bits")
+            plain = _plain(ImageOps.exif_transpose(image))
     except Exception as error:  # a damaged file makes Pillow raise almost any type
-        raise InputError(f"{path} is not a readable image ({error})") from error
+        cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
+        raise InputError(f"{path} is not a readable image ({cause})") from error
+    plain.info["file"] = str(path)
+    return plain
 
 
 def _plain(image: Image.Image) -> Image.Image:
@@ -49,7 +58,8 @@ class Images:
         return len(self.sources)
 
     def __iter__(self) -> Iterator[Image.Image]:
-        return (decode(source) if isinstance(source, Path) else source for source in self.sources)
+        for source, digest in zip(self.sources, self.digests, strict=True):
+            yield decode(source, digest) if isinstance(source, Path) else source
 
     def take(self, positions: Iterable[int]) -> Self:
         chosen = list(positions)

@@ -1,5 +1,6 @@
 """The loader ``table``: a matrix of features and its labels, in a NumPy ``.npz`` file."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from lplc.data.samples import Samples, numbered
 from lplc.errors import InputError
 from lplc.files import array_digest, value_digest
+
+log = logging.getLogger(__name__)
 
 _USUAL_NAMES = {"samples": ("X", "x", "features", "fea", "data"), "labels": ("y", "Y", "labels", "gnd", "target")}
 
@@ -53,7 +56,13 @@ def _labels(path: Path, targets: NDArray[Any]) -> NDArray[Any]:
         raise InputError(
             f"{path}: the labels must be one number or text a sample, not {targets.dtype} of shape {targets.shape}"
         )
-    targets = np.char.decode(targets.ravel()) if targets.dtype.kind == "S" else targets.ravel()
+    try:
+        targets = np.char.decode(targets.ravel()) if targets.dtype.kind == "S" else targets.ravel()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: the label {error.object!r} is not UTF-8. Save the labels as text") from error
+    if targets.dtype.kind == "U" and (odd := np.isin(targets, ["nan", "None"])).any():
+        # Either may be a real name, and it is also what a missing label becomes as text.
+        log.warning("%s: sample %d has the label %s, which counts as a class.", path, odd.argmax() + 1, targets[odd][0])
     missing = np.char.strip(targets) == "" if targets.dtype.kind == "U" else ~np.isfinite(targets)
     if missing.any():
         raise InputError(f"{path}: sample {missing.argmax() + 1} has no label")

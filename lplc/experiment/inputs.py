@@ -29,6 +29,7 @@ class Inputs:
     splits: list[Split]
     features: list[Features]  # for each split; they differ only where a step learns from the training part
     digests: list[str]  # of each split's features, with the labels
+    steps: list[dict[str, Any]]  # each one's options or weights, code and libraries
 
     def test_copies(self) -> list[int]:
         """For each split, the number of test samples whose file or row equals a training sample's."""
@@ -44,7 +45,8 @@ def prepare(config: Config, samples: Samples, cores: Cores, *, may_compute: bool
     pipeline = Pipeline(config.features, samples.values, _DECODER, cores, Cache(may_compute))
     features = [pipeline.features(split.train) for split in splits]
     labels = array_digest(samples.labels.astype("<i8"))
-    return Inputs(samples, splits, features, [value_digest([pipeline.digest(own), labels]) for own in features])
+    digests = [value_digest([pipeline.digest(own), labels]) for own in features]
+    return Inputs(samples, splits, features, digests, pipeline.identities)
 
 
 def load_inputs(config: Config, cores: Cores) -> Inputs:

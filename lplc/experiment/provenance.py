@@ -5,7 +5,6 @@ import platform
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,8 @@ from lplc import __version__
 from lplc.files import PACKAGE
 
 
-def provenance(more_packages: Iterable[str] = ()) -> dict[str, Any]:
-    packages = {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn", "pillow", *more_packages)}
+def provenance() -> dict[str, Any]:
+    packages = {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn", "pillow")}
     return {
         "versions": {"lplc": __version__, "python": platform.python_version(), **packages},
         "commit": _commit(),

@@ -231,6 +231,7 @@ def _step(given: Any) -> Step:
         raise ValueError(unknown("feature step", name, STEPS))
     if isinstance(options, dict):
         _refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
+        options = {key: value for key, value in options.items() if value is not None}
     try:
         return STEPS[name].model_validate({} if options is None else options)
     except ValidationError as error:

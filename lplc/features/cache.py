@@ -17,7 +17,7 @@ import numpy as np
 from filelock import FileLock
 
 from lplc.errors import InputError, counted
-from lplc.features.step import Images, Matrix, State
+from lplc.features.step import Images, Matrix, NotCachedError, State
 from lplc.files import CACHE_ADVICE, cache_folder, replacing, value_digest, write_atomically, writing_to
 from lplc.progress import progress_bar
 
@@ -25,10 +25,6 @@ log = logging.getLogger(__name__)
 
 CHUNK = 128  # images; the most work that a worker loses in an interruption
 _DAMAGE = (OSError, ValueError, EOFError, BadZipFile)
-
-
-class NotCachedError(Exception):
-    """A cache that may not compute lacks something."""
 
 
 @dataclass(frozen=True)
@@ -47,26 +43,26 @@ class Cache:
                         np.savez(file, allow_pickle=False, **state)
         return state
 
-    def matrix(self, name: str, key: str, n_rows: int, blocks: Callable[[], Iterable[Matrix]]) -> Matrix:
-        """The blocks of rows, one below the other and mapped from the disk."""
+    def matrix(self, name: str, key: str, n_rows: int, blocks: Callable[[], Iterable[Matrix]]) -> Path:
+        """The .npy file with the blocks of rows, one below the other."""
         path = _folder(name, key) / "features.npy"
         if _mapped(path) is None:
             with self._working(path.parent):
                 if _mapped(path) is None:
                     _write_matrix(path, n_rows, blocks())
-        return np.load(path, mmap_mode="r")
+        return path
 
     def image_rows(
         self, name: str, key: str, images: Images, extract: Callable[[Sequence[Images]], Generator[Matrix]]
-    ) -> Matrix:
-        """A row for each image, mapped from the disk. Here the key leaves out the images."""
+    ) -> Path:
+        """The .npy file with a row for each image. Here the key leaves out the images."""
         path = _folder(name, key) / f"{value_digest(list(images.digests))}.npy"
         if _mapped(path) is None:
             with self._working(path.parent):
                 if _mapped(path) is None:
                     _extract_missing(name, path.parent, images, extract)
                     _join(path, images.digests)
-        return np.load(path, mmap_mode="r")
+        return path
 
     @contextmanager
     def _working(self, folder: Path) -> Iterator[None]:

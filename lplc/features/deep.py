@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from lplc.errors import InputError
-from lplc.features.step import Extractor, Images, ImageStep, Matrix, State
+from lplc.features.step import Extractor, Images, ImageStep, Matrix, NotCachedError, State
 from lplc.files import file_digest, value_digest
 
 # What a model's folder holds of it. From the Hub, only the first two are taken: they are plain data.
@@ -29,9 +29,17 @@ class Deep(ImageStep):
         model = Path(self.model).name if Path(self.model).is_absolute() else self.model
         return f"pooled output of {model}{f' at {self.revision}' if self.revision else ''}"
 
-    def identity(self) -> list[Any]:
+    def require_packages(self) -> None:
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise InputError(
+                "features: the step deep needs PyTorch and transformers. Install them: "
+                "pip install 'torch>=2.6' 'transformers>=5.5', or in a clone of lplc, pip install '.[deep]'"
+            )
+
+    def identity(self, *, may_download: bool = True) -> dict[str, Any]:
         """The model counts by its content, so new weights under an old name miss the cache."""
-        return [self.name, _content(self._folder()), *self._software()]
+        self.require_packages()
+        return {**super().identity(), "options": {"weights": _content(self._folder(may_download))}}
 
     def most_workers(self) -> int | None:
         """On the CPU, a copy of the network for each core is twice as fast as threads that share one."""
@@ -40,7 +48,7 @@ class Deep(ImageStep):
         return 1 if accelerator() else None
 
     def extractor(self, state: State) -> Extractor:
-        folder = self._folder()
+        folder = self._folder(may_download=False)  # the copy that `identity` saw
         return partial(self._rows, folder, _content(folder))
 
     def _rows(self, folder: Path, content: str, images: Images) -> Matrix:
@@ -55,16 +63,20 @@ class Deep(ImageStep):
         except (RuntimeError, TypeError, ValueError) as error:
             raise self._failure("failed on the images", error) from error
 
-    def _folder(self) -> Path:
-        _require_extra()
+    def _folder(self, may_download: bool = True) -> Path:
         if Path(self.model).is_dir():
             return Path(self.model)
+        if Path(self.model).is_absolute():
+            raise InputError(f"features: deep.model: there is no folder {self.model}")
         from huggingface_hub import snapshot_download
 
+        options = {"revision": self.revision, "allow_patterns": list(_MODEL_FILES[:2])}
         try:
             # With no network, this gives the copy of an earlier download.
-            return Path(snapshot_download(self.model, revision=self.revision, allow_patterns=list(_MODEL_FILES[:2])))
+            return Path(snapshot_download(self.model, local_files_only=not may_download, **options))
         except Exception as error:
+            if not may_download:
+                raise NotCachedError from error
             raise self._failure("is no folder, and the Hugging Face Hub did not give it", error) from error
 
     def _failure(self, problem: str, error: Exception) -> InputError:
@@ -77,11 +89,3 @@ def _content(folder: Path) -> str:
         return value_digest({path.name: file_digest(path) for pattern in _MODEL_FILES for path in folder.glob(pattern)})
     except OSError as error:
         raise InputError(f"features: deep.model: cannot read {error.filename}: {error.strerror}") from error
-
-
-def _require_extra() -> None:
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise InputError(
-            "features: the step deep needs PyTorch and transformers. Install them: "
-            "pip install 'torch>=2.6' 'transformers>=5.5', or in a clone of lplc, pip install '.[deep]'"
-        )

@@ -41,14 +41,12 @@ class PCA(Learning, RowStep):
     def fit(self, values: Matrix) -> State:
         self.check(*values.shape)
         mean = values.mean(axis=0, dtype=np.float64)
-        size = max(values.max(), -values.min())
+        sizes = np.maximum(values.max(axis=0), -values.min(axis=0), dtype=np.float64)
         values -= mean
         wide = len(values) < values.shape[1]
         variances, vectors = _eigen(values.T if wide else values)
-        # Below this lies the rounding of the scatter matrix, or of the float32 features themselves.
-        noise = max(10 * np.finfo(variances.dtype).eps * variances[0], max(values.shape) * (1e-7 * float(size)) ** 2)
-        if (rank := int((variances > noise).sum())) < self.n_components:
-            raise self._too_many(rank, "some of the samples or features that it is fitted on depend on others")
+        variances = variances[: self.n_components]
+        self._require_rank(variances > 10 * np.finfo(variances.dtype).eps * variances[0])
         components = np.ascontiguousarray(vectors[:, : self.n_components].T, dtype=np.float32)
         del vectors
         if wide:
@@ -56,13 +54,21 @@ class PCA(Learning, RowStep):
         for component in components:
             # An eigenvector's sign is LAPACK's choice. Its largest entry decides it here.
             component /= np.linalg.norm(component) * np.sign(component[np.abs(component).argmax()])
+        # The first test was against the rounding of the scatter matrix. This is that of the float32 features.
+        rounding = np.array([np.sum((1e-7 * sizes * component) ** 2) for component in components])
+        self._require_rank(variances > max(values.shape) * rounding)
         return {"mean": mean.astype(np.float32), "components": components}
 
     def apply(self, rows: Matrix, state: State) -> Matrix:
         return (rows - state["mean"]) @ state["components"].T
 
     def describe(self) -> str:
-        return f"PCA to {self.n_components} dimensions"
+        return f"PCA to {counted(self.n_components, 'dimension')}"
+
+    def _require_rank(self, real: NDArray[np.bool_]) -> None:
+        if not real.all():
+            cause = "some of the samples or features that it is fitted on depend on others, or are tiny beside them"
+            raise self._too_many(int(real.argmin()), cause)
 
     def _too_many(self, most: int, cause: str, *, more_samples: bool = False) -> InputError:
         way_out = ", or fit it on all samples with `fit_on: all`" if more_samples and self.fit_on == "train" else ""

@@ -5,13 +5,14 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from lplc.errors import InputError, counted
+from lplc.errors import InputError
 from lplc.features.cache import Cache
 from lplc.features.step import Extractor, Images, ImageStep, Learning, Matrix, RowStep, State, Step
 from lplc.files import array_digest, value_digest
@@ -26,11 +27,12 @@ _BLOCK_ENTRIES = 2**23
 class Features:
     """A row for each sample: a matrix that all workers share, and the cheap steps that are left to its reader."""
 
-    stored: NDArray[Any]
+    source: Path | NDArray[Any]  # an .npy file, which is mapped only while it is read
     pending: tuple[tuple[RowStep, State], ...] = ()
 
-    def __len__(self) -> int:
-        return len(self.stored)
+    @property
+    def stored(self) -> NDArray[Any]:
+        return np.load(self.source, mmap_mode="r") if isinstance(self.source, Path) else self.source
 
     def __getitem__(self, positions: NDArray[Any]) -> Matrix:
         """A new array with these samples' rows."""
@@ -49,9 +51,10 @@ class Features:
         return width
 
     def blocks(self, positions: NDArray[Any]) -> Iterator[Matrix]:
-        size = max(1, _BLOCK_ENTRIES // max(self.stored.shape[1], self.width))
+        stored = self.stored
+        size = max(1, _BLOCK_ENTRIES // max(stored.shape[1], self.width))
         for first in range(0, len(positions), size):
-            rows = np.asarray(self.stored[positions[first : first + size]])
+            rows = np.asarray(stored[positions[first : first + size]])
             for step, state in self.pending:
                 rows = step.apply(rows, state)
             yield rows
@@ -64,9 +67,10 @@ class Pipeline:
         self, steps: Sequence[Step], values: Images | NDArray[Any], origin: str, cores: Cores, cache: Cache
     ) -> None:
         self.steps, self.values, self.origin, self.cores, self.cache = steps, values, origin, cores, cache
-        self._identities = [step.identity() for step in steps]
+        self.identities = [step.identity(may_download=cache.may_compute) for step in steps]
+        self._announced: set[str] = set()
         self._done: dict[str, Features] = {}
-        self._digests: dict[int, str] = {}
+        self._digests: dict[Path | None, str] = {}
 
     def features(self, train: NDArray[Any]) -> Features:
         """With the steps that learn fitted on these samples, or on all where they say so."""
@@ -75,10 +79,10 @@ class Pipeline:
         self._check(seen)
         if isinstance(self.values, np.ndarray):
             features: Any = Features(self.values)
-            key = self._content(self.values)
+            key = self._content(features)
         else:
             features, key = None, value_digest([self.origin, list(self.values.digests)])
-        for step, identity, positions in zip(self.steps, self._identities, seen, strict=True):
+        for step, identity, positions in zip(self.steps, self.identities, seen, strict=True):
             key = value_digest([key, identity, array_digest(positions)])
             if key not in self._done:
                 with threadpool_limits(self.cores.total):
@@ -91,13 +95,20 @@ class Pipeline:
 
     def digest(self, features: Features) -> str:
         """Of the numbers themselves where they are stored, so that it also tells a GPU's rounding from a CPU's."""
-        pending = [[step.identity(), _state_digest(state)] for step, state in features.pending]
-        return value_digest([self._content(features.stored), pending])
+        pending = [[self.identities[self.steps.index(step)], _state_digest(state)] for step, state in features.pending]
+        return value_digest([self._content(features), pending])
 
-    def _content(self, matrix: NDArray[Any]) -> str:
-        if id(matrix) not in self._digests:  # this object keeps every matrix alive
-            self._digests[id(matrix)] = array_digest(matrix)
-        return self._digests[id(matrix)]
+    def _content(self, features: Features) -> str:
+        place = features.source if isinstance(features.source, Path) else None  # only the input is in memory
+        if place not in self._digests:
+            self._digests[place] = array_digest(features.stored)
+        return self._digests[place]
+
+    def _fit(self, step: Learning, values: Any) -> State:
+        if step.learns not in self._announced:
+            self._announced.add(step.learns)
+            log.info("Fitting %s on %s.", step.learns, "all samples" if step.fit_on == "all" else "each training part")
+        return step.fit(values)
 
     def _check(self, seen: list[NDArray[Any]]) -> None:
         """Before any work, as far as the shapes are known."""
@@ -107,13 +118,13 @@ class Pipeline:
                 step.check(len(positions), width)
             width = step.width(width)
 
-    def _of_images(self, step: ImageStep, identity: list[Any], seen: NDArray[Any]) -> Features:
+    def _of_images(self, step: ImageStep, identity: dict[str, Any], seen: NDArray[Any]) -> Features:
         assert not isinstance(self.values, np.ndarray)
         state: State = {}
         if isinstance(step, Learning):
             images = self.values.take(seen)
             key = value_digest([self.origin, identity, list(images.digests)])
-            state = self.cache.state(step.name, key, lambda: _fit(step, images))
+            state = self.cache.state(step.name, key, lambda: self._fit(step, images))
         key = value_digest([self.origin, identity, _state_digest(state)])
         return Features(self.cache.image_rows(step.name, key, self.values, partial(self._extract, step, state)))
 
@@ -134,15 +145,10 @@ class Pipeline:
             return applied(step.fit(features[seen]) if isinstance(step, Learning) else step.draw(features.width))
 
         def blocks() -> Iterator[Matrix]:
-            state = _fit(step, features[seen]) if isinstance(step, Learning) else step.draw(features.width)
-            return applied(state).blocks(np.arange(len(features)))
+            state = self._fit(step, features[seen]) if isinstance(step, Learning) else step.draw(features.width)
+            return applied(state).blocks(np.arange(len(self.values)))
 
-        return Features(self.cache.matrix(step.name, key, len(features), blocks))
-
-
-def _fit(step: Learning, values: Any) -> State:
-    log.info("Fitting %s on %s.", step.learns, counted(len(values), "sample"))
-    return step.fit(values)
+        return Features(self.cache.matrix(step.name, key, len(self.values), blocks))
 
 
 def _rows(extractor: Extractor, images: Images) -> Matrix | InputError:

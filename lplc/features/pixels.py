@@ -47,8 +47,8 @@ class Framed(ImageByImage):
         left, top, right, bottom = self.crop
         if right > image.width or bottom > image.height:
             raise InputError(
-                f"features: {self.name}.crop {self.crop} reaches outside an image that is {image.width} wide "
-                f"and {image.height} high. It is [left, top, right, bottom], in pixels."
+                f"features: {self.name}.crop {self.crop} reaches outside {image.info.get('file', 'an image')}, "
+                f"which is {image.width} wide and {image.height} high. It is [left, top, right, bottom], in pixels."
             )
         return image.crop((left, top, right, bottom))
 

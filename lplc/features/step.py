@@ -19,6 +19,10 @@ State = dict[str, NDArray[Any]]  # what a step has learned or drawn
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
+class NotCachedError(Exception):
+    """Something would have to be computed or downloaded, and that was not allowed."""
+
+
 class Images(Protocol):
     """Images in the mode L, F or RGB, with levels from 0 to 255."""
 
@@ -55,12 +59,13 @@ class Step(BaseModel):
         """The number of features that it makes of so many. None is a number that only running can tell."""
         return n_given
 
-    def identity(self) -> list[Any]:
-        """All that its result depends on, beside its input and its state."""
-        return [self.name, self.model_dump(exclude={"fit_on"}), *self._software()]
+    def require_packages(self) -> None:
+        """Raise ``InputError`` if it needs an extra that is not installed."""
 
-    def _software(self) -> list[str]:
-        return [self.source, *map(metadata.version, self.libraries)]
+    def identity(self, *, may_download: bool = True) -> dict[str, Any]:
+        """All that its result depends on, beside its input and its state."""
+        versions = {name: metadata.version(name) for name in self.libraries}
+        return {"step": self.name, "options": self.model_dump(exclude={"fit_on"}), "source": self.source, **versions}
 
 
 class Learning(Step):

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from lplc.errors import InputError
+from lplc.errors import InputError, counted
 from lplc.features.step import MOST_FEATURES, Learning, Matrix, RowStep, Seed, State
 
 _MOST_PROJECTION_ENTRIES = 2**29
@@ -80,4 +80,4 @@ class RandomProjection(RowStep):
         return rows @ state["matrix"].T
 
     def describe(self) -> str:
-        return f"random projection to {self.n_components} dimensions"
+        return f"random projection to {counted(self.n_components, 'dimension')}"

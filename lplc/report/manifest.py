@@ -33,6 +33,7 @@ def build_manifest(
             "terms": dataset.terms,
             "citation": dataset.citation,
             "features": [step.describe() for step in config.features],
+            "steps": inputs.steps,
             "fitted": [[step.learns, step.fit_on] for step in config.features if isinstance(step, Learning)],
             "n_features": inputs.features[0].width,
             "n_splits": len(inputs.splits),
@@ -48,7 +49,7 @@ def build_manifest(
             }
             for name, records in finished.items()
         },
-        **provenance(name for step in config.features for name in step.libraries),
+        **provenance(),
         "workers": cores.workers,
         "threads": cores.threads,
     }

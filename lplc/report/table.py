@@ -4,6 +4,7 @@ It reads only the summary and the manifest, so it can be rebuilt from a result f
 """
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 from statistics import fmean
@@ -131,7 +132,9 @@ def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
         remarks = [row["note"]] if "note" in row else []
         if outcome["errors"]:
             remarks.append(f"Failed on {planned - n_splits} of {counted(planned, 'split')}: {outcome['errors'][0]}")
-        remarks += [f"The method warned: {warning}" for warning in outcome["warnings"][:3]]
+        # Splits can give one warning with different figures.
+        kinds = {re.sub(r"[\d.]+", "", warning): warning for warning in outcome["warnings"]}
+        remarks += [f"The method warned: {warning}" for warning in list(kinds.values())[:3]]
         if remarks:
             yield f"Row {name}: {' '.join(map(_sentence, remarks))}"
 

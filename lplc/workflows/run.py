@@ -19,7 +19,7 @@ from lplc.experiment.layers import Layer, setting
 from lplc.experiment.plan import plan
 from lplc.experiment.records import Record
 from lplc.experiment.schema import Config
-from lplc.features.cache import NotCachedError
+from lplc.features.step import NotCachedError
 from lplc.files import user_path
 from lplc.report import frames
 from lplc.report.folder import claim, refuse_foreign, store_of, write_results
@@ -112,6 +112,8 @@ def request(
     config = load_config(name_or_path, [*layers, *shortcuts])
     if methods is not None:
         config = select_rows(config, methods.split(",") if isinstance(methods, str) else methods)
+    for step in config.features:
+        step.require_packages()
     if check:
         require_checkable(config, load_config(name_or_path))
     if out == "":

@@ -118,7 +118,9 @@ def offer(server, monkeypatch):
 
 def kept_files():
     return {
-        path.name: path.read_bytes() for path in Path("cache/data").rglob("*") if path.is_file() and path.suffix != ".lock"
+        path.name: path.read_bytes()
+        for path in Path("cache/data").rglob("*")
+        if path.is_file() and path.suffix != ".lock"
     }
 
 

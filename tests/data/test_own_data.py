@@ -61,9 +61,29 @@ def test_levels_of_no_known_range_are_refused():
         decode(Path("float.tiff"))
 
 
+def test_levels_of_32_bits_are_refused():
+    Image.fromarray(LEVELS.astype("i4")).save("wide.tiff")
+    with pytest.raises(InputError, match="32-bit levels have no known range"):
+        decode(Path("wide.tiff"))
+
+
+def test_a_file_that_changes_after_it_was_listed_is_refused():
+    save("p/a/1.png")
+    images = read_folder(Path("p")).values
+    GREY.rotate(180).save("p/a/1.png")
+    with pytest.raises(InputError, match=r"1.png .* changed during this run"):
+        list(images)
+
+
+@pytest.mark.parametrize("parts", [("train", "val"), ("Training", "Testing"), ("train",)])
+def test_parts_are_never_classes(parts):
+    save(*(f"p/{part}/{kind}/1.png" for part in parts for kind in "abc"))
+    assert read_folder(Path("p")).classes == ["a", "b", "c"]
+
+
 def test_clutter_is_neither_sample_nor_class(caplog):
     save("p/b/2.png", "p/b/more/1.PNG", "p/a b é/subject01.happy")
-    save("p/__MACOSX/b/x.png", "p/b/.ipynb_checkpoints/x.png", "p/b/._2.png", "p/overview.png")
+    save("p/__MACOSX/b/x.png", "p/b/.ipynb_checkpoints/x.png", "p/b/._2.png", "p/overview.png", "p/cover.heic")
     for name in ["p/.DS_Store", "p/b/Thumbs.db", "p/b/Readme.txt"]:
         Path(name).write_text("P1 is the first person")
     Path("p/empty").mkdir()
@@ -71,7 +91,7 @@ def test_clutter_is_neither_sample_nor_class(caplog):
     samples = read_folder(Path("p"))
     assert samples.names == ["a b é/subject01.happy", "b/2.png", "b/more/1.PNG"]
     assert (samples.classes, samples.labels.tolist(), samples.parts) == (["a b é", "b"], [0, 1, 1], None)
-    assert "Skipped 7 items" in caplog.text
+    assert "Skipped 9 items" in caplog.text
 
 
 @pytest.mark.parametrize(("protocol", "n_train"), [({}, 4), ({"use_validation": False}, 2)])
@@ -92,6 +112,8 @@ def test_train_val_and_test_folders_are_an_official_split(small, protocol, n_tra
         (["p/1.png"], "no images in folders of their class"),
         (["p/a/1.png"], "only the class 'a'"),
         (["p/a/1.png", "p/b/1.HEIC"], "1.HEIC has a format that lplc does not read"),
+        (["p/train/a/1.png", "p/test/a/1.png", "p/figures/1.png"], "also images in figures"),
+        (["p/train/1.png", "p/car/1.png"], "has no official split"),
         (["p/a/1.png", "p/b/1.png"], "has no official split"),
         (["p/train/a/1.png", "p/train/b/1.png", "p/test/a/1.png"], "no test sample of class 'b'"),
     ],
@@ -138,6 +160,11 @@ def test_text_labels_stay_as_typed(kind):
     assert table({"X": X, "y": np.array(["NA", "007", "7", "7"], kind)}).classes == ["007", "7", "NA"]
 
 
+def test_a_label_that_looks_missing_is_pointed_out(caplog):
+    table({"X": X, "y": np.array(["a", "b", np.nan, "a"])})
+    assert "sample 3 has the label nan" in caplog.text
+
+
 def test_a_square_matrix_needs_its_layout():
     arrays = {"X": X[:3], "y": Y[:3]}
     with pytest.raises(InputError, match=r"square. Set dataset.layout"):
@@ -151,6 +178,7 @@ def test_a_square_matrix_needs_its_layout():
         ({"a": X, "b": Y}, "holds a, b: name one in dataset.samples"),
         ({"X": X, "y": Y, "labels": Y}, "name one in dataset.labels"),
         ({"X": X, "y": Y.astype(object)}, "Python objects in y"),
+        ({"X": X, "y": [b"caf\xe9", b"a", b"a", b"a"]}, "is not UTF-8"),
         ({"X": X, "y": Y[:2]}, r"\(4, 3\), and 2 labels do not fit"),
         ({"X": X[..., None], "y": Y}, "must be a matrix"),
         ({"X": X, "y": np.eye(4)}, "one number or text a sample"),

@@ -107,7 +107,9 @@ def test_a_changed_option_misses(extract, textures, change):
     assert not np.array_equal(before, after)
 
 
-@pytest.mark.parametrize("change", [(Pixels, "source", "new"), (step.metadata, "version", str)], ids=["code", "library"])
+@pytest.mark.parametrize(
+    "change", [(Pixels, "source", "new"), (step.metadata, "version", str)], ids=["code", "library"]
+)
 def test_changed_code_or_libraries_miss(extract, textures, work, monkeypatch, change):
     extract([Pixels()], textures)
     monkeypatch.setattr(*change)
@@ -200,3 +202,12 @@ def test_the_table_discloses_what_was_fitted_on_test_samples(config, cli):
     table = cli("run", config(*steps), "--jobs", 1).stdout
     assert "Fitted on all samples, test samples included, without their labels: the codebook and the PCA." in table
     assert "Fitted on the training part of each split: the mean." in table
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="counts the open files")
+def test_a_matrix_for_each_split_holds_no_file_open(small):
+    config = load_config(small(features=[{"pca": {"n_components": 2, "fit_on": None}}]))
+    before = len(list(Path("/dev/fd").iterdir()))
+    inputs = load_inputs(config, Cores(1, 1))
+    assert len(set(inputs.digests)) == 3
+    assert len(list(Path("/dev/fd").iterdir())) <= before

@@ -13,8 +13,12 @@ from PIL import Image
 from lplc.errors import InputError
 from lplc.experiment.config import load_config
 from lplc.features import deep
+from lplc.features.cache import Cache
 from lplc.features.deep import Deep
+from lplc.features.pipeline import Pipeline
+from lplc.features.step import NotCachedError
 from lplc.sources import source_digest
+from lplc.workers import Cores
 
 
 @pytest.fixture
@@ -86,10 +90,26 @@ def test_a_name_that_the_hub_lacks_is_named(extract, textures, monkeypatch, deep
         extract([Deep(model="no/such")], textures)
 
 
-def test_without_the_extra_the_message_says_how_to_install_it(extract, textures, monkeypatch):
+def test_without_the_extra_the_message_says_how_to_install_it_before_any_download(cli, monkeypatch):
     monkeypatch.setattr(deep, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install '.\[deep\]'"):
-        extract([Deep(model="microsoft/resnet-50")], textures)
+    monkeypatch.setattr("lplc.workflows.run.download_samples", pytest.fail)
+    result = cli("run", "flowers102")
+    assert (result.exit_code, "pip install '.[deep]'" in result.stderr) == (2, True)
+
+
+def test_a_dry_run_downloads_no_model(deep_extra, monkeypatch):
+    def hub(*_, local_files_only, **__):
+        raise OSError("not here") if local_files_only else pytest.fail("asked the Hub")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", hub)
+    with pytest.raises(NotCachedError):
+        Pipeline([Deep(model="org/name")], [], "test", Cores(1, 1), Cache(may_compute=False))
+
+
+def test_a_mistyped_folder_is_not_sought_on_the_hub(deep_extra):
+    Path("c.yaml").write_text("extends: flowers102\nfeatures: [deep: {model: ./nett}]")
+    with pytest.raises(InputError, match=r"there is no folder .*nett"):
+        load_config("c.yaml").features[0].identity()
 
 
 def test_a_models_folder_is_relative_to_the_config():

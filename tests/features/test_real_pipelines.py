@@ -27,11 +27,10 @@ def means(config, **options):
 
 
 def test_the_pyramid_tells_the_sample_apart_far_better_than_pixels(real_data):
-    dataset = {"loader": "images", "path": str(real_data(SAMPLE))}
+    dataset = {"loader": "caltech101", "path": str(real_data(SAMPLE))}
     steps = [{"spatial_pyramid": {"words": 256, "fit_on": "all"}}, "unit_norm"]
     steps += [{"pca": {"n_components": 150, "fit_on": "all"}}, "unit_norm"]
     pyramid, pixels = (means(variant("caltech101", dataset, own), splits=3) for own in (steps, ["pixels", "unit_norm"]))
-    print(pyramid, pixels)
     assert (pyramid > 70).all()
     assert (pyramid > pixels + 15).all()
 
@@ -39,16 +38,14 @@ def test_the_pyramid_tells_the_sample_apart_far_better_than_pixels(real_data):
 def test_dinov2_gives_the_stored_features_and_tells_the_sample_apart(real_data, deep_extra):
     with np.load(real_data(STORED)) as stored:
         rows, names = stored["X"].astype(float), stored["y"]
-    dataset = {"loader": "images", "path": str(real_data(SAMPLE))}
+    dataset = {"loader": "caltech101", "path": str(real_data(SAMPLE))}
     config = variant("caltech101", dataset, [{"deep": {"model": "facebook/dinov2-small"}}, "unit_norm"])
-    print(means(config, splits=3))
     assert (means(config, splits=3) > 90).all()
 
     inputs = load_inputs(load_config(config), Cores(1, 1))
     numbers = [(name.split("/")[0], int(name[-8:-4])) for name in inputs.samples.names]
     expected = np.array([rows[names == kind][number - 1] for kind, number in numbers])
     cosines = np.vecdot(inputs.features[0][np.arange(200)], expected) / np.linalg.norm(expected, axis=1)
-    print(np.sort(cosines)[[0, 5, 100]])
     # The stored ones were resized by other code, and computed in bfloat16.
     assert np.median(cosines) > 0.995
     assert cosines.min() > 0.9

@@ -46,14 +46,20 @@ def test_pca_agrees_with_scikit_learn(extract, monkeypatch, shape, most_in_float
     [
         (rows(20, 50), 10, "is 10, but it is fitted on 10 samples, .* at most 9 components.*fit_on: all"),
         (rows(20, 4), 5, "is 5, but there are only 4 features"),
-        (np.tile(rows(4, 50), (5, 1)), 4, "depend on others, which gives at most 3"),
-        (1e3 + rows(20, 2) @ rows(2, 6), 3, "depend on others, which gives at most 2"),
+        (np.tile(rows(4, 50), (5, 1)), 4, "depend on others.* which gives at most 3"),
+        (1e3 + rows(20, 2) @ rows(2, 6), 3, "depend on others.* which gives at most 2"),
         (np.ones((20, 5), "f4"), 1, "at most 0"),
     ],
 )
 def test_pca_refuses_more_components_than_the_data_has(extract, values, n_components, message):
     with pytest.raises(InputError, match=f"pca.n_components.*{message}"):
         extract([PCA(n_components=n_components)], values, train=range(10))
+
+
+def test_pca_takes_features_of_very_unequal_scales(extract):
+    values = rows(300, 6) * np.float32([1e6, 1, 1, 1, 1, 1])
+    expected = decomposition.PCA(6, svd_solver="full").fit(values.astype(float)).explained_variance_
+    assert_allclose(extract([PCA(n_components=6)], values).var(axis=0, ddof=1), expected, rtol=1e-2)
 
 
 def test_pca_refuses_before_the_extraction(extract, textures, tmp_path):
