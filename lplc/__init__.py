@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lplc.errors import InputError, ModelWarning, RunError
+    from lplc.experiment.model import Model
+    from lplc.experiment.model_file import load_model, save_model
     from lplc.methods import (
         CLSDDL,
         CRC,
@@ -57,16 +59,24 @@ __all__ = [
     "SVM",
     "WDSRC",
     "InputError",
+    "Model",
     "ModelWarning",
     "ProCRC",
     "Ridge",
     "RunError",
     "Softmax",
+    "load_model",
     "run",
+    "save_model",
 ]
 
 # Every other public name is an estimator. Imports wait for first use, so that `lplc --help` is quick.
-_HOMES = {**dict.fromkeys(["InputError", "ModelWarning", "RunError"], "lplc.errors"), "run": "lplc.workflows.run"}
+_HOMES = {
+    **dict.fromkeys(["InputError", "ModelWarning", "RunError"], "lplc.errors"),
+    **dict.fromkeys(["load_model", "save_model"], "lplc.experiment.model_file"),
+    "Model": "lplc.experiment.model",
+    "run": "lplc.workflows.run",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -27,6 +27,13 @@ def unknown(kind: str, name: str, valid: Iterable[str], like: str = "") -> str:
     return f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(choices) or 'none'}"
 
 
+def refuse_newer(what: object, version: int, known: int, way_out: str = "") -> None:
+    if version > known:
+        raise InputError(
+            f"{what} has format version {version}, and this lplc knows versions up to {known}. Upgrade lplc{way_out}."
+        )
+
+
 def counted(number: int, noun: str) -> str:
     """``1 split``, ``2 splits``."""
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

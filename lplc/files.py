@@ -87,6 +87,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed process left. The caller must hold the folder's lock."""
+    for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
+        draft.unlink()
+
+
 def write_atomically(texts: Mapping[Path, str]) -> None:
     """Write each text to its file. No file is replaced until all are on the disk, and none is ever partial."""
     with ExitStack() as stack:

@@ -4,17 +4,24 @@ import click
 
 from lplc import __version__
 from lplc.cli.data import data
+from lplc.cli.init import init
 from lplc.cli.methods import methods
+from lplc.cli.models import fit, predict
 from lplc.cli.run import run
 from lplc.cli.terminal import Program
 
 
-@click.group(cls=Program, commands=[run, data, methods], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Program,
+    commands=[run, init, fit, predict, data, methods],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="lplc")
 def main() -> None:
     """Run LPLC-HDL and its rivals on repeated splits of image sets, and write the tables.
 
     Try `lplc run digits`, which needs no download, then `lplc run yale`.
+    For your own data, start with `lplc init PATH`.
 
     \b
     LPLC_DATA   folders to search for data sets, separated like PATH

@@ -1,11 +1,15 @@
 """``lplc data``."""
 
+from typing import Any
+
 import click
+
+from lplc.cli import options
 
 
 @click.group()
 def data() -> None:
-    """List, download and verify the named data sets."""
+    """List, download and verify the named data sets, or look at a config's data."""
 
 
 @data.command("list")
@@ -33,3 +37,15 @@ def verify(name: str) -> None:
 
     for line in data.verify(name):
         click.echo(line)
+
+
+@data.command(short_help="Count a config's samples, and audit their duplicates.")
+@click.argument("config")
+@click.option("--out", metavar="DIR", help="The folder for the pictures and lists.  [default: results/<name>/data]")
+@options.settings("dataset.path=other")
+@options.jobs
+def show(config: str, layers: list[Any], **given: Any) -> None:
+    """Count the samples of each class in CONFIG's data, draw a montage, and list exact and near duplicates."""
+    from lplc.workflows.show import show
+
+    click.echo(show(config, layers, **given))

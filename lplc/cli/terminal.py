@@ -25,7 +25,7 @@ class _AboveTheBar(logging.Handler):
 @contextmanager
 def _terminal() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log, handler = logging.getLogger("lplc"), _AboveTheBar()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
@@ -48,6 +48,9 @@ class Program(click.Group):
         except (InputError, RunError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)
+        except MemoryError as error:
+            click.echo(f"Error: the memory ran out. {error}".rstrip() + " What was finished is kept.", err=True)
+            ctx.exit(1)
         except KeyboardInterrupt:
             click.echo("\nInterrupted. What was finished is kept, and the same command goes on from there.", err=True)
             ctx.exit(_INTERRUPTED)

@@ -9,16 +9,11 @@ from pathlib import Path
 from PIL import Image
 
 from lplc.data.images import FORMATS
-from lplc.data.samples import Samples, image_files
+from lplc.data.samples import PARTS, Samples, image_files
 from lplc.errors import InputError, counted
 
 log = logging.getLogger(__name__)
 
-_PARTS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation"], "validation"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
 # Photos that lplc cannot decode. To skip them would change the data set without a word.
 _UNREAD = {f".{kind}" for kind in "heic heif avif jp2 jxl dng cr2 cr3 nef arw raf orf rw2 pef srw".split()}  # noqa: SIM905
 
@@ -28,10 +23,10 @@ def read_folder(folder: Path) -> Samples:
     skipped: list[Path] = []
     files = {path.relative_to(folder).parts: path for path in _images_below(folder, skipped, ())}
     # A folder `train` with no folders in it is a class of vehicles.
-    depth = int(any(len(steps) > 2 and steps[0].lower() in _PARTS for steps in files))
+    depth = int(any(len(steps) > 2 and steps[0].lower() in PARTS for steps in files))
     found = []
     for steps, path in sorted(files.items()):
-        if depth and len(steps) > 1 and steps[0].lower() not in _PARTS:
+        if depth and len(steps) > 1 and steps[0].lower() not in PARTS:
             raise InputError(
                 f"{folder} has classes below folders such as train and test, and also images in {steps[0]}. "
                 "Move that folder away, or point dataset.path at the one folder that holds the classes."
@@ -48,8 +43,21 @@ def read_folder(folder: Path) -> Samples:
         first = min(skipped).relative_to(folder)
         log.info("Skipped %s, such as %s: not images in a class's folder.", counted(len(skipped), "item"), first)
     found.sort()
-    parts = [_PARTS[steps[0].lower()] for _, steps, _ in found] if depth else None
+    parts = [PARTS[steps[0].lower()] for _, steps, _ in found] if depth else None
     return image_files(folder, [(name, path) for name, _, path in found], parts)
+
+
+def images_at(path: Path) -> list[Path]:
+    """A file itself, or the images at any depth below a folder."""
+    if not path.is_dir():
+        return [path]
+    skipped: list[Path] = []
+    found = sorted(_images_below(path, skipped, ()))
+    if not found:
+        raise InputError(f"{path} has no images")
+    if skipped:
+        log.info("Skipped %s, such as %s: not images.", counted(len(skipped), "item"), min(skipped))
+    return found
 
 
 def _images_below(folder: Path, skipped: list[Path], above: tuple[Path, ...]) -> Iterator[Path]:

@@ -16,6 +16,9 @@ from lplc.errors import InputError
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP")
 # The level of white, in the modes whose own conversion would clip.
 _WHITE = {"I": 65535, "F": 1}
+MOST_PIXELS = 2**28
+# Pillow refuses twice this number, and by default that excludes the 200 megapixels of some phones.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
 
 
 def decode(path: Path, digest: str | None = None) -> Image.Image:
@@ -28,7 +31,9 @@ def decode(path: Path, digest: str | None = None) -> Image.Image:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if (image.format, image.mode) == ("TIFF", "I"):
                 raise ValueError("its signed or 32-bit levels have no known range; save it with 8 or 16 bits")
-            plain = _plain(ImageOps.exif_transpose(image))
+            plain = as_shown(image)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path} has over {MOST_PIXELS:,} pixels, which is the limit. Shrink it") from error
     except Exception as error:  # a damaged file makes Pillow raise almost any type
         cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{path} is not a readable image ({cause})") from error
@@ -36,7 +41,9 @@ def decode(path: Path, digest: str | None = None) -> Image.Image:
     return plain
 
 
-def _plain(image: Image.Image) -> Image.Image:
+def as_shown(image: Image.Image) -> Image.Image:
+    """A new image in the mode L, F or RGB."""
+    image = ImageOps.exif_transpose(image)
     if white := _WHITE.get(image.mode.partition(";")[0]):
         levels = np.asarray(image, dtype=np.float32)
         if not 0 <= levels.min() <= levels.max() <= white:

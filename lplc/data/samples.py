@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 from lplc.data.images import Images
 from lplc.files import content_digest, file_digest, value_digest
 
+# What people call the parts of an official split.
+PARTS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation"], "validation"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -22,6 +29,7 @@ class Samples:
     digest: str
     arrangement: str | None = None  # where file names give the labels and the order: a digest of both
     parts: list[str] | None = None  # of an official split: "train", "validation" or "test" for each sample
+    columns: list[str] | None = None  # the features' names, where a table has them
 
 
 def image_files(folder: Path, files: list[tuple[str, Path]], parts: list[str] | None = None) -> Samples:
@@ -37,5 +45,8 @@ def image_files(folder: Path, files: list[tuple[str, Path]], parts: list[str] | 
 def numbered(values: Images | NDArray[Any], targets: NDArray[Any], digest: str) -> Samples:
     """Samples that have no names but their rows, counted from 1."""
     classes, labels = np.unique(targets, return_inverse=True)
-    names = [str(row + 1) for row in range(len(labels))]
-    return Samples(values, names, labels, [str(name) for name in classes], digest)
+    return Samples(values, row_numbers(len(labels)), labels, [str(name) for name in classes], digest)
+
+
+def row_numbers(n_rows: int) -> list[str]:
+    return [str(row + 1) for row in range(n_rows)]

@@ -4,9 +4,11 @@ import glob
 import hashlib
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +33,20 @@ def share_of(fraction: float) -> Callable[[int], int]:
 
 
 def random_split(
-    labels: NDArray[Any], classes: Sequence[str], train_size: Callable[[int], int], seed: int, split: int
+    labels: NDArray[Any],
+    classes: Sequence[str],
+    train_size: Callable[[int], int],
+    seed: int,
+    split: int,
+    groups: NDArray[Any] | None = None,
 ) -> Split:
     """Train on the first ``train_size(class size)`` samples of each class, in an order drawn from the seed.
 
     The order is that of the SHA-256 of the text ``"seed,split,position"``, because NumPy does not
     promise stable random streams. Published results depend on this rule: it must never change.
+
+    With ``groups`` of copies, a sample's group comes with it, and is passed over if it does not fit. What
+    whole groups cannot fill is filled with single samples, so ``without_copies`` must follow.
     """
     ranks = [hashlib.sha256(f"{seed},{split},{position}".encode()).digest() for position in range(len(labels))]
     sizes = np.bincount(labels, minlength=len(classes)).tolist()
@@ -48,11 +58,35 @@ def random_split(
                 "Lower protocol.train_per_class or protocol.train_fraction."
             )
     in_training = np.zeros(len(labels), dtype=bool)
-    for position in sorted(range(len(labels)), key=ranks.__getitem__):
-        if wanted[labels[position]]:
+    order = sorted(range(len(labels)), key=ranks.__getitem__)
+    members = defaultdict(list)
+    if groups is not None:
+        for position in order:
+            members[groups[position]].append(position)
+    for group in members.values():
+        counts = Counter(labels[group].tolist())
+        if all(count <= wanted[label] for label, count in counts.items()):
+            in_training[group] = True
+            for label, count in counts.items():
+                wanted[label] -= count
+    # Group by group, so that the fewest groups are broken.
+    for position in chain(*members.values()) if members else order:
+        if wanted[labels[position]] and not in_training[position]:
             wanted[labels[position]] -= 1
             in_training[position] = True
     return Split(np.flatnonzero(in_training), np.flatnonzero(~in_training))
+
+
+def without_copies(split: Split, groups: NDArray[Any], labels: NDArray[Any], classes: Sequence[str]) -> Split:
+    """Test samples that share a group with a training sample are left out."""
+    test = split.test[~np.isin(groups[split.test], groups[split.train])]
+    if (absent := np.setdiff1d(labels, labels[test])).size:
+        raise InputError(
+            f"protocol.keep_together: all {counted(int(np.sum(labels[split.test] == absent[0])), 'test sample')} of "
+            f"class {classes[absent[0]]!r} are copies of training samples. Train on fewer, or remove the option. "
+            "`lplc data show` lists the copies."
+        )
+    return Split(split.train, test)
 
 
 def official_split(

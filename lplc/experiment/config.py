@@ -8,11 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from lplc.errors import InputError, unknown
-from lplc.experiment.layers import Layer, anchored, merge
+from lplc.experiment.layers import Layer, anchored, merge, with_module_folders
 from lplc.experiment.schema import Config, KeyPath, Row, locate
-from lplc.experiment.yaml_text import parse_yaml
+from lplc.experiment.yaml_text import MOST_BYTES, parse_yaml
 from lplc.files import bundled, user_path
 from lplc.methods import METHODS
+
+_MOST_EXTENDS = 32
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -26,8 +28,18 @@ def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = 
     names = {file.resolve(): name for name, file in bundled_configs().items()}
     *parents, own = _read_chain(path, [])
     layers = [Layer(str(path), {"name": names.get(path.resolve(), path.stem)})]
-    layers += [*map(_heritable, parents), own, *overrides]
+    layers += [*map(_heritable, parents), own]
+    layers += [Layer(layer.source, with_module_folders(layer.settings, path.parent)) for layer in overrides]
+    return _from_layers(layers)
 
+
+def config_from_text(text: str, path: Path) -> Config:
+    """What ``load_config`` will give once the text, which extends nothing, is in that file."""
+    own = Layer(str(path), anchored(parse_yaml(text, str(path)), path.parent))
+    return _from_layers([Layer(str(path), {"name": path.stem}), own])
+
+
+def _from_layers(layers: list[Layer]) -> Config:
     settings: dict[str, Any] = {}
     previous, n_sound = None, 0
     for position, layer in enumerate(layers):
@@ -63,9 +75,11 @@ def select_rows(config: Config, names: Sequence[str]) -> Config:
 
 def _find(name_or_path: str, folder: Path, context: str) -> Path:
     path = folder / user_path(name_or_path)
+    configs = bundled_configs()
+    if path.suffix.lower() in (".mat", ".npz", ".csv") or (path.is_dir() and name_or_path not in configs):
+        raise InputError(f"{context}{path} is no config. To write one for data, use `lplc init`.")
     if path.is_file():
         return path
-    configs = bundled_configs()
     if name_or_path not in configs:
         problem = unknown("bundled config", name_or_path, configs, like=path.stem)
         raise InputError(f"{context}there is no file {path}, and it is an {problem}")
@@ -76,8 +90,11 @@ def _read_chain(path: Path, children: list[Path]) -> list[Layer]:
     """The file's layer, after those of the files that it extends."""
     if path.resolve() in (child.resolve() for child in children):
         raise InputError(f"extends goes in a circle: {' -> '.join(map(str, [*children, path]))}")
+    if len(children) > _MOST_EXTENDS:
+        raise InputError(f"{children[0]}: extends leads through over {_MOST_EXTENDS} files, which is the limit")
     try:
-        settings = parse_yaml(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            settings = parse_yaml(file.read(MOST_BYTES + 1), str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if not isinstance(settings, dict):
@@ -119,7 +136,9 @@ def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
         return settings
     stopped = {
         name: {
-            key: value for key, value in rows[name].items() if key not in {"method", "params", "bounds"} - row.keys()
+            key: value
+            for key, value in rows[name].items()
+            if key not in {"method", "folder", "params", "bounds"} - row.keys()
         }
         for name, row in changes.items()
         if isinstance(row, dict) and row.get("quoted") is True and isinstance(rows.get(name), dict)
@@ -155,7 +174,7 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
 def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: bool) -> dict[str, Any]:
     """``stated`` is what the layer says of the row. ``moved``: the row now runs on other data or splits."""
     changes: dict[str, Any] = {}
-    if old.method != row.method or (not row.quoted and old.resolved_params() != row.resolved_params()):
+    if old.method != row.method or (not row.quoted and old != row and old.resolved_params() != row.resolved_params()):
         changes = {"chosen": "given", "note": None}
     elif moved and row.chosen != "given":
         changes = {"chosen": "elsewhere"}

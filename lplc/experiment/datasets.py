@@ -5,10 +5,10 @@ from pathlib import Path
 
 from lplc.data.copies import load_copy, load_local
 from lplc.data.download import download
+from lplc.data.feature_files import read_table
 from lplc.data.folders import read_folder
 from lplc.data.manifests import manifest_of
 from lplc.data.samples import Samples
-from lplc.data.tables import read_table
 from lplc.errors import InputError
 from lplc.experiment.schema import Dataset
 
@@ -44,6 +44,10 @@ def find_samples(dataset: Dataset) -> Samples | None:
         ) from error
 
 
+def load_samples(dataset: Dataset) -> Samples:
+    return find_samples(dataset) or download_samples(dataset)
+
+
 def download_samples(dataset: Dataset) -> Samples:
     manifest = manifest_of(dataset.loader)
     return load_copy(manifest, download(manifest))
@@ -51,10 +55,7 @@ def download_samples(dataset: Dataset) -> Samples:
 
 def _own_samples(dataset: Dataset, path: Path) -> Samples:
     try:
-        if dataset.loader == "images":
-            samples = read_folder(path)
-        else:
-            samples = read_table(path, dataset.samples, dataset.labels, dataset.layout)
+        samples = read_folder(path) if dataset.loader == "images" else read_table(path, dataset.table_options())
     except OSError as error:
         raise InputError(f"dataset.path: cannot read {error.filename}: {error.strerror}") from error
     if len(samples.classes) < 2:

@@ -1,9 +1,11 @@
 """Run the tasks that the store lacks, on worker processes."""
 
 import logging
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import Any
 
 from joblib import cpu_count
 
@@ -13,7 +15,7 @@ from lplc.experiment.inputs import Inputs
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record, Store
 from lplc.progress import progress_bar
-from lplc.workers import Cores, in_workers
+from lplc.workers import Cores, WorkerKilledError, in_workers
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def stored_records(tasks: Sequence[Task], store: Store) -> dict[str, Record]:
     return {key: record for key in {task.key for task in tasks} if (record := store.read(key))}
 
 
-def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, cores: Cores, *, force: bool) -> Results:
+def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, *, force: bool) -> Results:
     """Store each record as it arrives. A failure shows at once, stops nothing and is not stored."""
     results = Results({} if force else stored_records(tasks, store))
     missing = list({task.key: task for task in tasks if task.key not in results.records}.values())
@@ -55,12 +57,8 @@ def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, cores: Cores, *
         return results
 
     shown = set()
-    cores = Cores(min(cores.workers, len(missing)), cores.threads)
-    calls = (
-        (task, inputs.features[task.number], inputs.samples.labels, inputs.samples.classes, cores) for task in missing
-    )
-    attempts = in_workers(attempt, calls, cores, ordered=False)
-    with progress_bar(total=len(missing), unit="fit") as bar, closing(attempts) as done:
+    cores = Cores(min(inputs.cores.workers, len(missing)), inputs.cores.threads)
+    with progress_bar(total=len(missing), unit="fit") as bar, closing(_outcomes(missing, inputs, cores)) as done:
         for task, outcome in done:
             if isinstance(outcome, Record):
                 store.write(task.key, outcome)
@@ -75,3 +73,32 @@ def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, cores: Cores, *
                     log.log(level, "%s %s on split %d: %s", task.row, verb, task.number, message)
             bar.update()
     return results
+
+
+def _outcomes(tasks: Sequence[Task], inputs: Inputs, cores: Cores) -> Generator[tuple[Task, Record | str]]:
+    """When a worker is killed, the tasks that were under way run again one at a time. One that kills it again fails."""
+    waiting, under_way = deque(tasks), {}
+
+    def call(task: Task) -> tuple[Any, ...]:
+        return task, inputs.features[task.number], inputs.samples.labels, inputs.samples.classes, cores
+
+    def calls() -> Iterator[tuple[Any, ...]]:
+        while waiting:
+            task = waiting.popleft()
+            under_way[task.key] = task
+            yield call(task)
+
+    while waiting:
+        try:
+            with closing(in_workers(attempt, calls(), cores, ordered=False)) as done:
+                for task, outcome in done:
+                    del under_way[task.key]
+                    yield task, outcome
+        except WorkerKilledError:
+            log.warning("a worker process was killed. The unfinished fits start again.")
+        while under_way:
+            task = under_way.popitem()[1]
+            try:
+                yield from in_workers(attempt, [call(task)], cores, ordered=True)
+            except WorkerKilledError:
+                yield task, "its worker process was killed, by a crash or for lack of memory"

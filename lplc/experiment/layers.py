@@ -11,6 +11,8 @@ import numpy as np
 
 from lplc.data.splits import find_split_files
 from lplc.errors import InputError
+from lplc.experiment.own_code import holds
+from lplc.experiment.own_methods import is_own
 from lplc.experiment.yaml_text import parse_yaml
 from lplc.files import user_path
 
@@ -84,7 +86,27 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
             settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
     if isinstance(settings.get("features"), list):
         settings = {**settings, "features": [_anchored_step(step, folder) for step in settings["features"]]}
-    return settings
+    return with_module_folders(settings, folder)
+
+
+def with_module_folders(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A row that names a method drops the folder that it inherits, and gets this one if it holds the module."""
+    if not isinstance(rows := settings.get("methods"), dict):
+        return settings
+    return {**settings, "methods": {name: _anchored_row(name, row, folder) for name, row in rows.items()}}
+
+
+def _anchored_row(name: str, row: Any, folder: Path) -> Any:
+    match row:
+        case {"folder": str(stated)} if stated:
+            return {**row, "folder": str((folder / user_path(stated)).resolve())}
+        case dict() if not row.get("folder") and not row.get("quoted"):
+            method = row.get("method") or name
+            if is_own(method) and holds(folder, method.partition(":")[0]):
+                return {**row, "folder": str(folder.resolve())}
+            if "method" in row:
+                return {**row, "folder": None}
+    return row
 
 
 def _anchored_step(step: Any, folder: Path) -> Any:

@@ -1,13 +1,14 @@
 """What a finished task leaves behind, and the folder that keeps it."""
 
+import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from lplc.errors import InputError
+from lplc.errors import InputError, refuse_newer
 from lplc.files import write_atomically, writing_to
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ class Record(BaseModel, frozen=True):
     test: list[int]
     labels: list[int]  # of the test samples, as positions in `classes`
     predictions: list[int]
-    margins: list[float]  # the true class's score less the best other one
+    margins: list[float]  # the true class's score less the best other one; empty for a user's own method
     objective: list[float]
     n_iter: int | None
     fit_seconds: float
@@ -45,12 +46,16 @@ class Store:
     def read(self, key: str) -> Record | None:
         path = self.folder / f"{key}.json"
         try:
-            return Record.model_validate_json(path.read_bytes())
+            fields = json.loads(path.read_bytes())
+            match fields:
+                case {"format_version": int(version)}:
+                    refuse_newer(path, version, RECORD_VERSION)
+            return Record.model_validate(fields)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}. Choose another folder with --out.") from error
-        except ValidationError:
+        except ValueError:
             log.warning("%s is damaged, so its task counts as not done.", path)
             return None
 

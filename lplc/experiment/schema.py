@@ -20,7 +20,10 @@ from pydantic import (
 
 from lplc.data.layouts import LAYOUTS
 from lplc.data.manifests import manifests
+from lplc.data.table import Options
 from lplc.errors import unknown
+from lplc.experiment.own_code import LoadError
+from lplc.experiment.own_methods import OwnMethod, is_own
 from lplc.features import STEPS
 from lplc.features.pixels import Pixels
 from lplc.features.step import ImageStep, Step
@@ -29,7 +32,8 @@ from lplc.methods import METHODS
 from lplc.methods.base import ParameterError
 
 MOST_SPLITS = 10_000
-_OWN_LOADERS = {"images": "a folder with a folder for each class", "table": "an .npz file"}
+MOST_TASKS = 200_000
+_OWN_LOADERS = {"images": "a folder with a folder for each class", "table": "a .mat, .npz or .csv file"}
 KeyPath = tuple[str | int, ...]
 
 
@@ -92,12 +96,38 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
 
-class Dataset(Section):
+def _one_or_two_names(value: Any) -> Any:
+    is_pair = isinstance(value, list) and len(value) == 2 and all(isinstance(name, str) for name in value)
+    if not (is_pair or (isinstance(value := _number_as_text(value), str) and value)):
+        raise ValueError(f"must be a name, or a list of two for a training and a test part, not {_shown(value)}")
+    return value
+
+
+def _delimiter(value: str) -> str:
+    value = "\t" if value in ("tab", "\\t") else value
+    if len(value) != 1 or value in '"\r\n':
+        raise ValueError(f'must be one character in quotation marks, such as ";" or "\\t", not {value!r}')
+    return value
+
+
+Names = Annotated[str | list[str], BeforeValidator(_one_or_two_names)]
+
+
+class TableOptions(Section):
+    samples: Names | None = None
+    labels: Names | None = None
+    layout: Literal["rows", "columns"] | None = None
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    decimal: Literal[".", ","] | None = None
+    skip_rows: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+
+    def table_options(self) -> Options:
+        return Options(**{option: getattr(self, option) for option in TableOptions.model_fields})
+
+
+class Dataset(TableOptions):
     loader: str
     path: Text | None = None
-    samples: Text | None = None
-    labels: Text | None = None
-    layout: Literal["rows", "columns"] | None = None
 
     @model_validator(mode="after")
     def _known_loader(self) -> Self:
@@ -107,7 +137,7 @@ class Dataset(Section):
             raise FieldError(("path",), f"is missing: the loader {self.loader} needs {_OWN_LOADERS[self.loader]}")
         if not self.is_own and self.path is not None and manifests()[self.loader].location is None:
             raise FieldError(("path",), f"{self.loader} comes with a package and takes no path")
-        for option in ("samples", "labels", "layout"):
+        for option in TableOptions.model_fields:
             if self.loader != "table" and getattr(self, option) is not None:
                 raise FieldError((option,), "is an option of the loader table only. null removes it")
         return self
@@ -135,6 +165,7 @@ class Protocol(Section):
     split_files: Text | None = None
     split: Literal["official"] | None = None
     use_validation: bool | None = None
+    keep_together: Literal["copies", "near_copies"] | None = None
     splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] | None = None
     seed: NonNegativeInt = 0
     metric: Metric = "accuracy"
@@ -175,6 +206,7 @@ def _interval(bounds: list[float]) -> list[float]:
 
 class Row(Section):
     method: str | None = None  # Config fills in the row's name, except on a quoted row
+    folder: Text | None = None  # of the module of a user's own method
     params: dict[str, Any] = {}
     chosen: Literal["given", "split-0", "elsewhere"] = "given"
     paper: Published | None = None
@@ -197,15 +229,31 @@ class Row(Section):
             return self
         if self.paper is None:
             raise FieldError(("paper",), "is missing: a quoted row shows only a published figure")
-        for key in ("method", "params", "bounds"):
+        for key in ("method", "folder", "params", "bounds"):
             if getattr(self, key):
                 raise FieldError((key,), "has no use on a quoted row, which is not run. null removes it")
         return self
 
     def resolved_params(self) -> dict[str, Any]:
-        """Every parameter of the estimator, by its Python name, defaults included."""
+        """By their Python names. Those of a built-in method include its defaults."""
+        try:
+            return own.checked(self.params) if (own := self.own_method()) else self._built_in_params()
+        except LoadError as error:
+            raise FieldError(("method",), str(error)) from error
+        except ParameterError as error:
+            key = error.parameter if error.parameter in self.params else config_key(error.parameter)
+            raise FieldError(("params", key), error.problem) from error
+
+    def own_method(self) -> OwnMethod | None:
+        """With its code as it is now."""
+        return OwnMethod.named(str(self.method), self.folder) if is_own(self.method) else None
+
+    def _built_in_params(self) -> dict[str, Any]:
         if self.method not in METHODS:
-            raise FieldError((), unknown("method", str(self.method), METHODS))
+            own = ". One of your own has the form my_module:MyClassifier"
+            raise FieldError((), unknown("method", str(self.method), METHODS) + own)
+        if self.folder is not None:
+            raise FieldError(("folder",), "is only for a method of your own. null removes it")
         estimator = METHODS[self.method]()
         names = {config_key(name): name for name in estimator.domains}
         _refuse_unknown("parameter", (config_key(key) for key in self.params), names, below=("params",))
@@ -213,11 +261,7 @@ class Row(Section):
             raise FieldError(("params", "lam"), "is another name for lambda, which is set too. Write lambda")
         given = {key: value for key, value in self.params.items() if value is not None}
         estimator.set_params(**{names[config_key(key)]: value for key, value in given.items()})
-        try:
-            estimator.check_params()
-        except ParameterError as error:
-            key = error.parameter if error.parameter in self.params else config_key(error.parameter)
-            raise FieldError(("params", key), error.problem) from error
+        estimator.check_params()
         return {name: estimator.domains[name].canonical(value) for name, value in estimator.get_params().items()}
 
 
@@ -279,6 +323,9 @@ class Config(Section):
     def _something_to_run(self) -> Self:
         if all(row.quoted for row in self.methods.values()):
             raise FieldError(("methods",), "has no row to run. Add one, such as `crc: {}`")
+        n_tasks = (self.protocol.splits or 1) * sum(not row.quoted for row in self.methods.values())
+        if n_tasks > MOST_TASKS:
+            raise FieldError(("protocol", "splits"), f"gives {n_tasks:,} fits in all, and the limit is {MOST_TASKS:,}")
         return self
 
     @model_validator(mode="after")

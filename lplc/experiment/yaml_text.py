@@ -13,6 +13,7 @@ import yaml
 from lplc.errors import InputError
 
 # Limits with all aliases expanded. The bundled configs have a few hundred values, five deep.
+MOST_BYTES = 2**20
 _MOST_VALUES = 100_000
 _DEEPEST = 32
 _TAG = "tag:yaml.org,2002:"
@@ -38,6 +39,8 @@ _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
 def parse_yaml(text: bytes | str, source: str) -> Any:
     """The document's value. ``source`` names it in errors."""
+    if len(text) > MOST_BYTES:
+        raise InputError(f"{source} has over {MOST_BYTES:,} bytes, which is the limit for a config")
     try:
         loader = _Loader(text)
         root = loader.get_single_node()
@@ -61,12 +64,16 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
 
 
 def _check_nodes(root: yaml.Node) -> None:
-    pending, n_values = [(root, 0)], 0
+    pending, n_values, n_letters = [(root, 0)], 0, 0
     while pending:
         node, depth = pending.pop()
         n_values += 1
-        if depth > _DEEPEST or n_values > _MOST_VALUES:
-            raise ValueError(f"with its aliases expanded, it has over {_MOST_VALUES} values or {_DEEPEST} levels")
+        n_letters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if depth > _DEEPEST or n_values + len(pending) > _MOST_VALUES or n_letters > MOST_BYTES:
+            raise ValueError(
+                f"with its aliases expanded, it has over {_MOST_VALUES:,} values, {MOST_BYTES:,} letters "
+                f"or {_DEEPEST} levels, which are the limits"
+            )
         if isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from lplc.errors import InputError, counted
 from lplc.features.step import Images, Matrix, NotCachedError, State
-from lplc.files import CACHE_ADVICE, cache_folder, replacing, value_digest, write_atomically, writing_to
+from lplc.files import CACHE_ADVICE, cache_folder, remove_drafts, replacing, value_digest, write_atomically, writing_to
 from lplc.progress import progress_bar
 
 log = logging.getLogger(__name__)
@@ -70,8 +70,7 @@ class Cache:
         if not self.may_compute:
             raise NotCachedError
         with writing_to(folder, CACHE_ADVICE), FileLock(folder / ".lock"):
-            for draft in folder.glob(".*.tmp"):  # left by a process that was killed
-                draft.unlink()
+            remove_drafts(folder)
             yield
 
 

@@ -50,6 +50,9 @@ class Features:
             width = step.width(width)
         return width
 
+    def then(self, step: RowStep, state: State) -> "Features":
+        return replace(self, pending=(*self.pending, (step, state)))
+
     def blocks(self, positions: NDArray[Any]) -> Iterator[Matrix]:
         stored = self.stored
         size = max(1, _BLOCK_ENTRIES // max(stored.shape[1], self.width))
@@ -74,9 +77,7 @@ class Pipeline:
 
     def features(self, train: NDArray[Any]) -> Features:
         """With the steps that learn fitted on these samples, or on all where they say so."""
-        everything = np.arange(len(self.values))
-        seen = [train if isinstance(step, Learning) and step.fit_on == "train" else everything for step in self.steps]
-        self._check(seen)
+        seen = self._seen(train)
         if isinstance(self.values, np.ndarray):
             features: Any = Features(self.values)
             key = self._content(features)
@@ -87,11 +88,30 @@ class Pipeline:
             if key not in self._done:
                 with threadpool_limits(self.cores.total):
                     if isinstance(step, ImageStep):
-                        self._done[key] = self._of_images(step, identity, positions)
+                        self._done[key] = self._of_images(step, identity, self._image_state(step, identity, positions))
                     elif isinstance(step, RowStep):
                         self._done[key] = self._of_rows(step, key, features, positions)
             features = self._done[key]
         return features
+
+    def fitted(self, train: NDArray[Any]) -> tuple[list[State], Matrix]:
+        """Each step's state, and the features of these samples, as a model needs them."""
+        states: list[State] = []
+        features: Any = Features(self.values) if isinstance(self.values, np.ndarray) else None
+        with threadpool_limits(self.cores.total):
+            for step, identity, positions in zip(self.steps, self.identities, self._seen(train), strict=True):
+                if isinstance(step, ImageStep):
+                    states.append(self._image_state(step, identity, positions))
+                    features = self._of_images(step, identity, states[-1])
+                elif isinstance(step, RowStep):
+                    states.append(self._row_state(step, features, positions))
+                    features = features.then(step, states[-1])
+            return states, features[train]
+
+    @property
+    def width(self) -> int | None:
+        """The number of features, unless only running can tell."""
+        return self._widths()[-1]
 
     def digest(self, features: Features) -> str:
         """Of the numbers themselves where they are stored, so that it also tells a GPU's rounding from a CPU's."""
@@ -110,45 +130,59 @@ class Pipeline:
             log.info("Fitting %s on %s.", step.learns, "all samples" if step.fit_on == "all" else "each training part")
         return step.fit(values)
 
-    def _check(self, seen: list[NDArray[Any]]) -> None:
-        """Before any work, as far as the shapes are known."""
-        width = self.values.shape[1] if isinstance(self.values, np.ndarray) else None
-        for step, positions in zip(self.steps, seen, strict=True):
+    def _widths(self) -> list[int | None]:
+        """Before each step, and after the last."""
+        widths = [self.values.shape[1] if isinstance(self.values, np.ndarray) else None]
+        for step in self.steps:
+            widths.append(step.width(widths[-1]))
+        return widths
+
+    def _seen(self, train: NDArray[Any]) -> list[NDArray[Any]]:
+        """The samples that each step is fitted on, checked before any work as far as the shapes are known."""
+        everything = np.arange(len(self.values))
+        seen = [train if isinstance(step, Learning) and step.fit_on == "train" else everything for step in self.steps]
+        for step, positions, width in zip(self.steps, seen, self._widths()[:-1], strict=True):
             if isinstance(step, Learning):
                 step.check(len(positions), width)
-            width = step.width(width)
+        return seen
 
-    def _of_images(self, step: ImageStep, identity: dict[str, Any], seen: NDArray[Any]) -> Features:
+    def _image_state(self, step: ImageStep, identity: dict[str, Any], seen: NDArray[Any]) -> State:
         assert not isinstance(self.values, np.ndarray)
-        state: State = {}
-        if isinstance(step, Learning):
-            images = self.values.take(seen)
-            key = value_digest([self.origin, identity, list(images.digests)])
-            state = self.cache.state(step.name, key, lambda: self._fit(step, images))
-        key = value_digest([self.origin, identity, _state_digest(state)])
-        return Features(self.cache.image_rows(step.name, key, self.values, partial(self._extract, step, state)))
+        if not isinstance(step, Learning):
+            return {}
+        images = self.values.take(seen)
+        key = value_digest([self.origin, identity, list(images.digests)])
+        return self.cache.state(step.name, key, lambda: self._fit(step, images))
 
-    def _extract(self, step: ImageStep, state: State, chunks: Sequence[Images]) -> Generator[Matrix]:
-        cores = Cores(min(self.cores.total, len(chunks), step.most_workers() or len(chunks)), 1)
-        extractor = step.extractor(state)
-        with closing(in_workers(_rows, ((extractor, chunk) for chunk in chunks), cores, ordered=True)) as results:
-            for result in results:
-                if isinstance(result, InputError):
-                    raise result
-                yield result
+    def _of_images(self, step: ImageStep, identity: dict[str, Any], state: State) -> Features:
+        assert not isinstance(self.values, np.ndarray)
+        key = value_digest([self.origin, identity, _state_digest(state)])
+        return Features(self.cache.image_rows(step.name, key, self.values, partial(extract, step, state, self.cores)))
+
+    def _row_state(self, step: RowStep, features: Features, seen: NDArray[Any]) -> State:
+        if not isinstance(step, Learning):
+            return step.draw(features.width)
+        return self._fit(step, features[seen]) if step.costly else step.fit(features[seen])
 
     def _of_rows(self, step: RowStep, key: str, features: Features, seen: NDArray[Any]) -> Features:
-        def applied(state: State) -> Features:
-            return replace(features, pending=(*features.pending, (step, state)))
+        def applied() -> Features:
+            return features.then(step, self._row_state(step, features, seen))
 
         if not step.costly:
-            return applied(step.fit(features[seen]) if isinstance(step, Learning) else step.draw(features.width))
+            return applied()
+        n_rows = len(self.values)
+        return Features(self.cache.matrix(step.name, key, n_rows, lambda: applied().blocks(np.arange(n_rows))))
 
-        def blocks() -> Iterator[Matrix]:
-            state = self._fit(step, features[seen]) if isinstance(step, Learning) else step.draw(features.width)
-            return applied(state).blocks(np.arange(len(self.values)))
 
-        return Features(self.cache.matrix(step.name, key, len(self.values), blocks))
+def extract(step: ImageStep, state: State, cores: Cores, chunks: Sequence[Images]) -> Generator[Matrix]:
+    """The features of each chunk, in order."""
+    cores = Cores(min(cores.total, len(chunks), step.most_workers() or len(chunks)), 1)
+    extractor = step.extractor(state)
+    with closing(in_workers(_rows, ((extractor, chunk) for chunk in chunks), cores, ordered=True)) as results:
+        for result in results:
+            if isinstance(result, InputError):
+                raise result
+            yield result
 
 
 def _rows(extractor: Extractor, images: Images) -> Matrix | InputError:

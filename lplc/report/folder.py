@@ -1,19 +1,23 @@
 """Write a result folder, without harm to what else may be in it."""
 
 import json
+import logging
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from lplc.errors import InputError
+from lplc.errors import InputError, refuse_newer
 from lplc.experiment.records import FULL_DISK_ADVICE, Store
-from lplc.files import write_atomically, writing_to
+from lplc.files import remove_drafts, write_atomically, writing_to
 from lplc.report.manifest import FORMAT_VERSION, Manifest
 from lplc.report.markup import Table, csv, latex, markdown
+
+log = logging.getLogger(__name__)
 
 _MANIFEST = "manifest.json"
 _CSVS = ("runs.csv", "summary.csv", "timing.csv", "confusion.csv", "predictions.csv")
@@ -43,8 +47,27 @@ def refuse_foreign(folder: Path) -> None:
             f"{folder} holds {', '.join(present)} but no manifest of lplc's, so it will not overwrite them. "
             + _ELSEWHERE
         )
-    if version is not None and version > FORMAT_VERSION:
-        raise InputError(f"{folder} has format {version}, from a newer lplc than this one. {_ELSEWHERE}")
+    refuse_newer(folder, version or 0, FORMAT_VERSION, ", or choose another folder with --out")
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """A second run into the folder waits here, and then finds the first one's fits done."""
+    claim(folder)
+    lock = FileLock(store_of(folder).folder / ".lock")
+    with writing_to(folder, _ELSEWHERE):
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            log.info("Another run is writing to %s. Waiting for it to end.", folder)
+            lock.acquire()
+    try:
+        with writing_to(folder, _ELSEWHERE):
+            for place in (folder, store_of(folder).folder):
+                remove_drafts(place)
+        yield
+    finally:
+        lock.release()
 
 
 def _format_version(path: Path) -> int | None:
@@ -59,14 +82,14 @@ def _format_version(path: Path) -> int | None:
 
 
 def write_results(folder: Path, manifest: Manifest, frames: Mapping[str, pd.DataFrame], table: Table) -> None:
-    """Replace the previous command's files. The lock keeps two runs from mixing theirs."""
+    """Replace the previous command's files, in a folder that is ``held``."""
     texts = {
         _MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n",
         **{name: csv(frame) for name, frame in frames.items()},
         "table.md": markdown(table),
         "table.tex": latex(table),
     }
-    with writing_to(folder, FULL_DISK_ADVICE), FileLock(store_of(folder).folder / ".lock"):
+    with writing_to(folder, FULL_DISK_ADVICE):
         write_atomically({folder / name: text for name, text in texts.items()})
         for name in set(_CSVS) - set(frames):
             (folder / name).unlink(missing_ok=True)

@@ -111,7 +111,7 @@ def predictions_frame(finished: Finished, sample_names: Sequence[str]) -> pd.Dat
         for name, records in finished.items()
         for record in records
         for position, label, prediction, margin in zip(
-            record.test, record.labels, record.predictions, record.margins, strict=True
+            record.test, record.labels, record.predictions, record.margins or [np.nan] * len(record.test), strict=True
         )
     ]
     return pd.DataFrame(rows, columns=["method", "sample", "label", "predicted", "margin"])

@@ -6,21 +6,22 @@ from typing import Any
 
 from lplc.experiment.datasets import credit_of
 from lplc.experiment.inputs import Inputs
+from lplc.experiment.plan import Task
 from lplc.experiment.provenance import provenance
-from lplc.experiment.schema import Config, config_key
+from lplc.experiment.schema import Config, Row, config_key
 from lplc.features.step import Learning
 from lplc.report.frames import Finished
-from lplc.workers import Cores
 
 FORMAT_VERSION = 1
 Manifest = dict[str, Any]
 
 
 def build_manifest(
-    config: Config, inputs: Inputs, finished: Finished, errors: Mapping[str, Sequence[str]], cores: Cores
+    config: Config, inputs: Inputs, tasks: Sequence[Task], finished: Finished, errors: Mapping[str, Sequence[str]]
 ) -> Manifest:
     """``errors`` holds, for each row, the message of every split that failed."""
     dataset = credit_of(config.dataset)
+    first = {task.row: task for task in tasks if task.number == 0}
     return {
         "format_version": FORMAT_VERSION,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -43,13 +44,20 @@ def build_manifest(
         },
         "rows": {
             name: {
-                "params": {config_key(key): value for key, value in config.methods[name].resolved_params().items()},
+                "params": _params(first[name], config.methods[name]),
+                "source": first[name].source,
                 "warnings": sorted({warning for record in records for warning in record.warnings}),
                 "errors": sorted(set(errors[name])),
             }
             for name, records in finished.items()
         },
         **provenance(),
-        "workers": cores.workers,
-        "threads": cores.threads,
+        "workers": inputs.cores.workers,
+        "threads": inputs.cores.threads,
     }
+
+
+def _params(task: Task, row: Row) -> dict[str, Any]:
+    """As a config would spell them. A seed that differs by split stays unset."""
+    params = {**task.params, **{key: row.params.get(key) for key in task.params.keys() & {"random_state"}}}
+    return {key if task.own else config_key(key): value for key, value in params.items()}

@@ -54,7 +54,7 @@ def result_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
         *_published_note(config, published),
         *_parameter_notes(config),
     ]
-    notes += [*_row_notes(summary, manifest), *_copies_note(data)]
+    notes += [*_row_notes(summary, manifest), *_copies_note(config["protocol"], data)]
     if data["citation"]:
         notes.append(f"Data: {data['citation']} {data['terms']}")
     title = f"{data['title']} ({config['name']}): {_METRICS[config['protocol']['metric']]} in percent"
@@ -139,8 +139,11 @@ def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
             yield f"Row {name}: {' '.join(map(_sentence, remarks))}"
 
 
-def _copies_note(data: dict[str, Any]) -> Iterator[str]:
+def _copies_note(protocol: dict[str, Any], data: dict[str, Any]) -> Iterator[str]:
     copies = data["test_copies"]
+    if kind := protocol.get("keep_together"):
+        words = "an exact" if kind == "copies" else "an exact or near"
+        yield f"Duplicates are kept together: no test sample is {words} copy of a training sample."
     if any(copies):
         yield (
             f"Duplicates: on average {fmean(copies):.1f} of a split's {fmean(data['test_samples']):.0f} test "

@@ -13,16 +13,16 @@ from lplc.data.manifests import manifest_of
 from lplc.errors import InputError, RunError, counted
 from lplc.experiment.config import load_config, select_rows
 from lplc.experiment.datasets import credit_of, download_samples, find_samples
-from lplc.experiment.execution import execute, share_cores, stored_records
-from lplc.experiment.inputs import prepare
+from lplc.experiment.execution import Results, execute, share_cores, stored_records
+from lplc.experiment.inputs import Inputs, prepare
 from lplc.experiment.layers import Layer, setting
-from lplc.experiment.plan import plan
+from lplc.experiment.plan import Task, plan
 from lplc.experiment.records import Record
 from lplc.experiment.schema import Config
 from lplc.features.step import NotCachedError
 from lplc.files import user_path
 from lplc.report import frames
-from lplc.report.folder import claim, refuse_foreign, store_of, write_results
+from lplc.report.folder import claim, held, refuse_foreign, store_of, write_results
 from lplc.report.manifest import build_manifest
 from lplc.report.markup import aligned, markdown
 from lplc.report.table import result_table
@@ -128,10 +128,14 @@ def carry_out(request: Request) -> Outcome:
     if samples is None or config.dataset.holds_images:
         claim(folder)  # before a download or an extraction, which may be long
     inputs = prepare(config, samples or download_samples(config.dataset), request.cores)
-    claim(folder)
     tasks = plan(config, inputs)
-    results = execute(tasks, inputs, store_of(folder), request.cores, force=request.force)
+    with held(folder):
+        results = execute(tasks, inputs, store_of(folder), force=request.force)
+        return _written(request, inputs, tasks, results)
 
+
+def _written(request: Request, inputs: Inputs, tasks: Sequence[Task], results: Results) -> Outcome:
+    config, folder = request.config, request.folder
     finished: dict[str, list[Record]] = {task.row: [] for task in tasks}
     errors: dict[str, list[str]] = {name: [] for name in finished}
     for task in tasks:
@@ -150,7 +154,7 @@ def carry_out(request: Request) -> Outcome:
     }
     if len(inputs.splits) == 1:
         csvs["predictions.csv"] = frames.predictions_frame(finished, inputs.samples.names)
-    manifest = build_manifest(config, inputs, finished, errors, request.cores)
+    manifest = build_manifest(config, inputs, tasks, finished, errors)
     table = result_table(summary, manifest)
     write_results(folder, manifest, csvs, table)
     log.info("The results are in %s.", folder)
@@ -194,5 +198,5 @@ def describe(request: Request) -> str:
         f"{title}: {len(first.train)} training and {len(first.test)} test samples in split 0, "
         f"with {inputs.features[0].width} features.\n\n{aligned(lines)}\n\n"
         f"Would run {counted(len({task.key for task in tasks} - set(stored)), 'fit')} on "
-        f"{counted(request.cores.workers, 'worker')}, and write to {request.folder}."
+        f"{counted(inputs.cores.workers, 'worker')}, and write to {request.folder}."
     )

@@ -60,8 +60,13 @@ def test_cai_images_are_stored_column_by_column():
 
 def test_a_file_that_is_no_matrix_of_faces_is_named():
     Path("page.mat").write_text("<html>Not found</html>")
-    with pytest.raises(InputError, match=r"page\.mat is not a readable MATLAB"):
+    with pytest.raises(InputError, match=r"page\.mat is not a readable \.mat file"):
         layouts.cai_matrix(Path("page.mat"))
-    savemat("large.mat", {"fea": np.zeros((3, 4096)), "gnd": [1, 2, 3]})
-    with pytest.raises(InputError, match=r"found the shapes \(3, 4096\)"):
-        layouts.cai_matrix(Path("large.mat"))
+
+
+@pytest.mark.parametrize("width", [1024, 64])
+def test_another_set_under_a_named_config_is_told_by_its_counts(cli, width):
+    savemat("other.mat", {"fea": np.zeros((30, width)), "gnd": np.arange(30) % 10})
+    result = cli("run", "extended-yaleb", "--set", "dataset.path=other.mat")
+    assert result.exit_code == 2
+    assert "expected 38 classes and 2414 images, found 10 and 30" in result.stderr

@@ -1,6 +1,5 @@
-"""The loaders `images` and `table`, on files as users have them."""
+"""The loader `images`, on files as users have them."""
 
-import json
 import os
 from pathlib import Path
 
@@ -12,9 +11,7 @@ from PIL import Image
 import lplc
 from lplc.data.folders import read_folder
 from lplc.data.images import decode
-from lplc.data.tables import read_table
 from lplc.errors import InputError
-from lplc.experiment.config import load_config
 
 LEVELS = np.kron(np.array([[10, 90, 250], [170, 40, 130]], np.uint8), np.ones((8, 8), np.uint8))
 GREY = Image.fromarray(LEVELS)
@@ -130,92 +127,3 @@ def test_a_link_to_a_parent_is_refused():
     Path("p/a/up").symlink_to("..")
     with pytest.raises(InputError, match="a link to a folder that holds it"):
         read_folder(Path("p"))
-
-
-X, Y = np.arange(12).reshape(4, 3), np.array([10, 2, 10, 2])
-
-
-def table(arrays, samples=None, labels=None, layout=None):
-    np.savez("t.npz", **arrays)
-    return read_table(Path("t.npz"), samples, labels, layout)
-
-
-@pytest.mark.parametrize(
-    ("arrays", "options"),
-    [
-        ({"X": X.astype("u1"), "y": Y}, {}),
-        ({"fea": X.T.astype("f2"), "gnd": Y[:, None].astype(float)}, {}),
-        ({"X": Y, "arr": X, "who": Y}, {"samples": "arr", "labels": "who", "layout": "rows"}),
-    ],
-)
-def test_one_matrix_saved_in_any_way_is_the_same_data(arrays, options):
-    samples = table(arrays, **options)
-    assert_array_equal(samples.values, X)
-    assert (samples.classes, samples.labels.tolist()) == (["2", "10"], [1, 0, 1, 0])
-    assert samples.digest == table({"X": X, "y": Y}).digest != table({"X": X, "y": Y[::-1]}).digest
-
-
-@pytest.mark.parametrize("kind", ["U", "S"])
-def test_text_labels_stay_as_typed(kind):
-    assert table({"X": X, "y": np.array(["NA", "007", "7", "7"], kind)}).classes == ["007", "7", "NA"]
-
-
-def test_a_label_that_looks_missing_is_pointed_out(caplog):
-    table({"X": X, "y": np.array(["a", "b", np.nan, "a"])})
-    assert "sample 3 has the label nan" in caplog.text
-
-
-def test_a_square_matrix_needs_its_layout():
-    arrays = {"X": X[:3], "y": Y[:3]}
-    with pytest.raises(InputError, match=r"square. Set dataset.layout"):
-        table(arrays)
-    assert_array_equal(table(arrays, layout="columns").values, X[:3].T)
-
-
-@pytest.mark.parametrize(
-    ("arrays", "message"),
-    [
-        ({"a": X, "b": Y}, "holds a, b: name one in dataset.samples"),
-        ({"X": X, "y": Y, "labels": Y}, "name one in dataset.labels"),
-        ({"X": X, "y": Y.astype(object)}, "Python objects in y"),
-        ({"X": X, "y": [b"caf\xe9", b"a", b"a", b"a"]}, "is not UTF-8"),
-        ({"X": X, "y": Y[:2]}, r"\(4, 3\), and 2 labels do not fit"),
-        ({"X": X[..., None], "y": Y}, "must be a matrix"),
-        ({"X": X, "y": np.eye(4)}, "one number or text a sample"),
-        ({"X": np.where(X == 7, np.nan, X), "y": Y}, "sample 3 holds NaN"),
-        ({"X": X * 1e38, "y": Y}, "sample 2 holds"),
-        ({"X": X, "y": [1, np.nan, 1, 2]}, "sample 2 has no label"),
-        ({"X": X, "y": ["a", "b", "b", ""]}, "sample 4 has no label"),
-    ],
-)
-def test_a_table_that_cannot_serve_is_explained(arrays, message):
-    with pytest.raises(InputError, match=message):
-        table(arrays)
-
-
-def test_a_truncated_table_is_named():
-    table({"X": X, "y": Y})
-    os.truncate("t.npz", 300)
-    with pytest.raises(InputError, match=r"t.npz is not a readable"):
-        read_table(Path("t.npz"), None, None, None)
-
-
-def test_a_table_runs_from_beside_its_config_with_both_means(small, digits, cli):
-    Path("away").mkdir()
-    np.savez("away/mine.npz", X=digits.X_test, y=digits.y_test)
-    protocol = {"train_per_class": 3, "splits": 2, "second_metric": "balanced_accuracy"}
-    config = small(dataset={"loader": "table", "path": "mine.npz"}, protocol=protocol, methods={"crc": {}})
-    Path(config).rename("away/c.yaml")
-    runs = lplc.run("away/c.yaml", jobs=1)
-    text = Path("results/c/table.md").read_text("utf-8")
-    first, second = (f"{runs[name].mean():.2f} ± {runs[name].std():.2f}" for name in ("accuracy", "balanced_accuracy"))
-    assert first != second
-    assert f"| {first} | {second} |" in text
-    assert "Over classes" in text
-    assert "Data:" not in text
-
-
-def test_another_file_is_other_data(small):
-    small(dataset={"loader": "table", "path": "a.npz"}, methods={"crc": {"paper": {"mean": 90}}})
-    Path("other.yaml").write_text(json.dumps({"extends": "small.yaml", "dataset": {"path": "b.npz"}}))
-    assert "the data differ" in load_config("other.yaml").not_comparable

@@ -1,0 +1,39 @@
+"""``lplc fit`` and ``lplc predict``."""
+
+from typing import Any
+
+import click
+
+from lplc.cli import options
+
+
+@click.command(short_help="Fit one row of a config, and save the model.")
+@click.argument("config")
+@click.option("--method", required=True, metavar="NAME", help="The row to fit.")
+@click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
+@options.settings()
+@options.jobs
+def fit(config: str, layers: list[Any], **given: Any) -> None:
+    """Fit a row of CONFIG with its feature steps, and save both in one file.
+
+    It learns from all samples, or with `split: official` from the training part.
+    """
+    from lplc.workflows.fit import fit
+
+    click.echo(fit(config, layers, **given))
+
+
+@click.command(short_help="Classify images or rows with a saved model.")
+@click.argument("model")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.settings("dataset.layout=columns")
+@options.jobs
+def predict(model: str, paths: tuple[str, ...], layers: list[Any], jobs: int | None) -> None:
+    """Classify the samples of each PATH with MODEL, and print CSV: sample, label, score.
+
+    For a model of images, PATH is an image or a folder. For one of features, it is a .mat, .npz or .csv file.
+    """
+    from lplc.workflows.predict import predict
+
+    # With colour off, click would remove what looks like an escape code from a name.
+    click.echo(predict(model, paths, layers, jobs=jobs), nl=False, color=True)

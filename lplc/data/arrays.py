@@ -1,0 +1,85 @@
+"""Files of named arrays. The shapes are known before an array is read, so that a huge one is refused quickly."""
+
+import math
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lplc.errors import InputError
+from lplc.limits import require_within_limit
+
+
+@dataclass(frozen=True)
+class Variable:
+    shape: tuple[int, ...]
+    item_size: int
+    load: Callable[[], NDArray[Any]]
+
+    @property
+    def n_bytes(self) -> int:
+        """As it is read or as float32, whichever is more."""
+        return math.prod(self.shape) * max(self.item_size, 4)
+
+
+@dataclass(frozen=True)
+class ArrayFile:
+    path: Path
+    variables: Mapping[str, Variable]
+
+    def read(self, name: str) -> NDArray[Any]:
+        require_within_limit(f"{self.path}: {name}", self.variables[name].n_bytes)
+        with reading(self.path):
+            return self.variables[name].load()
+
+    def contents(self) -> str:
+        listed = [f"{name} ({shown(variable.shape)})" for name, variable in self.variables.items()]
+        return ", ".join(listed[:30] + ["..."] * (len(listed) > 30)) or "nothing"
+
+
+def shown(shape: tuple[int, ...]) -> str:
+    return " x ".join(map(str, shape)) or "no array"
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise InputError(f"{path} does not fit into the memory that is left") from error
+    except Exception as error:  # a damaged file makes its library raise almost any type
+        raise InputError(f"{path} is not a readable {path.suffix.lower()} file ({error})") from error
+
+
+@contextmanager
+def open_npz(path: Path) -> Iterator[ArrayFile]:
+    with path.open("rb") as file:
+        with reading(path):
+            archive = zipfile.ZipFile(file)
+            members = [member for member in archive.namelist() if member.endswith(".npy")]
+            variables = {member.removesuffix(".npy"): _npy(path, archive, member) for member in members}
+        yield ArrayFile(path, variables)
+
+
+def _npy(path: Path, archive: zipfile.ZipFile, member: str) -> Variable:
+    with archive.open(member) as file:
+        short = np.lib.format.read_magic(file) == (1, 0)
+        shape, _, dtype = (np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0)(file)
+
+    def load() -> NDArray[Any]:
+        if dtype.hasobject:
+            raise InputError(
+                f"{path} holds Python objects in {member.removesuffix('.npy')}, and loading those could run code. "
+                "Save it with .astype(str) or .astype(float)"
+            )
+        with archive.open(member) as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    return Variable(shape, dtype.itemsize, load)

@@ -1,0 +1,74 @@
+"""Group the samples that are copies of each other. A group is named by the position of its first member."""
+
+import hashlib
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial import KDTree
+from sklearn.utils import gen_batches
+
+from lplc.data.images import Images
+
+# Between thumbnails of mean 0 and length 1, this is a correlation of 0.995.
+_NEAR_IMAGES = 0.1
+# As a share of the typical distance between two rows.
+_NEAR_ROWS = 0.02
+_SKETCH_WIDTH = 16
+_SKETCH_SAMPLES = 2000
+
+
+def exact_groups(values: Images | NDArray[Any]) -> NDArray[np.intp]:
+    """Files with the same content, or equal rows."""
+    if isinstance(values, Images):
+        return _first_of_each(values.digests)
+    return _first_of_each(hashlib.sha256(row + 0).digest() for row in values)  # adding turns -0 into 0
+
+
+def near_image_groups(thumbnails: NDArray[np.float32]) -> NDArray[np.intp]:
+    """From rows of grey levels from 0 to 1, which are overwritten. Brightness and contrast do not count."""
+    means = thumbnails.mean(axis=1, keepdims=True)
+    thumbnails -= means
+    lengths = np.sqrt(np.vecdot(thumbnails, thumbnails))
+    # A flat image has no pattern to compare, so its level stands in, apart from all that have one.
+    flat = lengths < 1e-3
+    thumbnails /= np.where(flat, 1, lengths)[:, None]
+    thumbnails[flat] = 1 + means[flat]
+    return _within(thumbnails, _NEAR_IMAGES)
+
+
+def near_row_groups(rows: NDArray[np.float32]) -> NDArray[np.intp]:
+    """Each feature is scaled by its spread, so that one with large numbers does not hide the others."""
+    scaled = rows / np.maximum(np.maximum(rows.max(axis=0), -rows.min(axis=0)), np.finfo(np.float32).tiny)
+    scaled -= scaled.mean(axis=0, dtype=np.float64)
+    spreads = np.sqrt(np.einsum("ij,ij->j", scaled, scaled, dtype=np.float64) / len(rows))
+    scaled /= np.where(spreads > 0, spreads, 1)
+    return _within(scaled, _NEAR_ROWS * np.sqrt(2 * np.count_nonzero(spreads)))
+
+
+def _first_of_each(keys: Iterable[Hashable]) -> NDArray[np.intp]:
+    first: dict[Hashable, int] = {}
+    return np.array([first.setdefault(key, position) for position, key in enumerate(keys)])
+
+
+def _within(points: NDArray[np.float32], radius: float) -> NDArray[np.intp]:
+    """Chains of points that are this close. A projection cannot lengthen a distance, so it loses no pair."""
+    equal = exact_groups(points)
+    distinct = np.unique(equal)
+    sample = points[distinct[:: 1 + len(distinct) // _SKETCH_SAMPLES]]
+    sample = sample - sample.mean(axis=0)
+    # Any orthonormal directions are right, and those of large variance are quick.
+    directions = np.linalg.qr(sample.T @ (sample @ sample[:: 1 + len(sample) // _SKETCH_WIDTH].T))[0]
+    sketch = (points @ directions)[distinct]
+    tree, sets = KDTree(sketch), DisjointSet(distinct.tolist())
+    for batch in gen_batches(len(distinct), 64):
+        for own, near in zip(distinct[batch], tree.query_ball_point(sketch[batch], 1.001 * radius), strict=True):
+            others = np.array(
+                [other for other in distinct[near].tolist() if other > own and not sets.connected(own, other)]
+            )
+            if others.size:
+                for other in others[np.linalg.norm(points[others] - points[own], axis=1) <= radius]:
+                    sets.merge(own, other)
+    return _first_of_each(sets[first] for first in equal.tolist())

@@ -1,0 +1,36 @@
+"""Fit the run into the memory that there is, or refuse it."""
+
+import logging
+
+from lplc.errors import InputError, counted
+from lplc.experiment.schema import Config
+from lplc.limits import gigabytes, process_memory, shared_memory
+from lplc.methods import METHODS
+from lplc.methods.memory import least_memory
+from lplc.workers import Cores
+
+log = logging.getLogger(__name__)
+
+
+def cores_that_fit(config: Config, shape: tuple[int, int, int], cores: Cores) -> Cores:
+    """``shape`` counts the training samples, the features and the classes."""
+    largest, limit = 1, process_memory()
+    for name, row in config.methods.items():
+        if row.method not in METHODS:
+            continue
+        n_bytes, side = least_memory(row.method, row.resolved_params(), *shape)
+        if n_bytes > limit:
+            sizes = (
+                "Lower its atoms_per_class"
+                if "atoms_per_class" in METHODS[row.method].domains
+                else "Train on fewer samples"
+            )
+            raise InputError(
+                f"{name} needs at least {gigabytes(n_bytes)} for its {side:,} x {side:,} system, and this process may "
+                f"use {gigabytes(limit)}. {sizes}, or leave the row out with --methods."
+            )
+        largest = max(largest, n_bytes)
+    if (room := max(1, shared_memory() // largest)) < cores.workers:
+        log.warning("a fit needs %s or more, so there is memory for %s.", gigabytes(largest), counted(room, "worker"))
+        return Cores(room, cores.threads)
+    return cores

@@ -1,0 +1,42 @@
+"""How large a file may be once it is unpacked, and how much memory this process may use."""
+
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import psutil
+
+from lplc.errors import InputError
+
+# A million samples of 4096 features.
+MOST_BYTES = 2**34
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def gigabytes(n_bytes: float) -> str:
+    return f"{n_bytes / 2**30:,.1f} GiB"
+
+
+def require_within_limit(what: str, n_bytes: int) -> None:
+    if n_bytes > MOST_BYTES:
+        raise InputError(f"{what} unpacks to {gigabytes(n_bytes)} or more, and the limit is {gigabytes(MOST_BYTES)}")
+
+
+def shared_memory() -> int:
+    """The bytes that this process and its workers have together: the machine's, or a container's or job's share."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError):
+        for line in _OWN_CGROUPS.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            group = PurePosixPath(name.lstrip("/"))
+            for level in (group, *group.parents):
+                file = _CGROUPS / controllers / level / ("memory.limit_in_bytes" if controllers else "memory.max")
+                with suppress(OSError, ValueError):  # it is absent, or says "max"
+                    limits.append(int(file.read_text()))
+    return min(limits)
+
+
+def process_memory() -> int:
+    """The bytes that one process may have, which ``ulimit -v`` can lower."""
+    own = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] if hasattr(psutil, "RLIMIT_AS") else -1
+    return min(shared_memory(), own) if own >= 0 else shared_memory()

@@ -1,0 +1,86 @@
+"""``lplc fit``."""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lplc.data.samples import Samples
+from lplc.data.splits import official_split
+from lplc.errors import InputError, RunError, counted, unknown
+from lplc.experiment.config import load_config
+from lplc.experiment.datasets import load_samples
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import pipeline_of
+from lplc.experiment.layers import Layer
+from lplc.experiment.memory import cores_that_fit
+from lplc.experiment.model import Model, weights_of
+from lplc.experiment.model_file import require_replaceable, require_storable, save_model
+from lplc.experiment.plan import task_seed
+from lplc.experiment.schema import Config
+from lplc.files import user_path, writing_to
+from lplc.methods import METHODS
+from lplc.methods.base import Classifier
+
+log = logging.getLogger(__name__)
+
+
+def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jobs: int | None) -> str:
+    config, cores = load_config(name_or_path, layers), share_cores(jobs, 1)
+    estimator = _estimator(config, method)
+    path = user_path(out)
+    with writing_to(path.parent, "Choose another place with --out."), tempfile.TemporaryFile(dir=path.parent):
+        require_replaceable(path)
+    for step in config.features:
+        step.require_packages()
+
+    samples = load_samples(config.dataset)
+    train = _training_part(config, samples)
+    pipeline = pipeline_of(config.features, samples, cores)
+    alone = config.model_copy(update={"methods": {method: config.methods[method]}})
+    cores_that_fit(alone, (len(train), pipeline.width or 1, len(samples.classes)), replace(cores, workers=1))
+    states, features = pipeline.fitted(train)
+    log.info("Fitting %s on %s.", method, counted(len(train), "sample"))
+    with threadpool_limits(cores.total), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            estimator.fit(features, samples.labels[train])
+        except (ValueError, MemoryError) as error:
+            raise RunError(f"{method} failed: {error}") from error
+    for message in sorted({str(warning.message) for warning in caught}):
+        log.warning("%s warned: %s", method, message)
+    # It learns from positions, as in a run, so that the classes keep their order.
+    estimator.classes_ = np.array(samples.classes, dtype=object)
+
+    n_inputs = None if config.dataset.holds_images else samples.values.shape[1]  # type: ignore[union-attr]
+    weights = weights_of(config.features[0]) if n_inputs is None else None
+    steps = list(zip(config.features, states, strict=True))
+    save_model(Model(estimator, steps, n_inputs, samples.columns, config.dataset.table_options(), weights), path)
+    part = "all" if len(train) == len(samples.labels) else "the official training part's"
+    return f"Wrote {path}: {method}, fitted on {part} {len(train)} samples in {len(samples.classes)} classes."
+
+
+def _estimator(config: Config, name: str) -> Classifier:
+    rows = {key: row for key, row in config.methods.items() if not row.quoted}
+    if name not in rows:
+        way_out = f". To add it as a row: --set 'methods.{name}={{}}'" if name in METHODS else ""
+        raise InputError(f"--method: {unknown('row', name, rows)}{way_out}")
+    params, seed = rows[name].resolved_params(), task_seed(config.protocol.seed, 0)
+    if params.get("random_state", seed) is None:
+        params["random_state"] = seed
+    own = rows[name].own_method()
+    estimator = own.build(params, seed) if own else METHODS[str(rows[name].method)](**params)
+    require_storable(estimator)
+    return estimator
+
+
+def _training_part(config: Config, samples: Samples) -> np.ndarray:
+    """All samples, unless the config keeps an official test part."""
+    if config.protocol.split is None or samples.parts is None:
+        return np.arange(len(samples.labels))
+    use_validation = bool(config.protocol.use_validation)
+    return official_split(samples.parts, samples.labels, samples.classes, use_validation=use_validation).train

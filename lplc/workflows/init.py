@@ -1,0 +1,181 @@
+"""``lplc init``: look at the data, and write a config that suits it."""
+
+import json
+import logging
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from lplc.data.duplicates import exact_groups
+from lplc.data.images import Images
+from lplc.data.samples import Samples
+from lplc.data.table import OptionNeededError
+from lplc.errors import InputError, counted
+from lplc.experiment.config import config_from_text
+from lplc.experiment.datasets import load_samples
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import splits_of
+from lplc.experiment.layers import Layer, merge
+from lplc.experiment.own_code import holds
+from lplc.experiment.own_methods import is_own
+from lplc.experiment.schema import Dataset, locate
+from lplc.files import user_path, writing_to
+
+log = logging.getLogger(__name__)
+
+_MOST_PER_CLASS = 30
+_MOST_ATOMS = 2000
+# Beyond this many training samples, WDSRC's N x N system takes minutes.
+_MOST_FOR_WDSRC = 3000
+_PROBED_IMAGES = 24
+
+
+def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequence[str]) -> str:
+    source = user_path(data)
+    if not os.access(source, os.F_OK):
+        raise InputError(f"there is no folder or file {source}")
+    stem = source.resolve().name if source.is_dir() else source.stem
+    target = Path(f"{stem}.yaml") if out is None else user_path(out)
+    if os.path.lexists(target):
+        raise InputError(f"{target} exists, and will not be replaced. Name another file with --out.")
+    dataset, samples = _loaded(source, layers)
+    place = os.path.relpath(source.resolve(), target.resolve().parent)
+    stated = {**dataset.model_dump(exclude_none=True), "path": Path(place).as_posix()}
+
+    protocol, n_train = _protocol(samples)
+    head = [
+        f"# {len(samples.labels)} samples in {len(samples.classes)} classes, {_span(samples)} of each.",
+        "dataset:",
+        *(f"  {key}: {_quoted(stated[key])}" for key in sorted(stated, key=lambda key: key not in ("loader", "path"))),
+        "",
+        "features:",
+        *_features(samples.values),
+        "",
+        "protocol:",
+        *protocol,
+    ]
+    tail = ["", "# `lplc methods NAME` lists a method's parameters. The weights are the defaults, and are not tuned."]
+    tail += ["methods:", *_methods(n_train), *_more_methods(methods, target)]
+    text = "\n".join([*head, *tail, ""])
+    if (n_copies := len(samples.labels) - len(np.unique(exact_groups(samples.values)))) > 0:
+        option = f"keep_together: copies  # the data has {counted(n_copies, 'exact duplicate')}"
+        text = "\n".join([*head, f"  {option}", *tail, ""])
+        if not _can_be_split(text, target, samples):
+            text = text.replace(option, f"# {option}")
+    splits_of(config_from_text(text, target), samples, share_cores(1, 1))
+
+    with writing_to(target.parent, "Name another file with --out."), target.open("x", encoding="utf-8") as file:
+        file.write(text)
+    return f"Wrote {target}. Run it with: lplc run {shlex.quote(str(target))}"
+
+
+def _loaded(source: Path, layers: Sequence[Layer]) -> tuple[Dataset, Samples]:
+    """With the options that the reader asks for, which the config will show."""
+    settings: dict[str, Any] = {"dataset": {"loader": "images" if source.is_dir() else "table", "path": str(source)}}
+    for layer in layers:
+        if layer.settings.keys() != {"dataset"}:
+            raise InputError(f"{layer.source}: init takes only the keys of dataset. Edit the others in the file.")
+        settings = merge(settings, layer.settings)
+    while True:
+        try:
+            dataset = Dataset.model_validate(settings.get("dataset"))
+            return dataset, load_samples(dataset)
+        except ValidationError as error:
+            key, problem = locate(error)
+            raise InputError(f"--set {'.'.join(map(str, ('dataset', *key)))}: {problem}") from error
+        except InputError as error:
+            if not isinstance(error, OptionNeededError) or settings["dataset"].get(error.option) == error.value:
+                hint = " (here, with --set dataset.KEY=VALUE)" * ("dataset." in str(error))
+                raise InputError(f"{error}{hint}") from error
+            log.info("%s: done.", error)
+            settings["dataset"][error.option] = error.value
+
+
+def _quoted(value: Any) -> str:
+    if isinstance(value, str) and re.fullmatch(r"(?!(null|true|false)$)[a-z][\w./-]*", value, re.IGNORECASE | re.ASCII):
+        return value
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in text)
+
+
+def _span(samples: Samples) -> str:
+    sizes = np.bincount(samples.labels)
+    return " to ".join(map(str, sorted({sizes.min(), sizes.max()})))
+
+
+def _can_be_split(text: str, target: Path, samples: Samples) -> bool:
+    try:
+        splits_of(config_from_text(text, target), samples, share_cores(1, 1))
+    except InputError:
+        return False
+    return True
+
+
+def _protocol(samples: Samples) -> tuple[list[str], Any]:
+    """Its lines, and each class's number of training samples."""
+    sizes = np.bincount(samples.labels)
+    if sizes.min() < 2:
+        raise InputError(
+            f"class {samples.classes[sizes.argmin()]!r} has 1 sample, and needs 2: one to train on and one to test. "
+            "Add samples to it, or remove it."
+        )
+    metric = ["  second_metric: balanced_accuracy  # the classes differ in size"] * bool(sizes.max() > 2 * sizes.min())
+    if samples.parts is not None:
+        tested = np.equal(samples.parts, "test")
+        n_train = np.bincount(samples.labels[~tested], minlength=len(sizes))
+        if n_train.all() and (n_train < sizes).all():
+            return ["  split: official  # for random splits, write train_per_class in its place", *metric], n_train
+        log.info("Not every class has both training and test samples, so the splits are random.")
+    each = min(_MOST_PER_CLASS, sizes.min() // 2)
+    if each < 5 and np.median(sizes) > 2 * sizes.min():  # one rare class must not starve the others
+        return ["  train_fraction: 0.5  # of each class", "  splits: 10", *metric], (sizes + 1) // 2
+    return [f"  train_per_class: {each}  # the rest is tested", "  splits: 10", *metric], np.full(len(sizes), each)
+
+
+def _features(values: Images | Any) -> Iterator[str]:
+    if not isinstance(values, Images):
+        yield f"  # A sample has {counted(values.shape[1], 'feature')}. Further steps: center, sqrt, pca."
+    else:
+        probed = values.take(range(0, len(values), 1 + len(values) // _PROBED_IMAGES))
+        sizes, detailed = zip(*((image.size, image.convert("L").entropy() > 4) for image in probed), strict=True)
+        width, height = np.median(sizes, axis=0)
+        shrink = min(1, 32 / np.sqrt(width * height), 512 / max(width, height))
+        size = [max(1, round(side * shrink)) for side in (height, width)]
+        aligned = min(width, height) < 100 or (len(set(sizes)) == 1 and max(width, height) <= 256)
+        pyramid = not aligned and np.mean(detailed) > 0.5 and len(values) >= 8
+        yield f"  {'# ' * pyramid}- pixels: {{size: {size}}}  # grey levels, for aligned images such as faces"
+        yield f"  {'# ' * (not pyramid)}- spatial_pyramid: {{words: 256, fit_on: all}}  # for photos"
+        yield "  # - deep: {model: facebook/dinov2-small}  # for photos too; needs PyTorch and transformers"
+    yield "  - unit_norm"
+
+
+def _methods(n_train: Any) -> Iterator[str]:
+    each = int(np.clip(round(0.75 * np.median(n_train)), 1, max(1, min(15, _MOST_ATOMS // len(n_train)))))
+    yield "  lplc-hdl:"
+    yield f"    params: {{atoms_per_class: {each}, shared_atoms: {min(100, len(n_train), n_train.sum() // 4)}}}"
+    yield f"  {'# ' * bool(n_train.sum() > _MOST_FOR_WDSRC)}wdsrc: {{}}"
+    yield "  crc: {}"
+    yield "  svm: {}"
+
+
+def _more_methods(methods: Sequence[str], target: Path) -> Iterator[str]:
+    if not methods:
+        yield "  # mine:  # any scikit-learn classifier, from a file beside this one or an installed package"
+        yield "  #   method: my_module:MyClassifier"
+        yield "  #   params: {alpha: 1e-3}"
+    short = [method.rpartition(":")[2] for method in dict.fromkeys(methods)]
+    for name, method in zip(short, dict.fromkeys(methods), strict=True):
+        if method in ("lplc-hdl", "crc", "svm", "wdsrc"):
+            continue
+        module, beside = method.partition(":")[0], target.resolve().parent
+        yield f"  {_quoted(name if short.count(name) == 1 and name not in ('crc', 'svm', 'wdsrc') else method)}:"
+        yield f"    method: {_quoted(method)}"
+        if is_own(method) and not holds(beside, module) and holds(Path(), module):
+            yield f"    folder: {_quoted(Path(os.path.relpath(Path.cwd(), beside)).as_posix())}"
+        yield "    params: {}"

@@ -1,0 +1,102 @@
+"""``lplc predict``."""
+
+import csv
+import io
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from lplc.data.feature_files import is_text, read_queries
+from lplc.data.folders import images_at
+from lplc.data.images import Images
+from lplc.data.samples import row_numbers
+from lplc.data.table import Options
+from lplc.errors import InputError, RunError
+from lplc.experiment.execution import share_cores
+from lplc.experiment.layers import Layer, merge
+from lplc.experiment.model import Model, images_of
+from lplc.experiment.model_file import load_model
+from lplc.experiment.schema import TableOptions, locate
+from lplc.files import user_path
+from lplc.progress import progress_bar
+
+log = logging.getLogger(__name__)
+
+
+def predict(model_path: str, paths: Sequence[str], layers: Sequence[Layer], *, jobs: int | None) -> str:
+    """CSV, with all samples or none."""
+    loaded, cores = load_model(model_path), share_cores(jobs, 1)
+    model = loaded if isinstance(loaded, Model) else _bare(loaded)
+    try:
+        groups = list(_queries(model, [user_path(path) for path in paths], layers))
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+    names = [name for own, _ in groups for name in own]
+    decisions: list[tuple[Any, Any]] = []
+    with warnings.catch_warnings(record=True) as caught, progress_bar(total=len(names), unit="sample", delay=2) as bar:
+        warnings.simplefilter("always")
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        for _, values in groups:
+            for rows in model.features(values, cores):
+                decisions += _decided(model, rows)
+                bar.update(len(rows))
+    for message in sorted({str(warning.message) for warning in caught}):
+        log.warning("%s", message)
+    text = io.StringIO()
+    lines = [(name, *decision) for name, decision in zip(names, decisions, strict=True)]
+    csv.writer(text, lineterminator="\n").writerows([("sample", "label", "score"), *lines])
+    return text.getvalue()
+
+
+def _bare(estimator: Any) -> Model:
+    columns = getattr(estimator, "feature_names_in_", None)
+    return Model(estimator, (), estimator.n_features_in_, None if columns is None else list(columns))
+
+
+def _queries(model: Model, paths: list[Path], layers: Sequence[Layer]) -> Iterator[tuple[list[str], Any]]:
+    """Groups of samples, with their names."""
+    if model.n_inputs is None:
+        if layers:
+            raise InputError("--set gives the options for reading a table, and this model takes images")
+        files = [file for path in paths for file in images_at(path)]
+        images: Images = images_of(files)
+        yield list(map(str, files)), images
+        return
+    for path in paths:
+        table = read_queries(path, _options(model, path, layers), model.n_inputs, model.columns)
+        names = table.names or row_numbers(len(table.rows))
+        yield [f"{path}:{name}" for name in names] if len(paths) > 1 else names, table.rows
+
+
+def _options(model: Model, path: Path, layers: Sequence[Layer]) -> Options:
+    """What held for the model's own table and is likely to hold for the next, then the command line."""
+    inherited = ("delimiter", "decimal", "labels") if is_text(path) else ()
+    own = {key: value for key, value in asdict(model.options).items() if key in inherited and isinstance(value, str)}
+    settings: dict[str, Any] = {"dataset": own}
+    for layer in layers:
+        if layer.settings.keys() != {"dataset"}:
+            raise InputError(f"{layer.source}: only the options for reading a table can be set, such as dataset.layout")
+        settings = merge(settings, layer.settings)
+    try:
+        return TableOptions.model_validate(settings.get("dataset", {})).table_options()
+    except ValidationError as error:
+        key, problem = locate(error)
+        raise InputError(f"--set {'.'.join(map(str, ('dataset', *key)))}: {problem}") from error
+
+
+def _decided(model: Model, rows: NDArray[Any]) -> Iterator[tuple[Any, Any]]:
+    """The best class and its score. With two classes, that is its lead."""
+    try:
+        scores = model.estimator.decision_function(rows)
+    except ValueError as error:
+        raise RunError(f"the model failed on these samples: {error}") from error
+    if scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    return zip(model.classes_[scores.argmax(axis=1)], (f"{score:z.7g}" for score in scores.max(axis=1)), strict=True)

@@ -1,0 +1,137 @@
+"""``lplc data show``: counts, duplicates and pictures of a config's data."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from lplc.data.duplicates import exact_groups
+from lplc.data.images import Images
+from lplc.data.samples import Samples
+from lplc.errors import InputError, counted
+from lplc.experiment.config import load_config
+from lplc.experiment.datasets import credit_of, load_samples
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import near_groups, splits_of
+from lplc.experiment.layers import Layer
+from lplc.experiment.schema import Config
+from lplc.files import replacing, user_path, writing_to
+from lplc.report.markup import aligned, csv
+from lplc.report.montage import MOST_ROWS, PER_ROW, montage
+from lplc.workers import Cores
+
+log = logging.getLogger(__name__)
+
+_SHOWN_GROUPS = 10
+
+
+def show(name_or_path: str, layers: Sequence[Layer], *, out: str | None, jobs: int | None) -> str:
+    config, cores = load_config(name_or_path, layers), share_cores(jobs, 1)
+    samples = load_samples(config.dataset)
+    exact, near = exact_groups(samples.values), near_groups(samples, cores)
+    counts, duplicates = _counts(samples), _duplicates(samples, exact, near)
+    groups = [group for _, group in duplicates.groupby("group")]
+
+    files = {"counts.csv": csv(counts).encode(), "duplicates.csv": csv(duplicates).encode()}
+    classes = [
+        (f"{name} ({count})", np.flatnonzero(samples.labels == label))
+        for label, (name, count) in enumerate(counts[["class", "samples"]].to_numpy()[:MOST_ROWS])
+    ]
+    files["montage.png"] = _sheet(samples, classes)
+    if groups:
+        files["duplicates.png"] = _sheet(samples, [(_listed(group), group.index) for group in groups[:MOST_ROWS]])
+    folder = Path("results", config.name, "data") if out is None else user_path(out)
+    with writing_to(folder, "Choose another folder with --out."):
+        for name, content in files.items():
+            with replacing(folder / name) as file:
+                file.write(content)
+        if not groups:
+            (folder / "duplicates.png").unlink(missing_ok=True)
+
+    lines = [
+        f"{credit_of(config.dataset).title}: {len(samples.labels)} samples in {len(samples.classes)} classes.",
+        "",
+        aligned([list(counts), *counts.astype(str).to_numpy().tolist()]),
+        "",
+        *_audit(groups, exact, near),
+        *_leaks(config, samples, cores, exact, near),
+        "",
+        f"Wrote {', '.join(files)} to {folder}.",
+    ]
+    return "\n".join(lines)
+
+
+def _counts(samples: Samples) -> pd.DataFrame:
+    counts = pd.DataFrame({"class": samples.classes, "samples": np.bincount(samples.labels)})
+    for part in ("train", "validation", "test"):
+        if samples.parts and part in samples.parts:
+            counts[part] = np.bincount(samples.labels[np.equal(samples.parts, part)], minlength=len(counts))
+    return counts
+
+
+def _duplicates(samples: Samples, exact: Any, near: Any) -> pd.DataFrame:
+    """Indexed by position. Groups that span classes come first, since they are likely to be mistakes."""
+    members = np.flatnonzero(np.bincount(near)[near] > 1)
+    frame = pd.DataFrame({"first": near[members], "label": samples.labels[members]}, index=members)
+    frame["pure"] = frame.groupby("first")["label"].transform("nunique") == 1
+    frame = frame.sort_values(["pure", "first"], kind="stable")
+    columns = {
+        "group": pd.factorize(frame["first"])[0] + 1,
+        "sample": [samples.names[position] for position in frame.index],
+        "class": [samples.classes[label] for label in frame["label"]],
+        "kind": np.where(np.bincount(exact)[exact[frame.index]] > 1, "exact", "near"),
+    }
+    return pd.DataFrame(columns, index=frame.index)
+
+
+def _listed(group: pd.DataFrame) -> str:
+    kind = "exact" if (group["kind"] == "exact").all() else "near"
+    classes = f", in the classes {', '.join(group['class'].unique()[:4])}" * (group["class"].nunique() > 1)
+    return f"{kind}{classes}: {', '.join(group['sample'][:4])}{f' and {len(group) - 4} more' * (len(group) > 4)}"
+
+
+def _audit(groups: list[pd.DataFrame], exact: Any, near: Any) -> Iterator[str]:
+    n_exact, n_near = len(exact) - len(np.unique(exact)), len(np.unique(exact)) - len(np.unique(near))
+    yield f"Duplicates: {counted(n_exact, 'sample')} repeating an earlier one exactly, and {n_near} more nearly."
+    if n_mixed := sum(group["class"].nunique() > 1 for group in groups):
+        yield f"In {counted(n_mixed, 'group')} of them, the classes differ."
+    yield from (f"  {_listed(group)}" for group in groups[:_SHOWN_GROUPS])
+    if len(groups) > _SHOWN_GROUPS:
+        yield f"  and {counted(len(groups) - _SHOWN_GROUPS, 'more group')}"
+
+
+def _leaks(config: Config, samples: Samples, cores: Cores, exact: Any, near: Any) -> Iterator[str]:
+    try:
+        splits = splits_of(config, samples, cores)
+    except InputError as error:
+        log.warning("the config cannot split this data: %s", error)
+        return
+    means = [np.mean([np.isin(own[split.test], own[split.train]).sum() for split in splits]) for own in (exact, near)]
+    if means[1]:
+        yield (
+            f"On average {means[0]:.1f} of a split's {np.mean([len(split.test) for split in splits]):.0f} test samples "
+            f"have an exact copy in training, and {means[1]:.1f} an exact or near one. To test none of those, set "
+            "protocol.keep_together to copies or near_copies."
+        )
+
+
+def _sheet(samples: Samples, rows: Sequence[tuple[str, Any]]) -> bytes:
+    """Of each row's samples, some that are evenly spaced."""
+    spaced = [(title, own[np.unique(np.linspace(0, len(own) - 1, PER_ROW).astype(int))]) for title, own in rows]
+    return montage([(title, _pictures(samples.values, positions)) for title, positions in spaced])
+
+
+def _pictures(values: Images | Any, positions: Any) -> Iterator[Image.Image]:
+    """A table's row is folded into a square, with its lowest number black and its highest white."""
+    if isinstance(values, Images):
+        yield from values.take(positions)
+        return
+    side = int(np.ceil(np.sqrt(values.shape[1])))
+    for row in values[positions].astype(float):
+        levels = np.pad(255 * (row - row.min()) / (np.ptp(row) or 1), (0, side**2 - len(row)))
+        picture = Image.fromarray(levels.reshape(side, side).astype(np.uint8))
+        yield picture.resize((max(side, 64),) * 2, Image.Resampling.NEAREST)

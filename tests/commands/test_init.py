@@ -1,0 +1,95 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.io import savemat
+
+from lplc.experiment.config import load_config
+
+ROWS = ["lplc-hdl", "wdsrc", "crc", "svm"]
+
+
+def started(cli, *arguments, config):
+    result = cli("init", *arguments)
+    assert result.exit_code == 0, result.stderr
+    result = cli("run", config, "--jobs", 1, "--out", "out", *["--splits", 1])
+    assert result.exit_code == 0, result.stderr
+    return load_config(config), pd.read_csv("out/summary.csv", index_col="method")["mean"]
+
+
+def stripes(folder, counts, size):
+    """A class has its own direction of stripes."""
+    rng = np.random.RandomState(0)
+    for label, count in enumerate(counts):
+        Path(folder, f"kind {label}").mkdir(parents=True)
+        for i in range(count):
+            y, x = np.indices(size(rng))
+            levels = 100 * np.sin((x * np.cos(label) + y * np.sin(label)) / 3) + rng.normal(128, 8, x.shape)
+            Image.fromarray(levels.clip(0, 255).astype("u1")).save(Path(folder, f"kind {label}", f"{i}.png"))
+
+
+@pytest.mark.parametrize(
+    ("size", "step"),
+    [(lambda _: (60, 40), "39 x 26 grey levels"), (lambda rng: rng.randint(100, 130, 2), "spatial pyramid")],
+)
+def test_a_folder_of_images(cli, size, step):
+    stripes("my: photos #1 é", [4, 5, 6], size)
+    config, means = started(cli, "my: photos #1 é/", "--out", "deep/er/c.yaml", config="deep/er/c.yaml")
+    assert config.features[0].describe().startswith(step)
+    assert config.protocol.train_per_class == 2
+    assert means.to_dict() == dict.fromkeys(ROWS, 100)
+    assert 'path: "../../my: photos #1 é"' in Path("deep/er/c.yaml").read_text("utf-8")
+
+
+def test_a_pre_split_file_with_a_method_of_one_s_own(cli, digits):
+    savemat("1e3.mat", {"tr_dat": digits.X.T, "tt_dat": digits.X_test.T, "trls": digits.y, "ttls": digits.y_test})
+    Path("mine.py").write_text("from sklearn.svm import SVC as Mine")
+    more = ["--method", "mine:Mine", "--method", "nsc", "--method", "crc"]
+    config, means = started(cli, "1e3.mat", "--out", "away/c.yaml", *more, config="away/c.yaml")
+    assert config.protocol.split == "official"
+    assert list(means.index) == [*ROWS, "Mine", "nsc"]
+    assert (means > 85).all()
+
+
+def test_the_options_that_a_text_file_needs_are_written_down(cli, digits):
+    frame = pd.DataFrame(digits.X).add_prefix("p").assign(Art=[f"Nr {y}" for y in digits.y])
+    Path("t.csv").write_text("Ziffern\n" + frame.to_csv(sep=";", decimal=","))
+    config, means = started(cli, "t.csv", config="t.yaml")
+    options = config.dataset.model_dump(exclude_none=True, exclude={"loader", "path"})
+    assert options == {"delimiter": ";", "decimal": ",", "skip_rows": 1, "labels": "Art"}
+    assert (means > 80).all()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "repeated", "protocol"),
+    [
+        ([2, 40, 40], 0, {"train_fraction": 0.5, "second_metric": "balanced_accuracy"}),
+        ([80, 80], 3, {"train_per_class": 30, "keep_together": "copies"}),
+        ([4, 4], 4, {"train_per_class": 2}),
+    ],
+)
+def test_the_protocol_suits_the_classes(cli, sizes, repeated, protocol):
+    rows = np.random.RandomState(0).rand(sum(sizes), 50)
+    rows[:repeated] = rows[0]
+    np.savez("t.npz", X=rows, y=np.repeat(range(len(sizes)), sizes))
+    config, _ = started(cli, "t.npz", config="t.yaml")
+    assert config.protocol.model_dump(exclude_none=True, exclude={"seed", "splits", "metric"}) == protocol
+
+
+def test_a_config_that_could_not_run_is_not_written_and_none_is_replaced(cli):
+    np.savez("t.npz", a=np.ones((5, 3)), b=[1, 1, 2, 2, 3], c=[1, 1, 2, 2, 2])
+    named = ["t.npz", "--set", "dataset.samples=a", "--set"]
+    for arguments, message in [
+        (["absent"], "there is no folder or file absent"),
+        (["t.npz"], "--set dataset."),
+        ([*named, "dataset.labels=b"], "class '3' has 1 sample"),
+        ([*named, "dataset.lables=c"], "Did you mean 'labels'"),
+        ([*named, "dataset.labels=c", "--method", "absent:Mine"], "there is no absent.py"),
+        ([*named, "dataset.labels=c", "--out", "t.npz"], "will not be replaced"),
+    ]:
+        result = cli("init", *arguments)
+        assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+        assert [path.name for path in Path().iterdir()] == ["t.npz"]
+    assert "use `lplc init`" in cli("run", "t.npz").stderr

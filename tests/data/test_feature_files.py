@@ -1,0 +1,311 @@
+"""The loader `table`, on files as users have them."""
+
+import json
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import io, sparse
+
+import lplc
+from lplc.data.feature_files import read_queries, read_table
+from lplc.data.table import OptionNeededError, Options
+from lplc.errors import InputError
+from lplc.experiment.config import load_config
+
+X = np.random.RandomState(0).randint(256, size=(12, 5))
+Y = np.tile([10, 2, 7], 4)
+ONE_HOT = np.eye(3)[np.tile([0, 1, 2], 4)]
+FRAME = pd.DataFrame(X + 0.25, columns=list("abcde")).assign(label=Y)
+
+
+def save_v73(path, variables):
+    """As MATLAB lays it out: axes reversed, texts as UTF-16, cells as references, sparse matrices by column."""
+
+    def put(group, name, value):
+        if sparse.issparse(value):
+            node, matrix = group.create_group(name), value.tocsc()
+            node.update(data=matrix.data, ir=matrix.indices.astype("u8"), jc=matrix.indptr.astype("u8"))
+            node.attrs["MATLAB_sparse"], kind = np.uint64(matrix.shape[0]), "double"
+        elif value.dtype == object:
+            cells = [put(group.require_group("#refs#"), f"{name}{i}", np.array([v])) for i, v in enumerate(value)]
+            node = group.create_dataset(name, data=np.array([[cell.ref for cell in cells]], dtype=h5py.ref_dtype))
+            kind = "cell"
+        elif value.dtype.kind == "U":
+            codes = [list(map(ord, text.ljust(max(map(len, value))))) for text in value]
+            node, kind = group.create_dataset(name, data=np.array(codes, "u2").T), "char"
+        else:
+            node, kind = group.create_dataset(name, data=np.atleast_2d(value).T), "double"
+        node.attrs["MATLAB_class"] = np.bytes_(kind)
+        return node
+
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, value in variables.items():
+            put(file, name, value)
+    with Path(path).open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+SAVERS = {"v5.mat": io.savemat, "v73.MAT": save_v73, "t.npz": lambda path, arrays: np.savez(path, **arrays)}
+
+
+def table(arrays, name="t.npz", **options):
+    SAVERS[name](name, arrays)
+    return read_table(Path(name), Options(**options))
+
+
+def text(content, name="t.csv", **options):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(Path(name), Options(**options))
+
+
+@pytest.mark.parametrize("name", SAVERS)
+@pytest.mark.parametrize(
+    ("arrays", "options"),
+    [
+        ({"fea": X.astype("u1"), "gnd": Y[:, None].astype("u1")}, {}),
+        ({"X": X.T.astype("f4"), "Y": Y.astype(float), "note": np.array(["text"])}, {}),
+        ({"Y": X.T, "label": Y}, {}),
+        ({"X": X.reshape(12, 5, 1), "y": Y}, {}),
+        ({"X": Y, "arr": X, "who": Y}, {"samples": "arr", "labels": "who", "layout": "rows"}),
+    ],
+)
+def test_one_matrix_saved_in_any_way_is_the_same_data(name, arrays, options):
+    samples = table(arrays, name, **options)
+    assert_array_equal(samples.values, X.astype(np.float32), strict=True)
+    assert (samples.classes, samples.labels.tolist()) == (["10", "2", "7"], 4 * [0, 1, 2])
+    assert samples.digest == text(pd.DataFrame(X).assign(label=Y).to_csv()).digest
+    assert samples.digest != table({"X": X, "y": Y[::-1]}).digest
+
+
+@pytest.mark.parametrize("name", ["v5.mat", "v73.MAT"])
+def test_sparse_samples_and_one_hot_labels(name):
+    thin = np.where(X > 150, X, 0.0)
+    samples = table({"featureMat": sparse.csc_array(thin.T), "labelMat": sparse.csc_array(ONE_HOT.T)}, name)
+    assert_array_equal(samples.values, thin)
+    assert (samples.classes, samples.labels.tolist()) == (["1", "2", "3"], 4 * [0, 1, 2])
+
+
+@pytest.mark.parametrize("name", SAVERS)
+@pytest.mark.parametrize(
+    "names",
+    ["tr_descr tt_descr tr_label tt_label", "tr_dat tt_dat trls ttls", "Y_train Y_test label_train label_test"],
+)
+def test_a_pre_split_file_has_an_official_split(name, names):
+    # The training part alone is square, and the test part tells its layout.
+    samples = table(dict(zip(names.split(), (X[:5].T, X[5:].T, Y[:5], Y[5:]), strict=True)), name)
+    assert_array_equal(samples.values, X)
+    assert samples.parts == 5 * ["train"] + 7 * ["test"]
+    assert [samples.classes[label] for label in samples.labels] == list(map(str, Y))
+
+
+def test_the_parts_of_other_names_are_given_as_lists():
+    samples = table({"a": X[:9], "b": X[9:], "c": ONE_HOT[:9], "d": ONE_HOT[9:]}, samples=["a", "b"], labels=["c", "d"])
+    assert (samples.classes, samples.labels.tolist()) == (["0", "1", "2"], 4 * [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("t.npz", "U"), ("t.npz", "S"), ("v5.mat", "U"), ("v5.mat", "O"), ("v73.MAT", "U"), ("v73.MAT", "O")],
+)
+def test_text_labels_stay_as_typed(name, kind):
+    assert table({"X": X, "y": np.array(4 * ["NA", "007", "7"], kind)}, name).classes == ["NA", "007", "7"]
+
+
+def test_the_names_of_the_classes_change_no_accuracy_and_stay_as_typed(small, digits):
+    runs = []
+    for names in (range(10), range(1, 11), range(90, -1, -10), ["NA", "007", "7", "=1+1", *"abcdef"]):
+        pd.DataFrame(digits.X).assign(label=np.array(names)[digits.y]).to_csv("t.csv")
+        config = small(dataset={"loader": "table", "path": "t.csv"}, protocol={"train_per_class": 5, "splits": 1})
+        runs.append(lplc.run(config, jobs=1)[["accuracy", "objective"]])
+        pd.testing.assert_frame_equal(runs[-1], runs[0])
+    written = pd.read_csv("results/small/predictions.csv", dtype=str, keep_default_na=False)
+    assert set(written["label"]) == {"NA", "007", "7", "'=1+1", *"abcdef"}
+
+
+def test_a_label_that_looks_missing_is_pointed_out(caplog):
+    table({"X": X, "y": np.array(4 * ["a", "b", np.nan])})
+    assert "sample 3 has the label nan" in caplog.text
+
+
+def test_a_square_matrix_needs_its_layout():
+    arrays = {"X": X[:5], "y": Y[:5]}
+    with pytest.raises(InputError, match=r"square. Set dataset.layout.* X \(5 x 5\), y \(5\)"):
+        table(arrays)
+    assert_array_equal(table(arrays, layout="columns").values, X[:5].T)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"a": X, "b": Y}, r"holds a \(12 x 5\), b \(12\). Name the features in dataset.samples"),
+        ({"X": X, "y": Y, "labels": Y}, "their labels in dataset.labels"),
+        ({"X": X, "y": Y.astype(object)}, "Python objects in y"),
+        ({"X": X, "y": 6 * [b"caf\xe9", b"a"]}, "is not UTF-8"),
+        ({"X": X, "y": Y[:2]}, r"2 labels do not fit the rows or columns .* X \(12 x 5\)"),
+        ({"X": X, "y": 3}, "0 labels do not fit"),
+        ({"X": X[:, 0], "y": Y}, "must be a matrix"),
+        ({"X": X * 1j, "y": Y}, "must be a matrix of numbers"),
+        ({"X": X, "y": ONE_HOT * (np.arange(12) != 4)[:, None]}, "does not for sample 5"),
+        ({"X": np.where(X[2, 1] == X, np.nan, X), "y": Y}, "row 3 of X, counted from 1, holds NaN"),
+        ({"X": np.where(X[2, 1] == X, 1e39, X).T, "y": Y}, "column 3 of X"),
+        ({"X": X, "y": [1, np.nan, *Y[2:]]}, "row 2 of y, counted from 1, has no label"),
+        ({"X": X, "y": [*"abb", "", *8 * "a"]}, "row 4 of y"),
+        ({"tr_dat": X[:6], "tt_dat": X[6:, 1:], "trls": Y[:6], "ttls": Y[6:]}, "as many features in both parts"),
+    ],
+)
+def test_arrays_that_cannot_serve_are_explained(arrays, message):
+    with pytest.raises(InputError, match=message):
+        table(arrays)
+
+
+def test_a_struct_is_explained():
+    with pytest.raises(InputError, match="data is a struct"):
+        table({"data": {"X": X}, "y": Y}, "v5.mat")
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_a_truncated_file_is_named(name):
+    table({"X": X, "y": Y}, name)
+    os.truncate(name, Path(name).stat().st_size - 40)
+    with pytest.raises(InputError, match=f"{name} is not a readable"):
+        read_table(Path(name), Options())
+
+
+CLEAN = FRAME.to_csv(index=False)
+BARE = FRAME.to_csv(index=False, header=False)
+GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),
+        ("\n" + CLEAN.replace("\n", "\n,,,,,\n\n"), {}),
+        (CLEAN.replace("\n", ",\n").replace(",", ", "), {}),
+        ("# " + CLEAN, {}),
+        (FRAME.to_csv(index=False, quoting=1), {}),
+        (FRAME.rename(columns={"label": "Class"}).iloc[:, [5, 0, 1, 2, 3, 4]].to_csv(index=False), {}),
+        (FRAME.to_csv(), {}),
+        (FRAME.set_axis(range(500, 380, -10)).rename_axis("Unnamed: 0").reset_index().to_csv(), {}),
+        (FRAME.set_axis(range(500, 380, -10)).to_csv(index_label="ID"), {}),
+        (FRAME.set_axis(np.roll(range(1, 13), 3)).to_csv(index_label="lfd"), {}),
+        (FRAME.to_csv(header=False), {"labels": "-1"}),
+        (BARE, {"labels": "6"}),
+        (FRAME.assign(remark="x").to_csv(), {"samples": "a:e"}),
+        (FRAME.rename(columns={"label": "who"}).to_csv(), {"labels": "who"}),
+        (GERMAN, {"delimiter": ";", "decimal": ","}),
+        (BARE.replace(",", "   ").replace("\n", " \n "), {"delimiter": " ", "labels": "-1"}),
+    ],
+)
+def test_a_text_file_as_people_save_it_equals_the_clean_one(content, options):
+    samples = text(content, **options)
+    assert_array_equal(samples.values, X + 0.25)
+    assert [samples.classes[label] for label in samples.labels] == list(map(str, Y))
+
+
+@pytest.mark.parametrize(
+    ("content", "given", "needed"),
+    [
+        (GERMAN, {}, {"delimiter": ";", "decimal": ","}),
+        (CLEAN.replace(",", "\t"), {}, {"delimiter": "\t"}),
+        (CLEAN.replace(",", " "), {}, {"delimiter": " "}),
+        ("My features, 2024\n\n" + CLEAN, {}, {"skip_rows": 2}),
+        ("My features;;;;;\n;;;;;\n" + GERMAN, {}, {"delimiter": ";", "skip_rows": 2, "decimal": ","}),
+        ("sep=;\n" + CLEAN.replace(",", ";"), {}, {"delimiter": ";", "skip_rows": 1}),
+        (FRAME.set_axis(range(6), axis=1).to_csv(index=False), {"labels": "-1"}, {"skip_rows": 1}),
+        (CLEAN, {"labels": "-1"}, {"skip_rows": 1}),
+        (FRAME.drop(columns="label").assign(kind=4 * list("xyz")).to_csv(), {}, {"labels": "kind"}),
+        (FRAME.assign(label=4 * list("xyz")).to_csv(header=False, index=False), {}, {"labels": "6"}),
+    ],
+)
+def test_a_text_file_that_needs_options_names_each(content, given, needed):
+    options = dict(given)
+    for option, value in needed.items():
+        with pytest.raises(OptionNeededError, match=f"Set dataset.{option}: ") as caught:
+            text(content, **options)
+        assert str(caught.value.value) == str(value)
+        options[option] = value
+    assert_array_equal(text(content, **options).values, X + 0.25)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "has no samples"),
+        ("a,b,label\n", {}, "has no samples"),
+        (BARE, {}, "Set dataset.labels to the labels' column"),
+        (CLEAN, {"labels": "lable"}, "Did you mean 'label'"),
+        (BARE, {"labels": "0"}, "counted from 1"),
+        (CLEAN, {"layout": "columns"}, "a sample on each line"),
+        (CLEAN + "1,2,3,4,5,\n", {}, "line 14: the sample has no label"),
+        (CLEAN + "1,2,,4,5,7\n", {}, "line 14, column c: '' is not a finite number"),
+        (CLEAN + "1,2,3,NaN,5,7\n", {}, "line 14, column d: 'NaN'"),
+        (CLEAN + "1,2,3,4,inf,7\n", {}, "line 14, column e: 'inf'"),
+        (CLEAN + "1,2,3,4,7\n", {}, "line 14: it has 5 cells, where the first line has 6"),
+        (CLEAN + "1,2,3,4,5,6,7\n", {}, "line 14: it has 7 cells"),
+        (CLEAN + '1,2,3,4,"5,000",7\n', {}, "separators of thousands"),
+        (CLEAN + '1,2,3,4,5,"7\n1,2,3,4,5,7\n', {}, "quotation mark"),
+        (GERMAN + "1;2;3;4;5.000;7\n", {"delimiter": ";", "decimal": ","}, "'5.000' is not a finite number"),
+        (CLEAN.encode("utf-16"), {}, "not text in UTF-8"),
+        ((CLEAN + "1,2,3,4,5,é\n").encode("cp1252"), {}, "not text in UTF-8"),
+    ],
+)
+def test_a_text_file_that_cannot_serve_is_explained(content, options, message):
+    with pytest.raises(InputError, match=message):
+        text(content, **options)
+
+
+def test_a_text_file_can_name_its_samples_and_their_parts():
+    samples = text(FRAME.assign(file=[f"{i}.png" for i in range(12)], split=6 * ["Train", "test"]).to_csv())
+    assert_array_equal(samples.values, X + 0.25)
+    assert (samples.names[1], samples.parts) == ("1.png", 6 * ["train", "test"])
+
+
+@pytest.mark.parametrize(
+    ("content", "labels", "columns"),
+    [
+        (FRAME.iloc[:, ::-1].to_csv(), None, list("abcde")),
+        (CLEAN, None, None),
+        (FRAME.iloc[:, :5].to_csv(), None, None),
+        (FRAME.iloc[:, :5].set_axis(range(5), axis=1).to_csv(index=False), None, None),
+        (FRAME.iloc[:, :5].to_csv(header=False, index=False), "-1", list("abcde")),
+        (BARE, "-1", None),
+    ],
+)
+def test_queries_need_no_labels_and_are_matched_by_name(content, labels, columns):
+    Path("q.csv").write_text(content)
+    assert_array_equal(read_queries(Path("q.csv"), Options(labels=labels), 5, columns).rows, X + 0.25)
+
+
+@pytest.mark.parametrize(
+    "arrays", [{"new": X.T}, {"X": X, "y": Y}, {"Y_train": X[:3], "Y_test": X, "label_train": Y, "label_test": Y}]
+)
+def test_queries_among_arrays(arrays):
+    io.savemat("q.mat", arrays)
+    assert_array_equal(read_queries(Path("q.mat"), Options(), 5, None).rows, X)
+
+
+def test_a_table_runs_from_beside_its_config_with_both_means(small, digits, cli):
+    Path("away").mkdir()
+    np.savez("away/mine.npz", X=digits.X_test, y=digits.y_test)
+    protocol = {"train_per_class": 3, "splits": 2, "second_metric": "balanced_accuracy"}
+    config = small(dataset={"loader": "table", "path": "mine.npz"}, protocol=protocol, methods={"crc": {}})
+    Path(config).rename("away/c.yaml")
+    runs = lplc.run("away/c.yaml", jobs=1)
+    text = Path("results/c/table.md").read_text("utf-8")
+    first, second = (f"{runs[name].mean():.2f} ± {runs[name].std():.2f}" for name in ("accuracy", "balanced_accuracy"))
+    assert first != second
+    assert f"| {first} | {second} |" in text
+    assert "Over classes" in text
+    assert "Data:" not in text
+
+
+def test_another_file_is_other_data(small):
+    small(dataset={"loader": "table", "path": "a.npz"}, methods={"crc": {"paper": {"mean": 90}}})
+    Path("other.yaml").write_text(json.dumps({"extends": "small.yaml", "dataset": {"path": "b.npz"}}))
+    assert "the data differ" in load_config("other.yaml").not_comparable
