@@ -6,16 +6,25 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+from sklearn.datasets import load_digits
+from sklearn.preprocessing import normalize
 
+import lplc
+from lplc.methods import METHODS
 from lplc.report.folder import store_of
 from lplc.report.frames import runs_frame
 from lplc.report.table import result_table
+
+FIXTURES = Path(__file__).parent / "fixtures"
+SCORES = json.loads((FIXTURES / "models-1" / "scores.json").read_bytes())
 
 
 @pytest.fixture
 def folder():
     """lplc-hdl and crc on one split of digits."""
-    return Path(shutil.copytree(Path(__file__).parent / "fixtures" / "results-1", "old"))
+    return Path(shutil.copytree(FIXTURES / "results-1", "old"))
 
 
 def test_the_records_give_the_stored_accuracies(folder):
@@ -37,3 +46,34 @@ def test_a_new_run_in_the_folder_keeps_its_records(folder, cli, small):
     assert cli("run", small(), "--out", folder, "--jobs", 1).exit_code == 0
     assert len(before) == 2
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_newer_record_is_refused_by_name_and_kept(cli, small):
+    lplc.run(small(), jobs=1)
+    path = min(Path("results/small/records").glob("*.json"))
+    path.write_text('{"format_version": 2}')
+    result = cli("run", small(), "--jobs", 1)
+    assert result.exit_code == 2
+    assert path.name in result.stderr
+    assert "format 2, from a newer lplc" in result.stderr
+    assert path.read_text() == '{"format_version": 2}'
+
+
+def test_every_method_has_a_stored_model():
+    assert set(METHODS) <= SCORES.keys()
+
+
+@pytest.mark.parametrize("name", SCORES)
+def test_a_stored_model_gives_its_scores(name):
+    """Each was fitted on the first 12 of the digits 0, 1 and 2, and scored on the next 6."""
+    X, y = load_digits(return_X_y=True)
+    queries = X[y < 3][12:18]
+    if name in METHODS:
+        queries = normalize(queries)
+    elif name != "with-table":
+        images = [Image.fromarray((row.reshape(8, 8) * 15).astype("u1")) for row in queries]
+        queries = [image.resize((24, 24), Image.Resampling.NEAREST) for image in images]
+    model, expected = lplc.load_model(FIXTURES / "models-1" / f"{name}.lplc"), pd.DataFrame(SCORES[name])
+    assert model.classes_.tolist() == list(expected)
+    assert_allclose(model.decision_function(queries), expected, rtol=1e-3, atol=1e-4)
+    assert model.predict(queries).tolist() == expected.idxmax(axis=1).tolist()

@@ -71,7 +71,7 @@ def _fit_and_score(
         fit_seconds = _timed(estimator.fit, samples, labels[train])[1]
         # Read in batches, the test samples are never copied whole.
         parts = [_timed(decide, features[test[own]]) for own in gen_batches(len(test), _BATCH)]
-    answers = np.concatenate([part for part, _ in parts])
+    answers = np.concatenate([np.atleast_1d(part) for part, _ in parts])
     predictions, margins = (_checked(answers, truth, classes), []) if task.own else _decided(answers, estimator, truth)
 
     objective = np.empty(0) if task.own else getattr(estimator, "objective_", np.empty(0))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from csv import QUOTE_NONNUMERIC
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -63,7 +64,14 @@ def latex(table: Table) -> str:
 
 def csv(frame: pd.DataFrame) -> str:
     texts = {str(name): frame[name].map(spreadsheet_text) for name in frame.select_dtypes(exclude="number")}
-    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+    return verbatim_csv(frame.assign(**texts))
+
+
+def verbatim_csv(frame: pd.DataFrame) -> str:
+    """For programs to read."""
+    text = frame.to_csv(index=False, lineterminator="\n")
+    # Python 3.11 puts no quotation marks around a lone carriage return, which readers take for a line's end.
+    return frame.to_csv(index=False, lineterminator="\n", quoting=QUOTE_NONNUMERIC) if "\r" in text else text
 
 
 def markdown_text(text: str) -> str:

@@ -1,7 +1,5 @@
 """``lplc predict``."""
 
-import csv
-import io
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
@@ -26,6 +25,7 @@ from lplc.experiment.model_file import load_model
 from lplc.experiment.schema import TableOptions, locate
 from lplc.files import user_path
 from lplc.progress import progress_bar
+from lplc.report.markup import verbatim_csv
 
 log = logging.getLogger(__name__)
 
@@ -49,10 +49,8 @@ def predict(model_path: str, paths: Sequence[str], layers: Sequence[Layer], *, j
                 bar.update(len(rows))
     for message in sorted({str(warning.message) for warning in caught}):
         log.warning("%s", message)
-    text = io.StringIO()
     lines = [(name, *decision) for name, decision in zip(names, decisions, strict=True)]
-    csv.writer(text, lineterminator="\n").writerows([("sample", "label", "score"), *lines])
-    return text.getvalue()
+    return verbatim_csv(pd.DataFrame(lines, columns=["sample", "label", "score"]))
 
 
 def _bare(estimator: Any) -> Model:
