@@ -10,15 +10,18 @@ protocol: {train_per_class: 10, splits: 10, seed: 0, second_metric: balanced_acc
 published_in: Table 5 of Song et al., Applied Sciences 11(16), 7701, 2021
 methods:
   lplc-hdl:
-    params: &tuned {atoms_per_class: 9, shared_atoms: 100}
+    params: &tuned {atoms_per_class: 9, shared_atoms: 100, lambda: 1e4, gamma: 3, eta: 10}
+    chosen: split-0
     paper: {mean: 65.3, std: 0.38}
   lplc-hdl-normalized:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
+    chosen: split-0
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
+    chosen: split-0
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
@@ -26,10 +29,12 @@ methods:
     paper: {mean: 65.3, std: 0.38}
     note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
   svm:
-    params: {solver: gram}
+    params: {solver: gram, C: 30}
+    chosen: split-0
     paper: {mean: 59.1, std: 0.80}
   llc:
-    params: {}
+    params: {lambda: 1e-3, n_neighbors: 300}
+    chosen: split-0
     paper: {mean: 59.8, std: 0.61}
   src:
     params: {lambda: 1e-2}
@@ -40,20 +45,24 @@ methods:
     chosen: split-0
     paper: {mean: 59.4, std: 0.48}
   sacr:
-    params: {lambda: 0.1, n_nonzero_coefs: 10}
+    params: {lambda: 0.1, n_nonzero_coefs: 20}
     chosen: split-0
     paper: {mean: 60.7, std: 0.40}
   ksvd:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, lambda: 1e-2, n_nonzero_coefs: 90}
+    chosen: split-0
     paper: {mean: 59.1, std: 0.65}
   d-ksvd:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, beta: 1e-2, n_nonzero_coefs: 90}
+    chosen: split-0
     paper: {mean: 59.5, std: 0.87}
   fddl:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, lam1: 1e-3, lam2: 0.1, gamma: 1e-2, w: 0.3}
+    chosen: split-0
     paper: {mean: 63.6, std: 0.59}
   lc-ksvd:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, alpha: 1e-3, n_nonzero_coefs: 90}
+    chosen: split-0
     paper: {mean: 63.1, std: 0.45}
   lcle-dl:
     params: {atoms_per_class: 10}
@@ -69,14 +78,17 @@ methods:
     paper: {mean: 63.5, std: 0.55}
   clsddl-lc:
     method: clsddl
-    params: {atoms_per_class: 9, shared_atoms: 100, rule: local}
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 10, beta: 1e-4, gamma: 1e-2}
+    chosen: split-0
     paper: {mean: 63.7, std: 0.48}
   clsddl-gc:
     method: clsddl
-    params: {atoms_per_class: 9, shared_atoms: 100, rule: global}
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: global, lambda: 0.1, beta: 1e-2, gamma: 0.1}
+    chosen: split-0
     paper: {mean: 64.0, std: 0.43}
   wdsrc:
-    params: {}
+    params: {lambda: 1, gamma: 1e-3}
+    chosen: split-0
   ridge:
     params: {lambda: 1}
     chosen: split-0

@@ -47,7 +47,9 @@ def test_splits_that_keep_groups_together_are_stratified_too(seed):
         labels, classes = random_labels(rng)
         groups = np.arange(len(labels))
         groups[rng.choice(len(labels), 4)] = rng.choice(len(labels), 4)
-        split = without_copies(random_split(labels, classes, lambda _: 3, seed, number, groups), groups, labels, classes)
+        split = without_copies(
+            random_split(labels, classes, lambda _: 3, seed, number, groups), groups, labels, classes
+        )
         assert np.bincount(labels[split.train]).tolist() == [3] * len(classes)
         assert split.test.tolist() == np.flatnonzero(~np.isin(groups, groups[split.train])).tolist()
 

@@ -64,7 +64,9 @@ def test_black_and_identical_images_with_one_to_train_on_give_a_table(small):
         for i in range(3):
             Image.fromarray((pattern + (name == "bars") * i).astype("u1")).save(f"p/{name}/{i}.png")
     rows = {"lplc-hdl": {"params": {"atoms_per_class": 4}}, "wdsrc": {}}
-    config = small(dataset={"loader": "images", "path": "p"}, protocol={"train_per_class": 1, "splits": 1}, methods=rows)
+    config = small(
+        dataset={"loader": "images", "path": "p"}, protocol={"train_per_class": 1, "splits": 1}, methods=rows
+    )
     lplc.run(config, jobs=1)
     found = pd.read_csv(OUT / "predictions.csv")
     assert np.isfinite(found["margin"]).all()
