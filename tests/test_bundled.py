@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import lplc
 from lplc.experiment.config import bundled_configs, load_config
 from lplc.features import STEPS
 from lplc.methods import METHODS
@@ -81,6 +82,19 @@ def test_the_docs_programs_run(capsys):
     output = capsys.readouterr().out
     assert float(output.split()[0]) > 0.9
     assert "crc" in output
+
+
+def test_the_docs_model_is_saved_and_opened(capsys):
+    exec(*blocks("models.md", "python"), {})
+    assert float(capsys.readouterr().out) > 0.8
+
+
+def test_the_docs_own_method_joins_a_table():
+    Path("nearest_mean.py").write_text(*blocks("own-methods.md", "python"))
+    (config,) = blocks("own-methods.md", "yaml")
+    Path("c.yaml").write_text(config.replace("yale", "digits"))
+    runs = lplc.run("c.yaml", methods=["mine", "forest"], splits=1, jobs=1)
+    assert (runs["accuracy"] > 80).tolist() == [True, True]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -55,7 +55,7 @@ def test_a_newer_record_is_refused_by_name_and_kept(cli, small):
     result = cli("run", small(), "--jobs", 1)
     assert result.exit_code == 2
     assert path.name in result.stderr
-    assert "format 2, from a newer lplc" in result.stderr
+    assert "has format version 2" in result.stderr
     assert path.read_text() == '{"format_version": 2}'
 
 
