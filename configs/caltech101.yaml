@@ -65,16 +65,20 @@ methods:
     chosen: split-0
     paper: {mean: 63.1, std: 0.45}
   lcle-dl:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, alpha: 0.1, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 30}
+    chosen: split-0
     paper: {mean: 62.7, std: 0.31}
   jbdc:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, n_nonzero_coefs: 100}
+    chosen: split-0
     paper: {mean: 61.3, std: 0.35}
   dl-copar:
-    params: {atoms_per_class: 9, shared_atoms: 100}
+    params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3e-3, eta: 1e-2, gamma: 1e-2}
+    chosen: split-0
     paper: {mean: 63.0, std: 0.57}
   lrsdl:
-    params: {atoms_per_class: 9, shared_atoms: 100}
+    params: {atoms_per_class: 9, shared_atoms: 100, eta: 3e-2, lam1: 1e-2, lam2: 0.1, w: 0.7}
+    chosen: split-0
     paper: {mean: 63.5, std: 0.55}
   clsddl-lc:
     method: clsddl

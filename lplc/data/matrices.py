@@ -1,6 +1,6 @@
 """Find the samples and the labels among a file's arrays, and which way round they lie."""
 
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from lplc.data.arrays import ArrayFile, shown
 from lplc.data.table import Options, Table
 from lplc.errors import InputError
 
-Names = tuple[str, ...]  # one array, or those of a training and a test part
+Names = tuple[str, ...]  # one array, or those of a training, a test and perhaps a validation part
 
 _SAMPLES = ("X", "x", "features", "fea", "data", "featureMat")
 _LABELS = ("y", "Y", "labels", "label", "gnd", "target", "labelMat")
@@ -32,7 +32,7 @@ _CONVENTIONS: list[tuple[Names, Names]] = [
 
 
 def labelled_matrix(file: ArrayFile, options: Options) -> Table:
-    sample_names, label_names = _choose(file, options)
+    sample_names, label_names = _with_validation(file, *_choose(file, options))
     matrices, targets = ([file.read(name) for name in names] for names in (sample_names, label_names))
     for name, matrix in zip(sample_names, matrices, strict=True):
         _require_matrix(file, name, matrix)
@@ -42,7 +42,8 @@ def labelled_matrix(file: ArrayFile, options: Options) -> Table:
     labels = [_labels(file, name, own, layout) for name, own in zip(label_names, targets, strict=True)]
     if len(rows) == 1:
         return Table(rows[0], labels[0])
-    return Table(np.vstack(rows), labels[0] + labels[1], parts=["train"] * counts[0] + ["test"] * counts[1])
+    parts = np.repeat(["train", "test", "validation"][: len(rows)], counts).tolist()
+    return Table(np.vstack(rows), list(chain(*labels)), parts=parts)
 
 
 def unlabelled_matrix(file: ArrayFile, options: Options, width: int) -> Table:
@@ -69,7 +70,10 @@ def _given(file: ArrayFile, option: str, value: str | list[str] | None) -> Names
     names = (value,) if isinstance(value, str) else tuple(value or ())
     for name in names:
         if name not in file.variables:
-            raise InputError(f"{file.path} has no array {name!r}. It holds {file.contents()}: correct dataset.{option}")
+            raise InputError(
+                f"{file.path} has no array {name!r}. It holds {file.contents()}: correct dataset.{option}"
+                + _struct_advice(file)
+            )
     return names
 
 
@@ -84,9 +88,27 @@ def _choose(file: ArrayFile, options: Options) -> tuple[Names, Names]:
     if len(found) != 1:
         raise InputError(
             f"{file.path} holds {file.contents()}. Name the features in dataset.samples and their labels in "
-            "dataset.labels; for a training and a test part, give each as a list of two"
+            f"dataset.labels; for a training and a test part, give each as a list of two{_struct_advice(file)}"
         )
     return found[0]
+
+
+def _struct_advice(file: ArrayFile) -> str:
+    single = any(variable.shape in ((), (1, 1)) for variable in file.variables.values())
+    return ". Fields of a struct s are not read: save(file, '-struct', 's')" * (single and _is_matlab(file))
+
+
+def _is_matlab(file: ArrayFile) -> bool:
+    return file.path.suffix.lower() == ".mat"
+
+
+def _with_validation(file: ArrayFile, samples: Names, labels: Names) -> tuple[Names, Names]:
+    """Beside ``X_train`` and ``y_train`` there may be ``X_val`` and ``y_val``."""
+    for word in ("val", "valid", "validation") if len(samples) == 2 else ():
+        more = samples[0].replace("train", word), labels[0].replace("train", word)
+        if set(more) <= file.variables.keys() - {*samples, *labels}:
+            return (*samples, more[0]), (*labels, more[1])
+    return samples, labels
 
 
 def _require_matrix(file: ArrayFile, name: str, matrix: NDArray[Any]) -> None:
@@ -114,7 +136,7 @@ def _layout(file: ArrayFile, options: Options, matrices: list[NDArray[Any]], cou
     if not fitting:
         raise InputError(
             f"{file.path}: {' and '.join(map(str, counts))} labels do not fit the {' or '.join(_ways(options))} of the "
-            f"samples{', with as many features in both parts' * (len(counts) > 1)}. It holds {file.contents()}"
+            f"samples{', with as many features in each part' * (len(counts) > 1)}. It holds {file.contents()}"
         )
     return _only(file, fitting)
 
@@ -167,4 +189,4 @@ def _from_one_hot(file: ArrayFile, name: str, marks: NDArray[Any], layout: str) 
             f"{file.path}: {name} is a matrix, so it must mark each sample's class with a single 1. "
             f"It does not for sample {wrong.argmax() + 1}, counted from 1"
         )
-    return (marks.argmax(axis=1) + (file.path.suffix.lower() == ".mat")).astype(str).tolist()
+    return (marks.argmax(axis=1) + _is_matlab(file)).astype(str).tolist()

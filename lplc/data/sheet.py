@@ -34,6 +34,14 @@ def _filled(cells: list[str]) -> int:
     return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell.strip()), 0)
 
 
+def _lacks_the_row_names_title(top: list[Line]) -> bool:
+    """R's write.table starts each line but the first with its row's name or number."""
+    header, below = top[0][1], [cells for _, cells in top[1:]]
+    names = {cells[0] for cells in below if cells[0].isdigit() or not is_number(cells[0])}
+    is_short = {_filled(cells) for cells in below} == {len(header) + 1}
+    return is_short and len(names) == len(below) > 1 and not any(map(is_number, header))
+
+
 @dataclass(frozen=True)
 class Sheet:
     path: Path
@@ -43,14 +51,14 @@ class Sheet:
     def delimiter(self) -> str:
         return self.options.delimiter or ("\t" if self.path.suffix.lower() == ".tsv" else ",")
 
-    def lines(self) -> Generator[Line]:
+    def lines(self, *, strict: bool = True) -> Generator[Line]:
         """Those that hold something."""
         skipped = self.options.skip_rows or 0
         with self.path.open(encoding="utf-8-sig", newline="") as file:
             texts: Iterator[str] = islice(file, skipped, None)
             if self.delimiter == " ":
                 texts = (text.strip() for text in texts)
-            reader = csv.reader(texts, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            reader = csv.reader(texts, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
             try:
                 yield from ((skipped + reader.line_num, cells) for cells in reader if _filled(cells))
             except UnicodeDecodeError as error:
@@ -64,7 +72,8 @@ class Sheet:
     def top(self) -> list[Line]:
         """The first lines, once they are known to be a table's. All have the cells of the widest."""
         require_within_limit(str(self.path), self.path.stat().st_size)
-        with closing(self.lines()) as lines:
+        # With the wrong delimiter, quotation marks seem to be misplaced.
+        with closing(self.lines(strict=False)) as lines:
             top: list[Line] = list(islice(lines, _PROBED_LINES))
         if not top:
             raise InputError(f"{self.path} has no samples")
@@ -75,6 +84,8 @@ class Sheet:
         if first is not top[0] and not all(is_number(cell) for cell in top[0][1] if cell):
             problem = f"{self.path}: the table seems to start on line {first[0]}, below a title"
             raise OptionNeededError(problem, "skip_rows", first[0] - 1)
+        if _lacks_the_row_names_title(top):
+            top[0] = top[0][0], ["", *top[0][1]]
         width = _filled(top[0][1]) if len(top[0][1]) < width else max(width, _filled(top[0][1]))
         return [self.fitted(line, width) for line in top]
 

@@ -25,6 +25,7 @@ class Split:
 
     train: NDArray[Any]
     test: NDArray[Any]
+    left_out: int = 0  # samples that would be tested on, were they not copies of training samples
 
 
 def share_of(fraction: float) -> Callable[[int], int]:
@@ -86,7 +87,7 @@ def without_copies(split: Split, groups: NDArray[Any], labels: NDArray[Any], cla
             f"class {classes[absent[0]]!r} are copies of training samples. Train on fewer, or remove the option. "
             "`lplc data show` lists the copies."
         )
-    return Split(split.train, test)
+    return Split(split.train, test, len(split.test) - len(test))
 
 
 def official_split(
@@ -128,4 +129,4 @@ def read_split(path: Path, labels: NDArray[Any], classes: Sequence[str]) -> Spli
     repeated = np.flatnonzero(np.bincount(np.concatenate(parts)) > 1)
     if repeated.size:
         raise InputError(f"{path}: sample {repeated[0] + 1} is listed more than once in trainIdx and testIdx")
-    return Split(*parts)
+    return Split(parts[0], parts[1])

@@ -35,4 +35,4 @@ class OptionNeededError(InputError):
     def __init__(self, problem: str, option: str, value: str | int) -> None:
         shown = '"\\t"' if value == "\t" else f'"{value}"' if isinstance(value, str) else value
         super().__init__(f"{problem}. Set dataset.{option}: {shown}")
-        self.option, self.value = option, value
+        self.problem, self.option, self.value = problem, option, value

@@ -1,6 +1,7 @@
 """From a config's ``dataset`` to its samples: a named set, or the user's own folder or file."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lplc.data.copies import load_copy, load_local
@@ -11,6 +12,8 @@ from lplc.data.manifests import manifest_of
 from lplc.data.samples import Samples
 from lplc.errors import InputError
 from lplc.experiment.schema import Dataset
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,4 +63,7 @@ def _own_samples(dataset: Dataset, path: Path) -> Samples:
         raise InputError(f"dataset.path: cannot read {error.filename}: {error.strerror}") from error
     if len(samples.classes) < 2:
         raise InputError(f"{path} has only the class {samples.classes[0]!r}, and a classifier needs at least two")
+    if samples.parts and set(samples.parts) == {"train", "validation"}:
+        log.info("%s has no test part, so its validation part counts as one.", path)
+        return replace(samples, parts=["train" if part == "train" else "test" for part in samples.parts])
     return samples

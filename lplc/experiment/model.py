@@ -81,8 +81,11 @@ class Model:
     def _checked(self, given: Any) -> Images | Matrix:
         if self.n_inputs is None:
             return images_of([given] if isinstance(given, str | PathLike | Image.Image) else given)
-        if self.columns and set(self.columns) <= set(getattr(given, "columns", ())):
-            given = given[self.columns]
+        if self.columns and any(isinstance(name, str) for name in getattr(given, "columns", ())):
+            present = {str(name): name for name in given.columns}
+            if absent := [name for name in self.columns if name not in present]:
+                raise ValueError(f"X has no column {absent[0]!r}. To match by position, pass X.to_numpy()")
+            given = given[[present[name] for name in self.columns]]
         rows = check_array(given, dtype=np.float32)
         if rows.shape[1] != self.n_inputs:
             raise ValueError(f"X has {rows.shape[1]} features, and the model takes {self.n_inputs}")

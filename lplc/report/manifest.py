@@ -41,6 +41,7 @@ def build_manifest(
             "train_samples": [len(split.train) for split in inputs.splits],
             "test_samples": [len(split.test) for split in inputs.splits],
             "test_copies": inputs.test_copies(),
+            "left_out": [split.left_out for split in inputs.splits],
         },
         "rows": {
             name: {

@@ -143,7 +143,9 @@ def _copies_note(protocol: dict[str, Any], data: dict[str, Any]) -> Iterator[str
     copies = data["test_copies"]
     if kind := protocol.get("keep_together"):
         words = "an exact" if kind == "copies" else "an exact or near"
-        yield f"Duplicates are kept together: no test sample is {words} copy of a training sample."
+        left_out = fmean(data.get("left_out", [0]))
+        cost = f" To that end {left_out:.1f} test samples of a split are left out, on average." * bool(left_out)
+        yield f"Duplicates are kept together: no test sample is {words} copy of a training sample.{cost}"
     if any(copies):
         yield (
             f"Duplicates: on average {fmean(copies):.1f} of a split's {fmean(data['test_samples']):.0f} test "

@@ -68,11 +68,16 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         text = "\n".join([*head, f"  {option}", *tail, ""])
         if not _can_be_split(text, target, samples):
             text = text.replace(option, f"# {option}")
-    splits_of(config_from_text(text, target), samples, share_cores(1, 1))
+    try:
+        splits_of(config_from_text(text, target), samples, share_cores(1, 1))
+    except InputError as error:
+        raise InputError(f"{target} would not run, so it was not written. {error}") from error
 
     with writing_to(target.parent, "Name another file with --out."), target.open("x", encoding="utf-8") as file:
         file.write(text)
-    return f"Wrote {target}. Run it with: lplc run {shlex.quote(str(target))}"
+    classes = ", ".join(map(repr, samples.classes[:6])) + ", ..." * (len(samples.classes) > 6)
+    found = f"Found {len(samples.labels)} samples in {len(samples.classes)} classes: {classes}"
+    return f"{found}\nWrote {target}. Run it with: lplc run {shlex.quote(str(target))}"
 
 
 def _loaded(source: Path, layers: Sequence[Layer]) -> tuple[Dataset, Samples]:
@@ -93,7 +98,7 @@ def _loaded(source: Path, layers: Sequence[Layer]) -> tuple[Dataset, Samples]:
             if not isinstance(error, OptionNeededError) or settings["dataset"].get(error.option) == error.value:
                 hint = " (here, with --set dataset.KEY=VALUE)" * ("dataset." in str(error))
                 raise InputError(f"{error}{hint}") from error
-            log.info("%s: done.", error)
+            log.info("%s, so the config sets dataset.%s.", error.problem, error.option)
             settings["dataset"][error.option] = error.value
 
 

@@ -67,8 +67,10 @@ def _queries(model: Model, paths: list[Path], layers: Sequence[Layer]) -> Iterat
         images: Images = images_of(files)
         yield list(map(str, files)), images
         return
+    own = model.options.samples
+    variable = own[-1] if isinstance(own, list) else own
     for path in paths:
-        table = read_queries(path, _options(model, path, layers), model.n_inputs, model.columns)
+        table = read_queries(path, _options(model, path, layers), model.n_inputs, model.columns, variable)
         names = table.names or row_numbers(len(table.rows))
         yield [f"{path}:{name}" for name in names] if len(paths) > 1 else names, table.rows
 

@@ -132,6 +132,26 @@ def test_a_label_that_looks_missing_is_pointed_out(caplog):
     assert "sample 3 has the label nan" in caplog.text
 
 
+def test_an_accent_is_one_class_however_it_is_stored_and_lookalikes_are_pointed_out(caplog):
+    samples = table({"X": X, "y": 3 * ["caf\u00e9", "cafe\u0301", "Tea", "tea."]})
+    assert (samples.classes, samples.labels.tolist()) == (["café", "Tea", "tea."], 3 * [0, 0, 1, 2])
+    assert "'Tea' and 'tea.' look alike" in caplog.text
+
+
+def test_a_feature_that_repeats_the_label_is_pointed_out(caplog):
+    table({"X": np.column_stack([X, np.ones(12), Y == 2]), "y": Y})
+    assert not caplog.text
+    text(FRAME.assign(code=Y * 3).to_csv())
+    assert "feature 'code' has one value for each class" in caplog.text
+
+
+def test_a_validation_part_is_read_too():
+    parts = {"train": slice(6), "test": slice(6, 9), "val": slice(9, 12)}
+    samples = table({f"{name}_{part}": own[rows] for part, rows in parts.items() for name, own in (("X", X), ("y", Y))})
+    assert_array_equal(samples.values, X)
+    assert samples.parts == 6 * ["train"] + 3 * ["test"] + 3 * ["validation"]
+
+
 def test_a_square_matrix_needs_its_layout():
     arrays = {"X": X[:5], "y": Y[:5]}
     with pytest.raises(InputError, match=r"square. Set dataset.layout.* X \(5 x 5\), y \(5\)"):
@@ -155,7 +175,7 @@ def test_a_square_matrix_needs_its_layout():
         ({"X": np.where(X[2, 1] == X, 1e39, X).T, "y": Y}, "column 3 of X"),
         ({"X": X, "y": [1, np.nan, *Y[2:]]}, "row 2 of y, counted from 1, has no label"),
         ({"X": X, "y": [*"abb", "", *8 * "a"]}, "row 4 of y"),
-        ({"tr_dat": X[:6], "tt_dat": X[6:, 1:], "trls": Y[:6], "ttls": Y[6:]}, "as many features in both parts"),
+        ({"tr_dat": X[:6], "tt_dat": X[6:, 1:], "trls": Y[:6], "ttls": Y[6:]}, "as many features in each part"),
     ],
 )
 def test_arrays_that_cannot_serve_are_explained(arrays, message):
@@ -166,6 +186,9 @@ def test_arrays_that_cannot_serve_are_explained(arrays, message):
 def test_a_struct_is_explained():
     with pytest.raises(InputError, match="data is a struct"):
         table({"data": {"X": X}, "y": Y}, "v5.mat")
+    for options in ({}, {"samples": "data.X"}):
+        with pytest.raises(InputError, match="'-struct'"):
+            table({"data": {"X": X, "y": Y}}, "v5.mat", **options)
 
 
 @pytest.mark.parametrize("name", SAVERS)
@@ -178,6 +201,7 @@ def test_a_truncated_file_is_named(name):
 
 CLEAN = FRAME.to_csv(index=False)
 BARE = FRAME.to_csv(index=False, header=False)
+GAPPY = FRAME.set_axis(np.random.RandomState(0).permutation(50)[:12])
 GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",")
 
 
@@ -196,6 +220,11 @@ GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",")
         (FRAME.set_axis(np.roll(range(1, 13), 3)).to_csv(index_label="lfd"), {}),
         (FRAME.to_csv(header=False), {"labels": "-1"}),
         (BARE, {"labels": "6"}),
+        (FRAME.set_axis(range(6), axis=1).to_csv(index=False), {"labels": "-1"}),
+        (GAPPY.set_axis(range(6), axis=1).to_csv(), {"labels": "5"}),
+        (GAPPY.to_csv(index_label="id"), {"labels": "-1"}),
+        (FRAME.set_axis(range(1001, 1037, 3)).to_csv(index_label="patient"), {}),
+        (FRAME.assign(**{"class": Y * 2, "label_id": Y * 3}).to_csv(), {"labels": "label"}),
         (FRAME.assign(remark="x").to_csv(), {"samples": "a:e"}),
         (FRAME.rename(columns={"label": "who"}).to_csv(), {"labels": "who"}),
         (GERMAN, {"delimiter": ";", "decimal": ","}),
@@ -217,8 +246,10 @@ def test_a_text_file_as_people_save_it_equals_the_clean_one(content, options):
         ("My features, 2024\n\n" + CLEAN, {}, {"skip_rows": 2}),
         ("My features;;;;;\n;;;;;\n" + GERMAN, {}, {"delimiter": ";", "skip_rows": 2, "decimal": ","}),
         ("sep=;\n" + CLEAN.replace(",", ";"), {}, {"delimiter": ";", "skip_rows": 1}),
-        (FRAME.set_axis(range(6), axis=1).to_csv(index=False), {"labels": "-1"}, {"skip_rows": 1}),
-        (CLEAN, {"labels": "-1"}, {"skip_rows": 1}),
+        (FRAME.to_csv(sep=";", decimal=",", quoting=2).replace(".", ","), {}, {"delimiter": ";", "decimal": ","}),
+        (FRAME.to_csv(sep=" ", quoting=2, index_label=False), {}, {"delimiter": " "}),
+        (GAPPY.assign(label=4 * list("xyz")).set_axis(range(6), axis=1).to_csv(), {}, {"labels": "5"}),
+        (FRAME.assign(label=4 * list("uvw")).set_axis([*"xyzde", "act"], axis=1).to_csv(), {}, {"labels": "act"}),
         (FRAME.drop(columns="label").assign(kind=4 * list("xyz")).to_csv(), {}, {"labels": "kind"}),
         (FRAME.assign(label=4 * list("xyz")).to_csv(header=False, index=False), {}, {"labels": "6"}),
     ],
@@ -244,6 +275,7 @@ def test_a_text_file_that_needs_options_names_each(content, given, needed):
         (CLEAN, {"layout": "columns"}, "a sample on each line"),
         (CLEAN + "1,2,3,4,5,\n", {}, "line 14: the sample has no label"),
         (CLEAN + "1,2,,4,5,7\n", {}, "line 14, column c: '' is not a finite number"),
+        (40 * "1,,3,7\n" + "1,2,3,7\n", {"labels": "-1"}, "line 1, column 2: '' is not a finite number"),
         (CLEAN + "1,2,3,NaN,5,7\n", {}, "line 14, column d: 'NaN'"),
         (CLEAN + "1,2,3,4,inf,7\n", {}, "line 14, column e: 'inf'"),
         (CLEAN + "1,2,3,4,7\n", {}, "line 14: it has 5 cells, where the first line has 6"),
@@ -264,6 +296,7 @@ def test_a_text_file_can_name_its_samples_and_their_parts():
     samples = text(FRAME.assign(file=[f"{i}.png" for i in range(12)], split=6 * ["Train", "test"]).to_csv())
     assert_array_equal(samples.values, X + 0.25)
     assert (samples.names[1], samples.parts) == ("1.png", 6 * ["train", "test"])
+    assert text(FRAME.set_axis(list("abcdefghijkl")).to_csv(index_label=False)).names[:2] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -72,10 +72,46 @@ def test_a_file_that_changes_after_it_was_listed_is_refused():
         list(images)
 
 
-@pytest.mark.parametrize("parts", [("train", "val"), ("Training", "Testing"), ("train",)])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("train", "val"),
+        ("Training", "Testing"),
+        ("train",),
+        ("training_set", "test_set"),
+        ("seg_train/seg_train", "seg_test"),
+    ],
+)
 def test_parts_are_never_classes(parts):
     save(*(f"p/{part}/{kind}/1.png" for part in parts for kind in "abc"))
     assert read_folder(Path("p")).classes == ["a", "b", "c"]
+
+
+def test_classes_that_only_sound_like_parts_stay_classes(caplog):
+    save(*(f"p/{kind}/{view}/1.png" for kind in ("freight_train", "bus") for view in ("front", "side")))
+    assert read_folder(Path("p")).classes == ["bus", "freight_train"]
+    assert "each holds the folders front, side" in caplog.text
+
+
+def test_without_a_test_part_the_validation_part_is_tested(small):
+    save(*(f"p/{part}/{kind}/1.png" for part in ("train", "val") for kind in "ab"), "p/val/b/2.png")
+    config = small(dataset={"loader": "images", "path": "p"}, protocol={"split": "official"}, methods={"llc": {}})
+    assert lplc.run(config, jobs=1)[["n_train", "n_test"]].to_numpy().tolist() == [[2, 3]]
+
+
+def test_output_inside_the_data_is_no_class(cli):
+    save(*(f"{kind}/{i}.png" for kind in "ab" for i in range(3)))
+    assert "2 classes: 'a', 'b'" in cli("init", ".", "--out", "c.yaml").stdout
+    assert cli("data", "show", "c.yaml").exit_code == 0
+    assert read_folder(Path()).classes == ["a", "b"]
+
+
+def test_copies_that_are_left_out_of_an_official_split_are_counted(small):
+    save(*(f"p/{part}/{kind}/1.png" for part in ("train", "test") for kind in "ab"))
+    Path("p/test/a/2.png").write_bytes(Path("p/train/a/1.png").read_bytes())
+    protocol = {"split": "official", "keep_together": "copies"}
+    lplc.run(small(dataset={"loader": "images", "path": "p"}, protocol=protocol, methods={"llc": {}}), jobs=1)
+    assert "1.0 test samples of a split are left out" in Path("results/small/table.md").read_text("utf-8")
 
 
 def test_clutter_is_neither_sample_nor_class(caplog):
@@ -108,6 +144,7 @@ def test_train_val_and_test_folders_are_an_official_split(small, protocol, n_tra
         ([], "cannot read"),
         (["p/1.png"], "no images in folders of their class"),
         (["p/a/1.png"], "only the class 'a'"),
+        (["p/all/a/1.png", "p/all/b/1.png"], "If a, b are classes, name "),
         (["p/a/1.png", "p/b/1.HEIC"], "1.HEIC has a format that lplc does not read"),
         (["p/train/a/1.png", "p/test/a/1.png", "p/figures/1.png"], "also images in figures"),
         (["p/train/1.png", "p/car/1.png"], "has no official split"),

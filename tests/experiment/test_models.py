@@ -104,6 +104,18 @@ def test_a_model_of_a_table_reads_other_formats(cli, small, digits):
     assert (found["label"].tolist(), found["sample"][1]) == (2 * expected, "q.mat:2")
     assert lplc.load_model("m.lplc").predict(3 * digits.X_test).tolist() == expected
 
+    model, backwards = lplc.load_model("m.lplc"), frame.iloc[:, ::-1]
+    assert model.predict(backwards).tolist() == by_hand.predict(digits.X).tolist()
+    with pytest.raises(ValueError, match="no column 'p7'"):
+        model.predict(backwards.drop(columns="who").rename(columns={"p7": "P7"}))
+
+
+def test_a_model_reads_the_array_that_it_was_fitted_on(cli, small, digits):
+    savemat("t.mat", {"X": digits.X[:, ::-1], "white": digits.X, "y": digits.y})
+    cli("fit", small(dataset={"loader": "table", "path": "t.mat", "samples": "white"}), "--method", "crc", "--out", "m")
+    found = printed(cli("predict", "m", "t.mat"))["label"].astype(int)
+    assert found.tolist() == lplc.CRC().fit(digits.X, digits.y).predict(digits.X).tolist()
+
 
 def test_with_two_classes_the_score_is_the_lead(cli, digits):
     model = lplc.CRC().fit(digits.X, digits.y % 2)
