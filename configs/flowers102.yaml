@@ -8,15 +8,18 @@ published_in: Table 6 of Song et al., Applied Sciences 11(16), 7701, 2021
 not_comparable: the paper's features come from a VGG network and are not public
 methods:
   lplc-hdl:
-    params: &tuned {atoms_per_class: 9, shared_atoms: 100}
+    params: &tuned {atoms_per_class: 9, shared_atoms: 100, lambda: 10, gamma: 0.1, eta: 100}
+    chosen: split-0
     paper: {mean: 95.7}
   lplc-hdl-normalized:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
+    chosen: split-0
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
+    chosen: split-0
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
@@ -24,53 +27,69 @@ methods:
     paper: {mean: 95.7}
     note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
   softmax:
-    params: {}
+    params: {C: 3e6}
+    chosen: split-0
     paper: {mean: 87.3}
   svm:
-    params: {solver: gram}
+    params: {solver: gram, C: 9}
+    chosen: split-0
     paper: {mean: 90.9}
   src:
-    params: {}
+    params: {lambda: 1e-2}
+    chosen: split-0
     paper: {mean: 93.2}
   nsc:
-    params: {}
+    params: {lambda: 0.1}
+    chosen: split-0
     paper: {mean: 90.10}
   crc:
-    params: {}
+    params: {lambda: 0.3}
+    chosen: split-0
     paper: {mean: 93.0}
   procrc:
-    params: {}
+    params: {lambda: 0.3, gamma: 3e-2}
+    chosen: split-0
     paper: {mean: 94.8}
   ksvd:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, lambda: 1e-2, n_nonzero_coefs: 90}
+    chosen: split-0
     paper: {mean: 92.41}
   d-ksvd:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, beta: 1e-4, n_nonzero_coefs: 90}
+    chosen: split-0
     paper: {mean: 93.55}
   fddl:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, lam1: 1e-2, lam2: 1e-3, gamma: 1e-2, w: 0.1}
+    chosen: split-0
     paper: {mean: 94.60}
   lc-ksvd:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, alpha: 0.1, n_nonzero_coefs: 90}
+    chosen: split-0
     paper: {mean: 93.60}
   dl-copar:
-    params: {atoms_per_class: 10, shared_atoms: 5}
+    params: {atoms_per_class: 10, shared_atoms: 5, lambda: 3e-3, gamma: 1e-2, eta: 1e-8}
+    chosen: split-0
     paper: {mean: 91.62}
   jbdc:
-    params: {atoms_per_class: 10}
+    params: {atoms_per_class: 10, n_nonzero_coefs: 100}
+    chosen: split-0
     paper: {mean: 93.12}
   clsddl-lc:
     method: clsddl
-    params: {atoms_per_class: 9, shared_atoms: 100, rule: local}
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 100, gamma: 0.1, beta: 1e-3}
+    chosen: split-0
     paper: {mean: 94.01}
   clsddl-gc:
     method: clsddl
-    params: {atoms_per_class: 9, shared_atoms: 100, rule: global}
+    params: {atoms_per_class: 9, shared_atoms: 100, rule: global, lambda: 10, gamma: 3e-3, beta: 0.1}
+    chosen: split-0
     paper: {mean: 94.47}
   wdsrc:
-    params: {}
+    params: {lambda: 0.3, gamma: 9e-5}
+    chosen: split-0
   ridge:
-    params: {}
+    params: {lambda: 0.1}
+    chosen: split-0
   overfeat: {quoted: true, paper: {mean: 86.8}, note: A whole system with features of its own.}
   nac: {quoted: true, paper: {mean: 95.3}, note: A whole system with features of its own.}
   das: {quoted: true, paper: {mean: 80.66}, note: A whole system with features of its own.}
