@@ -7,6 +7,7 @@ from lplc.methods.class_specific.fddl import FDDL
 from lplc.methods.hybrid.clsddl import CLSDDL
 from lplc.methods.hybrid.dl_copar import DLCOPAR
 from lplc.methods.hybrid.lplc_hdl import LPLCHDL
+from lplc.methods.hybrid.lplc_hdl_cv import LPLCHDLCV
 from lplc.methods.hybrid.lrsdl import LRSDL
 from lplc.methods.linear.ridge import Ridge
 from lplc.methods.linear.softmax import Softmax
@@ -42,6 +43,7 @@ __all__ = [
     "LCLEDL",
     "LLC",
     "LPLCHDL",
+    "LPLCHDLCV",
     "LRSDL",
     "METHODS",
     "NRC",
@@ -58,6 +60,7 @@ __all__ = [
 
 METHODS: dict[str, type[Classifier]] = {
     "lplc-hdl": LPLCHDL,
+    "lplc-hdl-cv": LPLCHDLCV,
     "clsddl": CLSDDL,
     "dl-copar": DLCOPAR,
     "lrsdl": LRSDL,

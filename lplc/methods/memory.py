@@ -9,14 +9,14 @@ _OF_SAMPLES = {"wdsrc": 5, "dsrc": 3, "src": 5, "procrc": 3, "sacr": 1, "nrc": 4
 _OF_SMALLER_SIDE = {"crc": 2, "ridge": 2}
 # The same for K x K, with K atoms. The first have no more atoms than samples.
 _OF_DRAWN_ATOMS = dict.fromkeys(["ksvd", "d-ksvd", "lc-ksvd", "lcle-dl", "jbdc"], 2)
-_OF_ATOMS = dict.fromkeys(["lplc-hdl", "clsddl", "dl-copar", "lrsdl", "fddl"], 1)
+_OF_ATOMS = dict.fromkeys(["lplc-hdl", "lplc-hdl-cv", "clsddl", "dl-copar", "lrsdl", "fddl"], 1)
 
 
 def least_memory(
     method: str, params: Mapping[str, Any], n_samples: int, n_features: int, n_classes: int
 ) -> tuple[int, int]:
     """Bytes, and the side of the square system that takes them."""
-    n_atoms = params.get("atoms_per_class", 0) * n_classes + params.get("shared_atoms", 0)
+    n_atoms = (params.get("atoms_per_class") or 0) * n_classes + (params.get("shared_atoms") or 0)
     of_samples = {**_OF_SAMPLES, "svm": 3 * (params.get("solver") == "gram")}
     for counts, side in (
         (of_samples, n_samples),

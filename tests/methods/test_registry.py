@@ -164,7 +164,7 @@ def test_a_wrong_value_names_its_parameter(name, digits, value):
 
 
 def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):
-    if name in ("llc", "dsrc"):
+    if name in ("llc", "dsrc", "lplc-hdl-cv"):
         predicted = make(name).fit(1000 * digits.X, digits.y).predict(1000 * digits.X_test)
         assert_array_equal(predicted, fitted(name).predict(digits.X_test))
     else:

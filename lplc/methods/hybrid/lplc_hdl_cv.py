@@ -1,0 +1,241 @@
+"""LPLC-HDL that chooses its own weights, by cross-validation on its training samples.
+
+A search over lam, gamma and eta together would take hundreds of fits. Four facts cut that to a few:
+
+- The atoms change slowly with gamma, and one eigendecomposition of their Gram matrix gives the queries'
+  codes (23) at every ridge weight. So one dictionary scores several values of gamma.
+- Past the size of that Gram matrix lam changes nothing, so one value stands for all large ones.
+- At a large eta the shared codes are small and learning settles in a few iterations, so gamma is searched there.
+  At a smaller eta it is slow, and the trials run almost as long as the last fit. All share a k-means start.
+- Objective (4) is homogeneous in the samples, so the same candidates serve at any scale of the data.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy import linalg
+from scipy.special import ndtr
+from sklearn.utils import check_random_state
+
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.hybrid.lplc_hdl import LPLCHDL, Problem, iterate, start
+from lplc.methods.parameters import NON_NEGATIVE, PRECISION, SEED, Seed, estimator, optional, parameter, whole
+from lplc.solvers.arrays import Array, consecutive, sort_by_class
+from lplc.solvers.residuals import class_residuals
+from lplc.solvers.span import Span
+from lplc.solvers.start import kmeans_atoms
+
+_FOLDS = 5
+# Further folds are left out once this many samples are held out.
+_ENOUGH_QUERIES = 500
+_GAMMA_ITERATIONS = 4
+_TRIAL_ITERATIONS = 15
+_GAMMAS = (3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+# The first of each is the starting value.
+_ETAS = (100.0, 10.0, 0.3)
+_LAMS = (1e4, 1.0)
+# Trials run in the samples' precision, and float32 would not bear a smaller ridge weight.
+_SMALLEST_TRIAL_GAMMA = 1e-3
+# Sizes that are chosen stay below these, so that the search takes minutes at most.
+_MOST_CLASS_ATOMS = 2000
+_MOST_ATOMS_PER_CLASS = 30
+_MOST_SHARED_ATOMS = 100
+
+
+@dataclass(frozen=True)
+class Setting:
+    atoms_per_class: int
+    shared_atoms: int
+    lam: float = _LAMS[0]
+    gamma: float = LPLCHDL.gamma
+    eta: float = _ETAS[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    samples: Array  # sorted by class
+    rows: list[slice]
+    queries: Array
+    labels: Array  # of the queries
+    seed: int
+
+
+def folds_of(samples: Array, labels: Array, rng: np.random.RandomState) -> list[Fold]:
+    """Stratified. A class's only sample is never held out, so there may be no fold at all."""
+    order = rng.permutation(len(labels))
+    places = np.empty_like(order)
+    places[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % _FOLDS
+    places[np.bincount(labels)[labels] == 1] = -1
+    folds: list[Fold] = []
+    for place in range(_FOLDS):
+        held = places == place
+        if held.any() and samples[~held].any() and sum(len(fold.labels) for fold in folds) < _ENOUGH_QUERIES:
+            folds.append(Fold(*sort_by_class(samples[~held], labels[~held]), samples[held], labels[held], place))
+    return folds
+
+
+def starting_atoms(fold: Fold, atoms_per_class: int, shared_atoms: int) -> tuple[Array, Array]:
+    rng = np.random.RandomState(fold.seed)
+    class_atoms = np.vstack([kmeans_atoms(fold.samples[own], atoms_per_class, fold.samples, rng) for own in fold.rows])
+    return kmeans_atoms(fold.samples, shared_atoms, fold.samples, rng), class_atoms
+
+
+def learned_atoms(fold: Fold, setting: Setting, atoms: tuple[Array, Array], n_iter: int) -> Array:
+    gamma = max(setting.gamma, _SMALLEST_TRIAL_GAMMA)
+    graph = LPLCHDL.n_neighbors, LPLCHDL.delta
+    problem = Problem(fold.samples, fold.rows, setting.lam, gamma, gamma, setting.eta, *graph, as_printed=False)
+    state = start(problem, *atoms)
+    for _ in range(n_iter):
+        iterate(problem, state)
+    return np.vstack([state.shared_atoms, state.class_atoms])
+
+
+def residual_path(queries: Array, atoms: Array, columns: list[slice], ridges: Iterable[float]) -> list[Array]:
+    """The class residuals (24) at each ridge weight, from one eigendecomposition on the atoms' smaller side."""
+    wide = atoms.astype(np.float64)
+    few = len(atoms) <= atoms.shape[1]
+    values, vectors = linalg.eigh(wide @ wide.T if few else wide.T @ wide, driver="evd", check_finite=False)
+    into, back = (wide.T @ vectors, vectors.T) if few else (vectors, (wide @ vectors).T)
+    spectral, back = (queries @ into).astype(atoms.dtype), back.astype(atoms.dtype)
+    shrunk = (spectral / (np.maximum(values, 0) + ridge).astype(atoms.dtype) for ridge in ridges)
+    return [class_residuals(queries, own @ back, atoms, columns) for own in shrunk]
+
+
+def credits(residuals: Array, labels: Array) -> Array:
+    """Near 1 for a clear hit and near 0 for a clear miss. Their mean is an accuracy without its steps."""
+    own = np.arange(residuals.shape[1]) == labels[:, None]
+    leads = np.where(own, np.inf, residuals).min(axis=1) - residuals[own]
+    # The width narrows with the number of samples as that of a kernel density estimate does.
+    width = np.median(np.abs(leads)) * len(leads) ** -0.2
+    return ndtr(leads / width) if width else (np.sign(leads) + 1) / 2
+
+
+class Search:
+    """Finds gamma, and then moves along the other axes one at a time."""
+
+    def __init__(self, folds: list[Fold], max_iter: int) -> None:
+        self.folds, self.max_iter = folds, max_iter
+        self.starts = [cache(partial(starting_atoms, fold)) for fold in folds]
+
+    def trial(self, setting: Setting, ridges: Iterable[float], n_iter: int = _TRIAL_ITERATIONS) -> list[Array]:
+        """For each ridge weight of the queries, each held-out sample's credit."""
+        paths = []
+        for fold, starts in zip(self.folds, self.starts, strict=True):
+            first = starts(setting.atoms_per_class, setting.shared_atoms)
+            atoms = learned_atoms(fold, setting, first, min(n_iter, self.max_iter))
+            columns = consecutive([setting.atoms_per_class] * len(fold.rows), start=setting.shared_atoms)
+            paths.append(residual_path(fold.queries, atoms, columns, ridges))
+        labels = np.concatenate([fold.labels for fold in self.folds])
+        return [credits(np.vstack(parts), labels) for parts in zip(*paths, strict=True)]
+
+    def best_gamma(self, setting: Setting) -> float:
+        """Atoms are learned at every second value. One in between gets the mean score of both its neighbours' atoms."""
+        scores: dict[float, list[float]] = {gamma: [] for gamma in _GAMMAS}
+        for place in range(1, len(_GAMMAS), 2):
+            near = _GAMMAS[place - 1 : place + 2]
+            trial = self.trial(replace(setting, gamma=_GAMMAS[place]), near, _GAMMA_ITERATIONS)
+            for gamma, own in zip(near, trial, strict=True):
+                scores[gamma].append(own.mean())
+        return max(scores, key=lambda gamma: float(np.mean(scores[gamma])))
+
+    def run(self, axes: dict[str, tuple[Any, ...]]) -> Setting:
+        """The first value of an axis stays unless another beats it by half the standard error of their gap."""
+        best = Setting(**{name: values[0] for name, values in axes.items()})
+        if not self.folds:
+            return best
+        best = replace(best, gamma=self.best_gamma(best))
+        (scores,) = self.trial(best, [best.gamma])
+        for name, values in axes.items():
+            for value in values[1:]:
+                rival = replace(best, **{name: value})
+                (rival_scores,) = self.trial(rival, [rival.gamma])
+                gaps = rival_scores - scores
+                if gaps.mean() > gaps.std() / np.sqrt(len(gaps)) / 2:
+                    best, scores = rival, rival_scores
+        return best
+
+
+def candidate_sizes(labels: Array) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Of a class's atoms, and of the shared ones."""
+    counts = np.bincount(labels)
+    most = min(0.75 * np.median(counts), _MOST_ATOMS_PER_CLASS, _MOST_CLASS_ATOMS / len(counts))
+    shared = min(len(labels) / 4, _MOST_SHARED_ATOMS)
+    return _whole([most, most / 2]), _whole([shared, shared / 4])
+
+
+def _whole(sizes: list[float]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(max(1, round(size)) for size in sizes))
+
+
+@estimator
+class LPLCHDLCV(ProjectionClassifier):
+    """LPLC-HDL with nothing to tune.
+
+    Chooses lam, gamma and eta by five-fold cross-validation on the samples that it is fitted on, and
+    then fits LPLC-HDL with them on all of those samples. Decision rule (24): the class whose atoms,
+    together with the shared ones, leave the smallest squared residual.
+
+    Parameters
+    ----------
+    atoms_per_class, shared_atoms
+        The dictionary's sizes. One that is unset is chosen too.
+    max_iter, tol
+        The last fit stops after this many iterations, or when (4) changes by less than this share of its value.
+    dtype
+        The precision of the last fit, as for LPLC-HDL.
+    random_state
+        Seeds the folds and the k-means start.
+
+    Attributes
+    ----------
+    lam_, gamma_, eta_, atoms_per_class_, shared_atoms_
+        What was chosen. ``LPLCHDL`` with these values and the same whole-number seed is the same model.
+    atoms_, projection_, objective_, n_iter_
+        Those of that model.
+
+    Notes
+    -----
+    The paper leaves the choice of the weights open, so the search is lplc's own. It scores gamma from
+    3e-4 to 30 in half decades, eta at 100, 10 and 0.3, and lam at 1e4 and 1, by a smoothed accuracy.
+    An unset size is tried at two values, which follow from the numbers of samples and classes.
+
+    References
+    ----------
+    Song et al., "Locality preserving and label-aware constraint-based hybrid dictionary learning for
+    image classification", Applied Sciences 11(16), 7701, 2021. doi:10.3390/app11167701
+    """
+
+    atoms_per_class: int | None = parameter(None, optional(whole(1)))
+    shared_atoms: int | None = parameter(None, optional(whole(0)))
+    max_iter: int = parameter(20, whole(0))
+    tol: float = parameter(1e-4, NON_NEGATIVE)
+    dtype: DTypeLike = parameter("auto", PRECISION)
+    random_state: Seed = parameter(None, SEED)
+
+    _scale_free = True
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        per_class, shared = candidate_sizes(labels)
+        axes = {
+            "atoms_per_class": per_class if self.atoms_per_class is None else (int(self.atoms_per_class),),
+            "shared_atoms": shared if self.shared_atoms is None else (int(self.shared_atoms),),
+            "eta": _ETAS,
+            "lam": _LAMS,
+        }
+        folds = folds_of(Span.of(samples).coordinates, labels, check_random_state(self.random_state))
+        chosen = Search(folds, int(self.max_iter)).run(axes)
+
+        model = LPLCHDL(**{**self.get_params(), **vars(chosen)})
+        model._fit(samples, labels)
+        self.atoms_, self.projection_, self._columns = model.atoms_, model.projection_, model._columns
+        self.objective_, self.n_iter_ = model.objective_, model.n_iter_
+        self.lam_, self.gamma_, self.eta_ = chosen.lam, chosen.gamma, chosen.eta
+        self.atoms_per_class_, self.shared_atoms_ = chosen.atoms_per_class, chosen.shared_atoms
+
+    def _scores(self, queries: Array) -> Array:
+        queries = queries.astype(self.atoms_.dtype, copy=False)
+        return -class_residuals(queries, self._codes(queries), self.atoms_, self._columns)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lplc import LPLCHDL, LPLCHDLCV
+from lplc.methods.hybrid.lplc_hdl_cv import Fold, Setting, folds_of, learned_atoms, residual_path, starting_atoms
+from lplc.solvers.arrays import sort_by_class
+
+CHOSEN = ("lam", "gamma", "eta", "atoms_per_class", "shared_atoms")
+
+
+@pytest.mark.parametrize("sizes", [{}, {"atoms_per_class": 3, "shared_atoms": 0}])
+def test_it_is_the_plain_model_with_the_chosen_values(digits, sizes):
+    model = LPLCHDLCV(**sizes, max_iter=5, random_state=3).fit(digits.X, digits.y)
+    chosen = {name: getattr(model, f"{name}_") for name in CHOSEN}
+    plain = LPLCHDL(**chosen, max_iter=5, random_state=3).fit(digits.X, digits.y)
+    assert sizes.items() <= chosen.items()
+    assert_array_equal(model.decision_function(digits.X_test), plain.decision_function(digits.X_test))
+
+
+@pytest.mark.parametrize("atoms_per_class", [2, 9], ids=["fewer atoms than features", "more"])
+def test_a_trial_is_a_plain_fit_and_its_path_equals_a_solve_for_each_weight(digits, atoms_per_class):
+    setting, ridges = Setting(atoms_per_class, 5, 10.0, 0.1, 2.0), [0.1, 1e-3, 3.0]
+    fold = Fold(*sort_by_class(digits.X, digits.y), digits.X_test, digits.y_test, seed=0)
+    atoms = learned_atoms(fold, setting, starting_atoms(fold, atoms_per_class, 5), 3)
+    plain = LPLCHDL(**vars(setting), max_iter=3, random_state=0).fit(digits.X, digits.y)
+    assert_allclose(atoms, plain.atoms_, atol=1e-9)
+    for ridge, residuals in zip(ridges, residual_path(fold.queries, atoms, plain._columns, ridges), strict=True):
+        plain.projection_ = np.linalg.solve(atoms @ atoms.T + ridge * np.eye(len(atoms)), atoms)
+        assert_allclose(residuals, -plain.decision_function(digits.X_test), atol=1e-7)
+
+
+def test_the_choice_follows_the_data(digits):
+    """Digits need a strong ridge. Classes that differ only faintly, beneath a strong common part, need a weak one."""
+    rng, labels = np.random.default_rng(0), np.arange(160) % 8
+    faint = 0.03 * np.einsum("nk,nkd->nd", rng.standard_normal((160, 2)), rng.standard_normal((8, 2, 60))[labels])
+    X = faint + 2 + rng.standard_normal((160, 1)) * rng.standard_normal(60) + 1e-3 * rng.standard_normal((160, 60))
+    sizes = {"atoms_per_class": 4, "shared_atoms": 4, "random_state": 0}
+    model = LPLCHDLCV(**sizes).fit(X[:80], labels[:80])
+    strong = LPLCHDLCV(**sizes).fit(digits.X, digits.y).gamma_
+    assert model.gamma_ < 0.01 < strong
+    poor = LPLCHDL(**sizes, gamma=strong, eta=100).fit(X[:80], labels[:80])
+    assert model.score(X[80:], labels[80:]) > poor.score(X[80:], labels[80:]) + 0.2
+
+
+def test_no_fold_loses_a_class_and_each_sample_is_held_out_once():
+    labels = np.repeat(np.arange(4), [1, 2, 7, 11])
+    folds = folds_of(np.arange(1.0, 22)[:, None], labels, np.random.RandomState(0))
+    assert sorted(np.vstack([fold.queries for fold in folds]).ravel()) == list(range(2, 22))
+    assert all([own.stop > own.start for own in fold.rows] == [True] * 4 for fold in folds)
+    assert not any(set(fold.queries.ravel()) & set(fold.samples.ravel()) for fold in folds)
+
+
+def test_with_one_sample_of_each_class_there_is_nothing_to_search(digits):
+    _, firsts = np.unique(digits.y, return_index=True)
+    assert LPLCHDLCV(random_state=0).fit(digits.X[firsts], digits.y[firsts]).score(digits.X_test, digits.y_test) > 0.4
