@@ -3,8 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 ENVIRONMENT := .venv/installed
 FACES := yale extended-yaleb lfw
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get --quiet=2
+INSTALL := $(APT) update && $(APT) install --no-install-recommends
 
-.PHONY: install deep demo test lint data check check-all benchmark peers
+.PHONY: install deep programs demo test lint data check check-all benchmark peers
 
 install: $(ENVIRONMENT)
 
@@ -17,11 +20,16 @@ $(ENVIRONMENT): pyproject.toml
 deep: $(ENVIRONMENT)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check $(TORCH) --editable '.[deep]'
 
+# The tests read the report in a browser, and compile its LaTeX. This is for Debian and its relatives.
+programs:
+	command -v chromedriver || { $(INSTALL) chromium chromium-driver; }
+	kpsewhich booktabs.sty || { $(INSTALL) texlive-latex-base texlive-latex-recommended; }
+
 # The main job on scikit-learn's digits. It downloads no data.
 demo: $(ENVIRONMENT)
 	$(BIN)/lplc run configs/digits.yaml
 
-# With TEST_ARGS=--require-data, a test that lacks its data or the extra fails and does not skip.
+# With TEST_ARGS=--require-data, a test that lacks its data, the extra or a program fails and does not skip.
 test: $(ENVIRONMENT)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(TEST_ARGS)
 
@@ -39,8 +47,8 @@ check: $(ENVIRONMENT)
 	$(BIN)/lplc run configs/extended-yaleb.yaml --check --methods lplc-hdl,crc
 	$(BIN)/lplc run configs/lfw.yaml --check --methods lplc-hdl,crc
 
-check-all: $(ENVIRONMENT)
-	for name in $(FACES); do $(BIN)/lplc run configs/$$name.yaml --check || exit; done
+check-all: deep
+	for name in $(FACES) caltech101 flowers102; do $(BIN)/lplc run configs/$$name.yaml --check || exit; done
 
 benchmark: $(ENVIRONMENT)
 	$(BIN)/python benchmarks/iteration.py

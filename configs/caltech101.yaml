@@ -26,6 +26,7 @@ methods:
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3, gamma: 300, eta: 10}
+    tune: false
     paper: {mean: 65.3, std: 0.38}
     note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
   svm:
@@ -96,3 +97,30 @@ methods:
   ridge:
     params: {lambda: 1}
     chosen: split-0
+sweeps:
+  lambda-gamma:
+    title: λ by γ (the paper's Figure 7a)
+    # Every second of the paper's candidates, since a fit takes seconds.
+    vary: {lambda: &decades [1e-5, 1e-3, 0.1, 10, 1e3, 1e5], gamma: [1e-4, 1e-2, 1, 100, 1e4]}
+    splits: 2
+  eta:
+    title: η (the paper's Figure 7b)
+    vary: {eta: *decades}
+    splits: 3
+  delta:
+    title: the graph's width δ (the paper's Figure 8)
+    vary: {delta: [0.1, 1, 4, 30]}
+    splits: 3
+  neighbors:
+    title: the graph's neighbours k (the paper's Figure 8)
+    vary: {n_neighbors: [1, 3, 10]}
+    splits: 3
+  ablation:
+    title: one part removed at a time
+    without: [shared, locality, label, group, learning]
+    splits: 5
+  training-size:
+    title: training samples
+    row: [lplc-hdl, crc]
+    vary: {train_per_class: [5, 10, 15, 20, 30]}
+    splits: 2

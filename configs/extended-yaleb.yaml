@@ -26,6 +26,7 @@ methods:
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 0.1, gamma: 2e3, eta: 1e-3}
+    tune: false
     paper: {mean: 97.25, std: 0.43}
     bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.

@@ -24,6 +24,7 @@ methods:
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 0.2, gamma: 1e4, eta: 0.1}
+    tune: false
     paper: {mean: 95.7}
     note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
   softmax:

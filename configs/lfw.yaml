@@ -28,6 +28,7 @@ methods:
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 0.01, gamma: 5e3, eta: 1e-3}
+    tune: false
     paper: {mean: 42.39, std: 1.6}
     bounds: [0, 5]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.

@@ -8,6 +8,10 @@ published_in: Table 2 of Song et al., Applied Sciences 11(16), 7701, 2021
 methods:
   lplc-hdl:
     params: &tuned {atoms_per_class: 4, shared_atoms: 60, lambda: 1e5, gamma: 3e-3, eta: 100}
+    grid:  # the candidates of the paper's section 5.6
+      lambda: &paper [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10, 100, 1e3, 1e4, 1e5]
+      gamma: *paper
+      eta: *paper
     chosen: split-0
     paper: {mean: 97.01, std: 2.6}
     bounds: [95.5, 98.5]
@@ -26,6 +30,7 @@ methods:
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3}
+    tune: false
     paper: {mean: 97.01, std: 2.6}
     bounds: [0, 15]
     note: The weights of the paper's Table 1. So large a ridge weight erases the class codes.
@@ -108,3 +113,34 @@ methods:
     params: {lambda: 1e-3}
     chosen: split-0
     bounds: [96, 98]
+sweeps:
+  convergence:
+    title: convergence (the paper's Figure 1)
+    show: objective
+    params: {max_iter: 40, tol: 0}
+    vary: {solver: [exact, paper]}
+    splits: 10
+  sizes:
+    title: dictionary sizes (the paper's Figure 3)
+    vary: {atoms_per_class: [1, 2, 3, 4, 5, 6], shared_atoms: [0, 15, 30, 45, 60, 75, 90]}
+    splits: 10
+  lambda-gamma:
+    title: λ by γ (the paper's Figure 6a)
+    vary: {lambda: *paper, gamma: *paper}
+    splits: 10
+  eta:
+    title: η (the paper's Figure 6b)
+    vary: {eta: *paper}
+  delta:
+    title: the graph's width δ (the paper's Figure 8)
+    vary: {delta: [0.1, 0.3, 1, 2, 4, 10, 30]}
+  neighbors:
+    title: the graph's neighbours k (the paper's Figure 8)
+    vary: {n_neighbors: [1, 2, 3, 5, 7, 10]}
+  ablation:
+    title: one part removed at a time
+    without: [shared, locality, label, group, learning]
+  training-size:
+    title: training samples
+    row: [lplc-hdl, wdsrc, crc, svm]
+    vary: {train_per_class: [1, 2, 3, 4, 5, 6, 7, 8]}

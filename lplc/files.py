@@ -93,13 +93,13 @@ def remove_drafts(folder: Path) -> None:
         draft.unlink()
 
 
-def write_atomically(texts: Mapping[Path, str]) -> None:
+def write_atomically(texts: Mapping[Path, str | bytes]) -> None:
     """Write each text to its file. No file is replaced until all are on the disk, and none is ever partial."""
     with ExitStack() as stack:
         # They are replaced in the reverse order.
         for path, text in reversed(list(texts.items())):
             file = stack.enter_context(replacing(path))
-            file.write(text.encode())
+            file.write(text.encode() if isinstance(text, str) else text)
             _to_disk(file)
 
 

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -49,7 +50,8 @@ def in_workers(
     function: Callable[..., T], calls: Iterable[tuple[Any, ...]], cores: Cores, *, ordered: bool
 ) -> Generator[T]:
     """The result for each tuple of arguments. An array that is mapped from a file is passed by the file's name."""
-    start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+    # joblib keeps its workers for as long as these arguments stay the same.
+    start = {"initializer": _start_worker, "initargs": (os.getpid(), Path.cwd())}
     with parallel_config("loky", inner_max_num_threads=cores.threads, **start), warnings.catch_warnings():
         # joblib would warn of the tasks that an interruption leaves undone.
         warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)
@@ -63,7 +65,8 @@ def in_workers(
             ) from error
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, folder: Path) -> None:
+    os.chdir(folder)
     # Only the parent answers Ctrl-C, and then ends its workers. One that is killed outright cannot.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

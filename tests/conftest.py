@@ -1,4 +1,5 @@
 import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,7 +21,7 @@ REAL_ROOTS = [root.resolve() for root in data_roots()]
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--require-data", action="store_true", help="fail, not skip, where real data or an extra is absent"
+        "--require-data", action="store_true", help="fail, not skip, where real data, an extra or a program is absent"
     )
 
 
@@ -57,6 +58,15 @@ def real_data(request, monkeypatch):
 def deep_extra(request):
     if not (find_spec("torch") and find_spec("transformers")):
         give_up(request, "the extra `deep` is not installed; run `make deep`")
+
+
+@pytest.fixture
+def program(request):
+    """The path of the first of these programs that is installed."""
+    return lambda *names: (
+        next(filter(None, map(shutil.which, names)), None)
+        or give_up(request, f"{names[0]} is not installed; see docs/development.md")
+    )
 
 
 def give_up(request, reason):

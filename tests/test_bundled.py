@@ -9,6 +9,8 @@ import pytest
 
 import lplc
 from lplc.experiment.config import bundled_configs, load_config
+from lplc.experiment.sweeps import designs_of
+from lplc.experiment.tuning import grids_of
 from lplc.features import STEPS
 from lplc.methods import METHODS
 
@@ -69,11 +71,13 @@ def test_the_docs_give_the_peer_benchmarks_figures():
 
 
 def test_the_docs_configs_load():
-    texts = blocks("config.md", "yaml") + blocks("features.md", "yaml")
-    assert len(texts) == 3
+    texts = [text for page in ("config", "features", "tuning", "sweeps") for text in blocks(f"{page}.md", "yaml")]
+    assert len(texts) == 5
     for text in texts:
         Path("example.yaml").write_text(text)
-        assert "lplc-hdl" in load_config("example.yaml").methods
+        config = load_config("example.yaml")
+        assert "lplc-hdl" in grids_of(config)
+        assert not config.sweeps or designs_of(config, [], None)
 
 
 def test_the_docs_programs_run(capsys):

@@ -22,6 +22,7 @@ jobs:
           path: ~/.cache/lplc/data
           key: data-${{ hashFiles('datasets/*.yaml') }}
       - run: make deep TORCH='torch --extra-index-url https://download.pytorch.org/whl/cpu'
+      - run: make programs
       - run: make lint
       - run: make data
       # The tests of files that lplc does not download are left out here.

@@ -1,5 +1,6 @@
 # Table 1's weights give chance accuracy. These rows try three misprints that would explain it, and the printed solver.
 extends: yale
+sweeps: null
 methods:
   lplc-hdl-normalized: null
   lplc-hdl-l1: null
@@ -21,16 +22,20 @@ methods:
   swapped:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e4, gamma: 0.1, eta: 1e-3}
+    tune: false
     note: Table 1 with lambda and gamma exchanged.
   sign-lost:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e-4, eta: 1e-3}
+    tune: false
     note: Table 1 with a minus sign in gamma's exponent.
   group-term-only:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3, beta: 3e-3}
+    tune: false
     note: Table 1 with gamma on the group term alone. The ridge has the weight that it has in row lplc-hdl.
   printed-solver:
     method: lplc-hdl
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e5, gamma: 3e-3, eta: 100, solver: paper}
+    tune: false
     note: The weights of row lplc-hdl, which were chosen for the exact solver.

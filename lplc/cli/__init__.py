@@ -7,13 +7,14 @@ from lplc.cli.data import data
 from lplc.cli.init import init
 from lplc.cli.methods import methods
 from lplc.cli.models import fit, predict
-from lplc.cli.run import run
+from lplc.cli.report import report
+from lplc.cli.run import run, sweep, tune
 from lplc.cli.terminal import Program
 
 
 @click.group(
     cls=Program,
-    commands=[run, init, fit, predict, data, methods],
+    commands=[run, tune, sweep, report, init, fit, predict, data, methods],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lplc")

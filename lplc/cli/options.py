@@ -18,3 +18,34 @@ def settings(example: str = "methods.crc.params.lambda=1e-2") -> Callable[[Any],
 
 
 jobs = click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: all allowed cores]")
+
+
+def _joined(_context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]) -> str | None:
+    return ",".join(lists) if lists else None
+
+
+def methods(about: str) -> Callable[[Any], Any]:
+    return click.option("--methods", metavar="A,B", multiple=True, callback=_joined, help=about)
+
+
+def splits(about: str) -> Callable[[Any], Any]:
+    return click.option("--splits", type=int, metavar="N", help=about)
+
+
+def execution(command: Any) -> Any:
+    """Those of every command that fits tasks into a result folder."""
+    for option in reversed(
+        [
+            click.option("--out", metavar="DIR", help="The result folder.  [default: results/<name>]"),
+            click.option("--seed", type=int, metavar="S", help="Draw other splits and starting points."),
+            settings(),
+            jobs,
+            click.option(
+                "--threads", type=int, default=1, metavar="N", help="BLAS threads of each worker.  [default: 1]"
+            ),
+            click.option("--force", is_flag=True, help="Fit again what is already stored."),
+            click.option("--dry-run", is_flag=True, help="Show the plan. Download, extract, fit and write nothing."),
+        ]
+    ):
+        command = option(command)
+    return command

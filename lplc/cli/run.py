@@ -1,36 +1,75 @@
-"""``lplc run``."""
+"""``lplc run``, ``lplc tune`` and ``lplc sweep``."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from lplc.cli import options
 
+if TYPE_CHECKING:
+    from lplc.workflows.request import Outcome
+
 
 @click.command(short_help="Run a config's methods on its splits, and write the tables.")
 @click.argument("config")
-@click.option("--out", metavar="DIR", help="The result folder.  [default: results/<name>]")
-@click.option("--methods", metavar="A,B", multiple=True, help="Run and show only these rows.")
-@click.option("--splits", type=int, metavar="N", help="Use the first N splits.")
-@click.option("--seed", type=int, metavar="S", help="Draw other splits and starting points.")
-@options.settings()
-@options.jobs
-@click.option("--threads", type=int, default=1, metavar="N", help="BLAS threads of each worker.  [default: 1]")
+@options.methods("Run and show only these rows.")
+@options.splits("Use the first N splits.")
 @click.option("--check", is_flag=True, help="Exit with 1 if a row's mean is outside its bounds.")
-@click.option("--force", is_flag=True, help="Fit again what is already stored.")
-@click.option("--dry-run", is_flag=True, help="Show the plan. Download, extract, fit and write nothing.")
-def run(config: str, out: str | None, methods: tuple[str, ...], layers: list[Any], dry_run: bool, **given: Any) -> None:
+@options.execution
+def run(config: str, layers: list[Any], splits: int | None, seed: int | None, dry_run: bool, **given: Any) -> None:
     """Run each method of CONFIG on each split, print the table and write the result folder.
 
     CONFIG is a YAML file or the name of a bundled config, such as digits, yale, lfw or caltech101.
     Missing data is downloaded. Finished fits are stored, so a rerun does only what is missing.
     """
-    from lplc.workflows.run import carry_out, describe, request
+    from lplc.workflows.request import protocol_layers, request
+    from lplc.workflows.run import carry_out, describe
 
-    wanted = request(config, out, layers, methods=",".join(methods) if methods else None, **given)
+    wanted = request(config, layers=[*layers, *protocol_layers(splits=splits, seed=seed)], **given)
     if dry_run:
         click.echo(describe(wanted))
-        return
-    outcome = carry_out(wanted)
-    click.echo(outcome.table, nl=False)
+    else:
+        _show(carry_out(wanted)[1])
+
+
+@click.command(short_help="Choose parameters by cross-validation on training data.")
+@click.argument("config")
+@options.methods("Tune only these rows.")
+@options.execution
+def tune(config: str, layers: list[Any], seed: int | None, dry_run: bool, **given: Any) -> None:
+    """Search each row's grid, coarse then fine, in folds of the training part of CONFIG's split 0.
+
+    Writes cv.csv with every score, and tuned.yaml, a config with the best values for `lplc run`.
+    """
+    from lplc.workflows.request import protocol_layers, request
+    from lplc.workflows.tune import tune
+
+    layers = [*layers, *protocol_layers(seed=seed)]
+    _show(tune(config, layers, request(config, layers=layers, **given), dry_run=dry_run))
+
+
+@click.command(short_help="Vary parameters, and draw what they do.")
+@click.argument("config")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@options.splits("Use the first N splits in every sweep.")
+@options.execution
+def sweep(
+    config: str,
+    names: tuple[str, ...],
+    layers: list[Any],
+    splits: int | None,
+    seed: int | None,
+    dry_run: bool,
+    **given: Any,
+) -> None:
+    """Run the `sweeps:` of CONFIG, or the named ones. Each writes a CSV file and a figure to sweeps/ in the folder."""
+    from lplc.workflows.request import protocol_layers, request
+    from lplc.workflows.sweep import sweep
+
+    wanted = request(config, layers=[*layers, *protocol_layers(splits=splits, seed=seed)], **given)
+    _show(sweep(wanted, names, splits, dry_run=dry_run))
+
+
+def _show(outcome: "Outcome") -> None:
+    click.echo(outcome.text, nl=False)
     outcome.raise_for_problems()

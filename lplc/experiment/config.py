@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from lplc.errors import InputError, unknown
 from lplc.experiment.layers import Layer, anchored, merge, with_module_folders
-from lplc.experiment.schema import Config, KeyPath, Row, locate
+from lplc.experiment.schema import Config, Row
+from lplc.experiment.sections import KeyPath, dotted, locate
 from lplc.experiment.yaml_text import MOST_BYTES, parse_yaml
 from lplc.files import bundled, user_path
 from lplc.methods import METHODS
@@ -22,12 +23,20 @@ def bundled_configs() -> dict[str, Path]:
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))}
 
 
+def bundled_name(path: Path) -> str | None:
+    return next((name for name, file in bundled_configs().items() if file.resolve() == path.resolve()), None)
+
+
+def config_files(name_or_path: str | PathLike[str]) -> list[Path]:
+    """The files that a config extends, and last its own."""
+    return [Path(layer.source) for layer in _read_chain(_find(fspath(name_or_path), Path(), ""), [])]
+
+
 def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = ()) -> Config:
     """The validated config. Claims that a later layer outdates are withdrawn: see ``_withdraw``."""
     path = _find(fspath(name_or_path), Path(), "")
-    names = {file.resolve(): name for name, file in bundled_configs().items()}
     *parents, own = _read_chain(path, [])
-    layers = [Layer(str(path), {"name": names.get(path.resolve(), path.stem)})]
+    layers = [Layer(str(path), {"name": bundled_name(path) or path.stem})]
     layers += [*map(_heritable, parents), own]
     layers += [Layer(layer.source, with_module_folders(layer.settings, path.parent)) for layer in overrides]
     return _from_layers(layers)
@@ -53,7 +62,7 @@ def _from_layers(layers: list[Layer]) -> Config:
             if layer is not layers[-1]:
                 continue  # a base may leave things to the files that extend it
             key, problem = locate(error)
-            raise InputError(f"{_blame(layers[n_sound:], key)}: {_dotted(key)}: {problem}") from error
+            raise InputError(f"{_blame(layers[n_sound:], key)}: {dotted(key)}: {problem}") from error
         if previous is not None:
             settings = merge(settings, _withdraw(previous, config, layer))
         previous, n_sound = config, position + 1
@@ -70,7 +79,9 @@ def select_rows(config: Config, names: Sequence[str]) -> Config:
     rows = {name: row for name, row in config.methods.items() if name in wanted}
     if all(row.quoted for row in rows.values()):
         raise InputError("--methods names no row that can be run")
-    return config.model_copy(update={"methods": rows})
+    return config.model_copy(
+        update={"methods": rows, "reference": config.reference if config.reference in rows else None}
+    )
 
 
 def _find(name_or_path: str, folder: Path, context: str) -> Path:
@@ -138,7 +149,7 @@ def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
         name: {
             key: value
             for key, value in rows[name].items()
-            if key not in {"method", "folder", "params", "bounds"} - row.keys()
+            if key not in {"method", "folder", "params", "grid", "bounds"} - row.keys()
         }
         for name, row in changes.items()
         if isinstance(row, dict) and row.get("quoted") is True and isinstance(rows.get(name), dict)
@@ -148,10 +159,10 @@ def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
 
 def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     """The changes that keep a config's claims true after a layer, unless it restates them."""
-    free = {"splits", "seed", "metric", "second_metric"}
+    free = {"splits", "seed", "metric", "second_metric", "tune", "folds", "search"}
     aspects = {
         "data": before.dataset.differs_from(after.dataset),
-        "features": before.features != after.features,
+        "features": _pipelines(before) != _pipelines(after),
         "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
         "scores": before.protocol.metric != after.protocol.metric,
     }
@@ -160,15 +171,25 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     if changed and "not_comparable" not in layer.settings:
         reason = f"the {' and '.join(changed)} differ from those that they were quoted for"
         changes["not_comparable"] = "; ".join(filter(None, [after.not_comparable, reason]))
+    moved = bool(changed) or before.protocol.seed != after.protocol.seed
+    if after.features_chosen and moved and "features_chosen" not in layer.settings:
+        changes["features_chosen"] = None if "features" in changed else "elsewhere"
+    newly_searched = after.searched_rows if after.protocol.tune and not before.protocol.tune else {}
     for name, row in after.methods.items():
         old = before.methods.get(name)
         if row.paper and (old is None or old.paper != row.paper) and "published_in" not in layer.settings:
             changes["published_in"] = None
         if old is not None:
-            moved = bool(changed) or before.protocol.seed != after.protocol.seed
             stated = layer.settings.get("methods", {}).get(name) or {}
             changes["methods"][name] = _withdraw_from_row(old, row, stated, moved=moved)
+            if name in newly_searched and "note" not in stated:
+                changes["methods"][name]["note"] = None
     return changes
+
+
+def _pipelines(config: Config) -> list[Any]:
+    """Those that a run may use."""
+    return [config.features, *((config.feature_grid or []) if config.protocol.tune else [])]
 
 
 def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: bool) -> dict[str, Any]:
@@ -197,7 +218,3 @@ def _blame(layers: list[Layer], key: KeyPath) -> str:
     """The last layer that states the most of the key; the first for a key that none states."""
     culprit = max(reversed(layers), key=lambda layer: _depth(layer.settings, key))
     return (culprit if _depth(culprit.settings, key) else layers[0]).source
-
-
-def _dotted(key: KeyPath) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")

@@ -2,16 +2,16 @@
 
 import logging
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
 from joblib import cpu_count
 
+from lplc.data.samples import Samples
 from lplc.errors import InputError, counted
 from lplc.experiment.fitting import attempt
-from lplc.experiment.inputs import Inputs
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record, Store
 from lplc.progress import progress_bar
@@ -48,57 +48,65 @@ def stored_records(tasks: Sequence[Task], store: Store) -> dict[str, Record]:
     return {key: record for key in {task.key for task in tasks} if (record := store.read(key))}
 
 
-def execute(tasks: Sequence[Task], inputs: Inputs, store: Store, *, force: bool) -> Results:
+def execute(tasks: Sequence[Task], samples: Samples, cores: Cores, store: Store, *, force: bool) -> Results:
     """Store each record as it arrives. A failure shows at once, stops nothing and is not stored."""
     results = Results({} if force else stored_records(tasks, store))
-    missing = list({task.key: task for task in tasks if task.key not in results.records}.values())
+    missing = {task.key: task for task in tasks if task.key not in results.records}
     log.info("%s: %d stored, %d to fit.", counted(len(tasks), "task"), len(results.records), len(missing))
     if not missing:
         return results
 
+    by_fit: dict[str, list[Task]] = {}
+    for task in missing.values():
+        by_fit.setdefault(task.fit, []).append(task)
     shown = set()
-    cores = Cores(min(inputs.cores.workers, len(missing)), inputs.cores.threads)
-    with progress_bar(total=len(missing), unit="fit") as bar, closing(_outcomes(missing, inputs, cores)) as done:
-        for task, outcome in done:
+    cores = Cores(min(cores.workers, len(by_fit)), cores.threads)
+    with progress_bar(total=len(missing), unit="fit") as bar, closing(_outcomes(by_fit, samples, cores)) as done:
+        for key, outcome in done:
+            task, trial = missing[key], missing[key].trial
             if isinstance(outcome, Record):
-                store.write(task.key, outcome)
-                results.records[task.key] = outcome
-                level, verb, messages = logging.WARNING, "warned", outcome.warnings
+                store.write(key, outcome)
+                results.records[key] = outcome
+                # A search tries poor settings on purpose, so what they warn of is no news.
+                level, verb, messages = logging.WARNING, "warned", [] if trial.is_fold else outcome.warnings
             else:
-                results.errors[task.key] = outcome
-                level, verb, messages = logging.ERROR, "failed", [outcome]
+                results.errors[key] = outcome
+                level, verb, messages = logging.WARNING if trial.is_fold else logging.ERROR, "failed", [outcome]
             for message in messages:
                 if (task.row, message) not in shown:
                     shown.add((task.row, message))
-                    log.log(level, "%s %s on split %d: %s", task.row, verb, task.number, message)
+                    place = "in a fold of" if trial.is_fold else "on"
+                    log.log(level, "%s %s %s split %d: %s", task.row, verb, place, trial.number, message)
             bar.update()
     return results
 
 
-def _outcomes(tasks: Sequence[Task], inputs: Inputs, cores: Cores) -> Generator[tuple[Task, Record | str]]:
-    """When a worker is killed, the tasks that were under way run again one at a time. One that kills it again fails."""
-    waiting, under_way = deque(tasks), {}
+def _outcomes(by_fit: Mapping[str, list[Task]], samples: Samples, cores: Cores) -> Generator[tuple[str, Record | str]]:
+    """When a worker is killed, the fits that were under way run again one at a time. One that kills it again fails."""
+    waiting, under_way = deque(by_fit), {}
 
-    def call(task: Task) -> tuple[Any, ...]:
-        return task, inputs.features[task.number], inputs.samples.labels, inputs.samples.classes, cores
+    def call(fit: str) -> tuple[Any, ...]:
+        return by_fit[fit], samples.labels, samples.classes, cores
 
     def calls() -> Iterator[tuple[Any, ...]]:
         while waiting:
-            task = waiting.popleft()
-            under_way[task.key] = task
-            yield call(task)
+            fit = waiting.popleft()
+            under_way[fit] = by_fit[fit]
+            yield call(fit)
 
     while waiting:
         try:
             with closing(in_workers(attempt, calls(), cores, ordered=False)) as done:
-                for task, outcome in done:
-                    del under_way[task.key]
-                    yield task, outcome
+                for fit, outcomes in done:
+                    del under_way[fit]
+                    yield from outcomes.items()
         except WorkerKilledError:
             log.warning("a worker process was killed. The unfinished fits start again.")
         while under_way:
-            task = under_way.popitem()[1]
+            fit, tasks = under_way.popitem()
             try:
-                yield from in_workers(attempt, [call(task)], cores, ordered=True)
+                for _, outcomes in in_workers(attempt, [call(fit)], cores, ordered=True):
+                    yield from outcomes.items()
             except WorkerKilledError:
-                yield task, "its worker process was killed, by a crash or for lack of memory"
+                for task in tasks:
+                    yield task.key, "its worker process was killed, by a crash or for lack of memory"

@@ -1,10 +1,11 @@
-"""Carry out one task. This is what a worker runs."""
+"""Fit a model and score it. This is what a worker runs."""
 
 import time
 import traceback
 import warnings
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ from sklearn.utils import gen_batches
 from lplc.experiment.own_methods import as_guest
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record
-from lplc.features.pipeline import Features
 from lplc.methods import METHODS, SOURCES
 from lplc.solvers.arrays import Array
 from lplc.workers import Cores, thread_limit
@@ -23,22 +23,42 @@ from lplc.workers import Cores, thread_limit
 _BATCH = 1024
 
 
-def attempt(
-    task: Task, features: Features, labels: Array, classes: list[str], cores: Cores
-) -> tuple[Task, Record | str]:
-    """The task with its record, or with the error that stopped it."""
-    try:
-        with as_guest(task.seed) if task.own else nullcontext():
-            estimator = _estimator(task)
-            with thread_limit(cores.threads):
-                return task, _fit_and_score(task, estimator, features, labels, classes, cores)
-    except (Exception, SystemExit) as error:  # one method's fault must not stop the others
-        return task, f"{type(error).__name__}: {error}{_place(task, error)}"
+@dataclass(frozen=True)
+class Fitted:
+    estimator: Any
+    seconds: float
+    warnings: set[str]
+
+
+def attempt(tasks: list[Task], labels: Array, classes: list[str], cores: Cores) -> tuple[str, dict[str, Record | str]]:
+    """Tasks that share a fit. Returns its key, and by each task's the record or the error that stopped it."""
+    fitted: Fitted | None = None
+    outcomes: dict[str, Record | str] = {}
+    for task in tasks:
+        try:
+            with as_guest(task.trial.seed) if task.own else nullcontext():
+                if fitted:
+                    fitted.estimator.set_params(**task.params)
+                else:
+                    fitted = fit(task, labels, cores)
+                with thread_limit(cores.threads):
+                    outcomes[task.key] = score(task, fitted, labels, classes, cores)
+        except (Exception, SystemExit) as error:  # one method's fault must not stop the others
+            outcomes[task.key] = f"{type(error).__name__}: {error}{_place(task, error)}"
+    return tasks[0].fit, outcomes
+
+
+def fit(task: Task, labels: Array, cores: Cores) -> Fitted:
+    estimator, train = _estimator(task), task.trial.split.train
+    samples = task.trial.features[train]
+    with thread_limit(cores.threads), warnings.catch_warnings(record=True, action="always") as caught:
+        seconds = _timed(estimator.fit, samples, labels[train])[1]
+    return Fitted(estimator, seconds, {str(warning.message) for warning in caught})
 
 
 def _estimator(task: Task) -> Any:
     if task.own:
-        return task.own.build(task.params, task.seed)
+        return task.own.build(task.params, task.trial.seed)
     if SOURCES[task.method] != task.source:
         raise RuntimeError("its code was edited while the workers started; run the command again")
     return METHODS[task.method](**task.params)
@@ -60,19 +80,18 @@ def _timed(function: Callable[..., Any], *arguments: Array) -> tuple[Any, float]
     return function(*arguments), time.perf_counter() - started
 
 
-def _fit_and_score(
-    task: Task, estimator: Any, features: Features, labels: Array, classes: list[str], cores: Cores
-) -> Record:
-    train, test = task.split.train, task.split.test
-    samples, truth = features[train], labels[test]
+def score(task: Task, fitted: Fitted, labels: Array, classes: list[str], cores: Cores) -> Record:
+    estimator, features = fitted.estimator, task.trial.features
+    train, test = task.trial.split.train, task.trial.split.test
+    truth = labels[test]
     decide = estimator.predict if task.own else estimator.decision_function
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        fit_seconds = _timed(estimator.fit, samples, labels[train])[1]
+    with warnings.catch_warnings(record=True, action="always") as caught:
         # Read in batches, the test samples are never copied whole.
         parts = [_timed(decide, features[test[own]]) for own in gen_batches(len(test), _BATCH)]
     answers = np.concatenate([np.atleast_1d(part) for part, _ in parts])
     predictions, margins = (_checked(answers, truth, classes), []) if task.own else _decided(answers, estimator, truth)
+    if task.own and task.trial.is_fold:
+        margins = _own_margins(estimator, features[test], truth, len(classes))
 
     objective = np.empty(0) if task.own else getattr(estimator, "objective_", np.empty(0))
     if not np.isfinite(objective).all():
@@ -81,7 +100,7 @@ def _fit_and_score(
     return Record(
         method=task.method,
         params=task.params,
-        split=task.number,
+        split=task.trial.number,
         classes=classes,
         train=train.tolist(),
         test=test.tolist(),
@@ -90,11 +109,11 @@ def _fit_and_score(
         margins=margins,
         objective=objective.tolist(),
         n_iter=int(n_iter) if isinstance(n_iter, Integral) else None,
-        fit_seconds=fit_seconds,
+        fit_seconds=fitted.seconds,
         predict_seconds=sum(seconds for _, seconds in parts),
         threads=cores.threads,
         workers=cores.workers,
-        warnings=sorted({str(warning.message) for warning in caught}),
+        warnings=sorted(fitted.warnings | {str(warning.message) for warning in caught}),
     )
 
 
@@ -105,6 +124,16 @@ def _decided(scores: Array, estimator: Any, truth: Array) -> tuple[list[int], li
     own = estimator.classes_ == truth[:, None]
     margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
     return estimator.classes_[scores.argmax(axis=1)].tolist(), margins.tolist()
+
+
+def _own_margins(estimator: Any, queries: Array, truth: Array, n_classes: int) -> list[float]:
+    """They only break ties in a search, so a user's method that cannot give them goes without."""
+    for member in ("decision_function", "predict_proba"):
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            scores = np.asarray(getattr(estimator, member)(queries), dtype=float)
+            if scores.shape[1:] in [(n_classes,), *[()] * (n_classes == 2)] and np.isfinite(scores).all():
+                return _decided(scores, estimator, truth)[1]
+    return []
 
 
 def _checked(predictions: Array, truth: Array, classes: list[str]) -> list[int]:

@@ -53,10 +53,14 @@ def prepare(config: Config, samples: Samples, cores: Cores, *, may_compute: bool
     pipeline = pipeline_of(config.features, samples, cores, may_compute=may_compute)
     shape = max(len(split.train) for split in splits), pipeline.width or 1, len(samples.classes)
     fitting = cores_that_fit(config, shape, cores)
-    features = [pipeline.features(split.train) for split in splits]
-    labels = array_digest(samples.labels.astype("<i8"))
-    digests = [value_digest([pipeline.digest(own), labels]) for own in features]
-    return Inputs(samples, splits, features, digests, pipeline.identities, fitting)
+    features, digests = zip(*(digested_features(pipeline, samples, split.train) for split in splits), strict=True)
+    return Inputs(samples, splits, list(features), list(digests), pipeline.identities, fitting)
+
+
+def digested_features(pipeline: Pipeline, samples: Samples, train: NDArray[Any]) -> tuple[Features, str]:
+    """With the steps that learn fitted on ``train``. The digest covers the labels too."""
+    features = pipeline.features(train)
+    return features, value_digest([pipeline.digest(features), array_digest(samples.labels.astype("<i8"))])
 
 
 def load_inputs(config: Config, cores: Cores) -> Inputs:

@@ -39,6 +39,16 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
     return merged
 
 
+def overlay(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Two sets of changes as one. Unlike ``merge``, it keeps every None, for the base to see."""
+    both = {
+        key: overlay(first[key], value)
+        for key, value in second.items()
+        if isinstance(value, dict) and isinstance(first.get(key), dict)
+    }
+    return {**first, **second, **both}
+
+
 def override(assignment: str) -> Layer:
     """The layer of ``--set a.b.c=value``."""
     source = f"--set {assignment}"
@@ -53,7 +63,7 @@ def setting(dotted: str, value: Any, source: str) -> Layer:
     keys = [key.strip() for key in dotted.split(".")]
     if not all(keys):
         raise InputError(f"{source}: {dotted!r} is not a key such as protocol.train_per_class")
-    if keys[0] == "features" and len(keys) > 1:
+    if keys[0] in ("features", "feature_grid") and len(keys) > 1:
         raise InputError(f"{source}: a list is set whole, as in 'features=[pixels: {{size: [16, 16]}}, unit_norm]'")
     value = _plain(value)
     for key in reversed(keys):
@@ -86,6 +96,8 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
             settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
     if isinstance(settings.get("features"), list):
         settings = {**settings, "features": [_anchored_step(step, folder) for step in settings["features"]]}
+    if isinstance(pipelines := settings.get("feature_grid"), list) and all(isinstance(own, list) for own in pipelines):
+        settings = {**settings, "feature_grid": [[_anchored_step(step, folder) for step in own] for own in pipelines]}
     return with_module_folders(settings, folder)
 
 

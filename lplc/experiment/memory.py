@@ -1,6 +1,8 @@
 """Fit the run into the memory that there is, or refuse it."""
 
 import logging
+from collections.abc import Iterable
+from typing import Any
 
 from lplc.errors import InputError, counted
 from lplc.experiment.schema import Config
@@ -14,15 +16,21 @@ log = logging.getLogger(__name__)
 
 def cores_that_fit(config: Config, shape: tuple[int, int, int], cores: Cores) -> Cores:
     """``shape`` counts the training samples, the features and the classes."""
+    rows = [(name, row.method, row.resolved_params()) for name, row in config.methods.items() if row.method in METHODS]
+    return cores_for(rows, shape, cores)
+
+
+def cores_for(fits: Iterable[tuple[str, Any, dict[str, Any]]], shape: tuple[int, int, int], cores: Cores) -> Cores:
+    """A fit is its row's name, its method and its parameters."""
     largest, limit = 1, process_memory()
-    for name, row in config.methods.items():
-        if row.method not in METHODS:
+    for name, method, params in fits:
+        if method not in METHODS:
             continue
-        n_bytes, side = least_memory(row.method, row.resolved_params(), *shape)
+        n_bytes, side = least_memory(method, params, *shape)
         if n_bytes > limit:
             sizes = (
                 "Lower its atoms_per_class"
-                if "atoms_per_class" in METHODS[row.method].domains
+                if "atoms_per_class" in METHODS[method].domains
                 else "Train on fewer samples"
             )
             raise InputError(

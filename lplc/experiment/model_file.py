@@ -17,7 +17,8 @@ from lplc import __version__
 from lplc.data.arrays import open_npz
 from lplc.errors import InputError, refuse_newer, unknown
 from lplc.experiment.model import Model
-from lplc.experiment.schema import FeatureStep, TableOptions, locate
+from lplc.experiment.schema import FeatureStep, TableOptions
+from lplc.experiment.sections import locate
 from lplc.features.step import ImageStep, RowStep
 from lplc.files import replacing, user_path, writing_to
 from lplc.limits import require_within_limit

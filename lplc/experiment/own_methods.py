@@ -39,8 +39,8 @@ class OwnMethod:
             )
         return cls(read_code(match[1], Path(folder) if folder else None), match[2])
 
-    def checked(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        """The parameters, with an unset ``random_state`` if it takes one. Raises ``ValueError`` for a mistake."""
+    def check_names(self, params: Mapping[str, Any]) -> None:
+        """Raise ``ParameterError`` for a name that it does not take, or a value that no record could hold."""
         accepted = inspect.signature(self._maker()).parameters
         open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
         for key, value in params.items():
@@ -50,6 +50,11 @@ class OwnMethod:
                 json.dumps(value)
             except TypeError as error:
                 raise ParameterError(key, "must be a number, a text, true, false, a list or a mapping") from error
+
+    def checked(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters, with an unset ``random_state`` if it takes one. Raises ``ValueError`` for a mistake."""
+        self.check_names(params)
+        accepted = inspect.signature(self._maker()).parameters
         resolved = {**dict.fromkeys(accepted.keys() & {"random_state"}), **params}
         try:
             with as_guest(0):

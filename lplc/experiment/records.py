@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from lplc.errors import InputError, refuse_newer
@@ -27,7 +28,7 @@ class Record(BaseModel, frozen=True):
     test: list[int]
     labels: list[int]  # of the test samples, as positions in `classes`
     predictions: list[int]
-    margins: list[float]  # the true class's score less the best other one; empty for a user's own method
+    margins: list[float]  # the true class's score less the best other one; may be empty for a user's own method
     objective: list[float]
     n_iter: int | None
     fit_seconds: float
@@ -35,6 +36,15 @@ class Record(BaseModel, frozen=True):
     threads: int
     workers: int  # how many tasks ran at once, which bears on the times
     warnings: list[str]
+
+
+def accuracies(*records: Record) -> tuple[float, float]:
+    """In percent, over the test samples of all the records: the mean over samples, and that over tested classes."""
+    labels = np.concatenate([record.labels for record in records])
+    correct = labels == np.concatenate([record.predictions for record in records])
+    sizes = np.bincount(labels)
+    by_class = np.bincount(labels, weights=correct)[sizes > 0] / sizes[sizes > 0]
+    return 100 * int(correct.sum()) / len(correct), 100 * float(by_class.mean())
 
 
 @dataclass(frozen=True)

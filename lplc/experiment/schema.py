@@ -1,14 +1,12 @@
 """What a config may say. Every mistake is found here, before any work."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     NonNegativeInt,
     PlainSerializer,
@@ -24,6 +22,22 @@ from lplc.data.table import Options
 from lplc.errors import unknown
 from lplc.experiment.own_code import LoadError
 from lplc.experiment.own_methods import OwnMethod, is_own
+from lplc.experiment.sections import (
+    MOST_SPLITS,
+    MOST_TASKS,
+    Axes,
+    FieldError,
+    KeyPath,
+    Percent,
+    Section,
+    Text,
+    config_key,
+    locate,
+    number_as_text,
+    refuse_unknown,
+    shown,
+)
+from lplc.experiment.sweep_schema import Sweep
 from lplc.features import STEPS
 from lplc.features.pixels import Pixels
 from lplc.features.step import ImageStep, Step
@@ -31,75 +45,13 @@ from lplc.features.transforms import UnitNorm
 from lplc.methods import METHODS
 from lplc.methods.base import ParameterError
 
-MOST_SPLITS = 10_000
-MOST_TASKS = 200_000
 _OWN_LOADERS = {"images": "a folder with a folder for each class", "table": "a .mat, .npz or .csv file"}
-KeyPath = tuple[str | int, ...]
-
-
-class FieldError(ValueError):
-    """A mistake at a key below the section that found it."""
-
-    def __init__(self, path: KeyPath, problem: str) -> None:
-        super().__init__(problem)
-        self.path = path
-
-
-def locate(error: ValidationError) -> tuple[KeyPath, str]:
-    """The key and the description of the first mistake."""
-    first = error.errors()[0]
-    cause = first.get("ctx", {}).get("error")
-    if cause is not None:
-        return (*first["loc"], *getattr(cause, "path", ())), str(cause)
-    if first["type"] == "missing":
-        return first["loc"], "is missing"
-    is_mapping = first["type"] in ("model_type", "dict_type")
-    expected = "must be a mapping" if is_mapping else first["msg"].replace("Input should", "must")
-    return first["loc"], f"{expected}, not {_shown(first['input'])}"
-
-
-def _shown(value: Any) -> str:
-    return "empty" if value is None else str(value).lower() if isinstance(value, bool) else f"{value!r:.60}"
-
-
-def _refuse_unknown(kind: str, names: Iterable[str], valid: Iterable[str], below: KeyPath = ()) -> None:
-    choices = list(valid)
-    for name in names:
-        if name not in choices:
-            # In `{gamma: 0,01}` the comma ends the number and starts a key.
-            comma = " (write numbers without commas, as in 0.01 or 1000)" if name[:1].isdigit() else ""
-            raise FieldError((*below, name), unknown(kind, name, choices) + comma)
-
-
-def config_key(parameter: str) -> str:
-    """How a config spells an estimator's parameter."""
-    return "lambda" if parameter == "lam" else parameter
-
-
-def _number_as_text(value: Any) -> Any:
-    return str(value) if type(value) in (int, float) else value
-
-
-Text = Annotated[str, BeforeValidator(_number_as_text), Field(min_length=1)]
-Percent = Annotated[float, Field(ge=0, le=100)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        _refuse_unknown("key", given, cls.model_fields)
-        return {key: value for key, value in given.items() if value is not None}
 
 
 def _one_or_two_names(value: Any) -> Any:
     is_pair = isinstance(value, list) and len(value) == 2 and all(isinstance(name, str) for name in value)
-    if not (is_pair or (isinstance(value := _number_as_text(value), str) and value)):
-        raise ValueError(f"must be a name, or a list of two for a training and a test part, not {_shown(value)}")
+    if not (is_pair or (isinstance(value := number_as_text(value), str) and value)):
+        raise ValueError(f"must be a name, or a list of two for a training and a test part, not {shown(value)}")
     return value
 
 
@@ -170,6 +122,9 @@ class Protocol(Section):
     seed: NonNegativeInt = 0
     metric: Metric = "accuracy"
     second_metric: Metric | None = None
+    tune: Literal["per-split"] | None = None
+    folds: Annotated[int, Field(ge=2, le=1000)] | None = None
+    search: Literal["staged", "full", "by-axis"] | None = None
 
     @model_validator(mode="after")
     def _one_training_rule(self) -> Self:
@@ -207,7 +162,9 @@ def _interval(bounds: list[float]) -> list[float]:
 class Row(Section):
     method: str | None = None  # Config fills in the row's name, except on a quoted row
     folder: Text | None = None  # of the module of a user's own method
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default={})
+    grid: Axes | None = None
+    tune: bool | None = None
     chosen: Literal["given", "split-0", "elsewhere"] = "given"
     paper: Published | None = None
     bounds: Annotated[list[Percent], AfterValidator(_interval)] | None = None
@@ -226,13 +183,52 @@ class Row(Section):
     def _runnable_or_quoted(self) -> Self:
         if not self.quoted:
             self.resolved_params()
+            self._check_grid()
             return self
         if self.paper is None:
             raise FieldError(("paper",), "is missing: a quoted row shows only a published figure")
-        for key in ("method", "folder", "params", "bounds"):
+        for key in ("method", "folder", "params", "grid", "bounds"):
             if getattr(self, key):
                 raise FieldError((key,), "has no use on a quoted row, which is not run. null removes it")
         return self
+
+    def _check_grid(self) -> None:
+        """Each value by itself. Whether they suit each other is checked when a search starts."""
+        own, method = self.own_method(), METHODS.get(str(self.method))
+        domains = {config_key(name): domain for name, domain in method.domains.items()} if method else {}
+        for key, values in (self.grid or {}).items():
+            if own:
+                try:
+                    own.check_names({key: values})
+                except ParameterError as error:
+                    raise FieldError(("grid", key), error.problem) from error
+                # In tuned.yaml, these would remove or merge with the value in params, and not replace it.
+                if key in self.params and any(value is None or isinstance(value, dict) for value in values):
+                    raise FieldError(("params", key), "must be left out, since its grid has null or a mapping")
+                continue
+            refuse_unknown("parameter", [config_key(key)], domains, below=("grid",))
+            for value in (value for value in values if not domains[config_key(key)].contains(value)):
+                raise FieldError(("grid", key), f"must be {domains[config_key(key)].text}, not {shown(value)}")
+
+    def axes(self) -> dict[str, list[Any]]:
+        """What a search varies, in a config's spelling: the row's grid, or else the method's own."""
+        if self.quoted or self.tune is False:
+            return {}
+        if self.method not in METHODS:
+            return dict(self.grid or {})
+        grid: Mapping[str, Sequence[Any]] = METHODS[self.method].grid if self.grid is None else self.grid
+        return {config_key(key): list(values) for key, values in grid.items()}
+
+    def spelt(self, setting: Mapping[str, Any]) -> dict[str, Any]:
+        """The setting with the row's own name for lambda."""
+        if self.method not in METHODS:
+            return dict(setting)
+        names = {config_key(key): key for key in self.params}
+        return {names.get(config_key(key), config_key(key)): value for key, value in setting.items()}
+
+    def with_params(self, setting: Mapping[str, Any]) -> Self:
+        """Unchecked until its parameters are resolved."""
+        return self.model_copy(update={"params": {**self.params, **self.spelt(setting)}})
 
     def resolved_params(self) -> dict[str, Any]:
         """By their Python names. Those of a built-in method include its defaults."""
@@ -256,7 +252,7 @@ class Row(Section):
             raise FieldError(("folder",), "is only for a method of your own. null removes it")
         estimator = METHODS[self.method]()
         names = {config_key(name): name for name in estimator.domains}
-        _refuse_unknown("parameter", (config_key(key) for key in self.params), names, below=("params",))
+        refuse_unknown("parameter", (config_key(key) for key in self.params), names, below=("params",))
         if {"lam", "lambda"} <= self.params.keys():
             raise FieldError(("params", "lam"), "is another name for lambda, which is set too. Write lambda")
         given = {key: value for key, value in self.params.items() if value is not None}
@@ -274,7 +270,7 @@ def _step(given: Any) -> Step:
     if name not in STEPS:
         raise ValueError(unknown("feature step", name, STEPS))
     if isinstance(options, dict):
-        _refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
+        refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
         options = {key: value for key, value in options.items() if value is not None}
     try:
         return STEPS[name].model_validate({} if options is None else options)
@@ -291,9 +287,13 @@ FeatureStep = Annotated[
 class Config(Section):
     name: Text
     dataset: Dataset
-    features: list[FeatureStep] = [UnitNorm()]
+    features: list[FeatureStep] = Field(default=[UnitNorm()])
+    feature_grid: Annotated[list[list[FeatureStep]], Field(min_length=1)] | None = None
+    features_chosen: Literal["split-0", "elsewhere"] | None = None
     protocol: Protocol
     methods: dict[str, Row]
+    reference: Text | None = None
+    sweeps: dict[str, Sweep] | None = None
     published_in: Text | None = None
     not_comparable: Text | None = None
 
@@ -319,6 +319,36 @@ class Config(Section):
             named[name] = {**row, "method": name} if unnamed else row
         return named
 
+    @field_validator("feature_grid", mode="before")
+    @classmethod
+    def _a_list_of_lists(cls, pipelines: Any) -> Any:
+        if isinstance(pipelines, list) and not all(isinstance(steps, list) for steps in pipelines):
+            raise ValueError("must be a list of lists of steps, as in [[unit_norm], [sqrt, unit_norm]]")
+        return pipelines
+
+    @field_validator("sweeps", mode="before")
+    @classmethod
+    def _without_removed_sweeps(cls, sweeps: Any) -> Any:
+        if isinstance(sweeps, dict):
+            return {name: sweep for name, sweep in sweeps.items() if sweep is not None}
+        return sweeps
+
+    @model_validator(mode="after")
+    def _reference_is_run(self) -> Self:
+        if self.reference is not None and self.reference not in self.run_rows:
+            raise FieldError(("reference",), unknown("row", self.reference, self.run_rows))
+        return self
+
+    @property
+    def run_rows(self) -> dict[str, Row]:
+        return {name: row for name, row in self.methods.items() if not row.quoted}
+
+    @property
+    def searched_rows(self) -> dict[str, Row]:
+        """Those for which a search has something to choose."""
+        rows = self.run_rows.items()
+        return {name: row for name, row in rows if row.axes() or (self.feature_grid and row.tune is not False)}
+
     @model_validator(mode="after")
     def _something_to_run(self) -> Self:
         if all(row.quoted for row in self.methods.values()):
@@ -330,13 +360,16 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _steps_fit_the_data(self) -> Self:
-        for position, step in enumerate(self.features):
-            if isinstance(step, ImageStep) and not self.dataset.holds_images:
-                raise FieldError(
-                    ("features", position), f"{step.name} needs images, and {self.dataset.loader} has none"
-                )
-            if isinstance(step, ImageStep) and position > 0:
-                raise FieldError(("features", position), f"{step.name} needs images, so it must be the first step")
-        if self.dataset.holds_images and not any(isinstance(step, ImageStep) for step in self.features):
-            self.features.insert(0, Pixels())
+        self._complete(self.features, ("features",))
+        for number, steps in enumerate(self.feature_grid or []):
+            self._complete(steps, ("feature_grid", number))
         return self
+
+    def _complete(self, steps: list[Step], key: KeyPath) -> None:
+        for position, step in enumerate(steps):
+            if isinstance(step, ImageStep) and not self.dataset.holds_images:
+                raise FieldError((*key, position), f"{step.name} needs images, and {self.dataset.loader} has none")
+            if isinstance(step, ImageStep) and position > 0:
+                raise FieldError((*key, position), f"{step.name} needs images, so it must be the first step")
+        if self.dataset.holds_images and not any(isinstance(step, ImageStep) for step in steps):
+            steps.insert(0, Pixels())

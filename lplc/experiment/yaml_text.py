@@ -1,4 +1,4 @@
-"""Read YAML the way people mean it.
+"""Read YAML the way people mean it, and write it so that it reads back.
 
 PyYAML follows YAML 1.1, where ``1e-3`` is text, ``010`` is 8, ``no`` is false and a repeated key silently
 wins. Here numbers are decimal, only ``true`` and ``false`` are truth values, keys stay as typed, and a
@@ -35,6 +35,19 @@ for _kind, _pattern in {
 }.items():
     _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"(?:{_pattern})\Z"), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
+
+
+class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = _Loader.yaml_implicit_resolvers  # type: ignore[misc]
+
+
+_Dumper.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar(_TAG + "str", text, None if text.isprintable() else '"')
+)
+
+
+def dump_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 
 def parse_yaml(text: bytes | str, source: str) -> Any:

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,7 +20,15 @@ from lplc.report.markup import Table, csv, latex, markdown
 log = logging.getLogger(__name__)
 
 _MANIFEST = "manifest.json"
-_CSVS = ("runs.csv", "summary.csv", "timing.csv", "confusion.csv", "predictions.csv")
+_CSVS = (
+    "runs.csv",
+    "summary.csv",
+    "timing.csv",
+    "confusion.csv",
+    "predictions.csv",
+    "comparisons.csv",
+    "cv-per-split.csv",
+)
 _ELSEWHERE = "Choose another folder with --out."
 
 
@@ -48,6 +56,18 @@ def refuse_foreign(folder: Path) -> None:
             + _ELSEWHERE
         )
     refuse_newer(folder, version or 0, FORMAT_VERSION, ", or choose another folder with --out")
+
+
+def refuse_unmarked(marks: Mapping[Path, str]) -> None:
+    """Each file must be absent, or have near its start the mark that lplc gives such a file."""
+    for path, mark in marks.items():
+        try:
+            with path.open("rb") as file:
+                is_ours = mark.encode() in file.read(1024)
+        except OSError:
+            is_ours = not os.path.lexists(path)
+        if not is_ours:
+            raise InputError(f"{path} was not written by lplc, so it will not be overwritten. {_ELSEWHERE}")
 
 
 @contextmanager
@@ -89,7 +109,11 @@ def write_results(folder: Path, manifest: Manifest, frames: Mapping[str, pd.Data
         "table.md": markdown(table),
         "table.tex": latex(table),
     }
+    write_files(folder, texts, outdated=set(_CSVS) - set(frames))
+
+
+def write_files(folder: Path, contents: Mapping[str, str | bytes], outdated: Iterable[str] = ()) -> None:
     with writing_to(folder, FULL_DISK_ADVICE):
-        write_atomically({folder / name: text for name, text in texts.items()})
-        for name in set(_CSVS) - set(frames):
+        write_atomically({folder / name: content for name, content in contents.items()})
+        for name in outdated:
             (folder / name).unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from lplc.experiment.records import Record
+from lplc.experiment.records import Record, accuracies
 from lplc.experiment.schema import Config
 
 # The finished records of each row, in the order of the splits.
@@ -33,7 +33,7 @@ def runs_frame(finished: Finished) -> pd.DataFrame:
         (
             name,
             record.split,
-            *_accuracies(record),
+            *accuracies(record),
             record.fit_seconds,
             record.predict_seconds,
             record.n_iter,
@@ -47,13 +47,6 @@ def runs_frame(finished: Finished) -> pd.DataFrame:
         for record in records
     ]
     return pd.DataFrame(rows, columns=list(_RUNS)).astype(_RUNS)
-
-
-def _accuracies(record: Record) -> tuple[float, float]:
-    """The mean over samples, and the mean over classes. Every split tests every class."""
-    correct = np.equal(record.labels, record.predictions)
-    by_class = np.bincount(record.labels, weights=correct) / np.bincount(record.labels)
-    return 100 * int(correct.sum()) / len(correct), 100 * by_class.mean()
 
 
 def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from lplc.experiment.datasets import credit_of
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.plan import Task
 from lplc.experiment.provenance import provenance
-from lplc.experiment.schema import Config, Row, config_key
+from lplc.experiment.schema import Config, Row
+from lplc.experiment.sections import config_key
 from lplc.features.step import Learning
 from lplc.report.frames import Finished
 
@@ -17,11 +19,19 @@ Manifest = dict[str, Any]
 
 
 def build_manifest(
-    config: Config, inputs: Inputs, tasks: Sequence[Task], finished: Finished, errors: Mapping[str, Sequence[str]]
+    config: Config,
+    inputs: Inputs,
+    tasks: Sequence[Task],
+    finished: Finished,
+    errors: Mapping[str, Sequence[str]],
+    search: dict[str, Any] | None,
 ) -> Manifest:
     """``errors`` holds, for each row, the message of every split that failed."""
     dataset = credit_of(config.dataset)
-    first = {task.row: task for task in tasks if task.number == 0}
+    first = {task.row: task for task in tasks if task.trial.number == 0}
+    steps = [*config.features, *chain(*(config.feature_grid or [] if search else []))]
+    fitted = dict.fromkeys((step.learns, step.fit_on) for step in steps if isinstance(step, Learning))
+    grids = {name: row["grid"] for name, row in search["rows"].items()} if search else {}
     return {
         "format_version": FORMAT_VERSION,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -35,7 +45,7 @@ def build_manifest(
             "citation": dataset.citation,
             "features": [step.describe() for step in config.features],
             "steps": inputs.steps,
-            "fitted": [[step.learns, step.fit_on] for step in config.features if isinstance(step, Learning)],
+            "fitted": [list(pair) for pair in fitted],
             "n_features": inputs.features[0].width,
             "n_splits": len(inputs.splits),
             "train_samples": [len(split.train) for split in inputs.splits],
@@ -45,20 +55,22 @@ def build_manifest(
         },
         "rows": {
             name: {
-                "params": _params(first[name], config.methods[name]),
+                "params": _params(first[name], config.methods[name], grids.get(name, {})),
                 "source": first[name].source,
                 "warnings": sorted({warning for record in records for warning in record.warnings}),
                 "errors": sorted(set(errors[name])),
             }
             for name, records in finished.items()
         },
+        **({"search": search} if search else {}),
         **provenance(),
         "workers": inputs.cores.workers,
         "threads": inputs.cores.threads,
     }
 
 
-def _params(task: Task, row: Row) -> dict[str, Any]:
-    """As a config would spell them. A seed that differs by split stays unset."""
+def _params(task: Task, row: Row, grid: Mapping[str, Any]) -> dict[str, Any]:
+    """As a config would spell them. A seed that differs by split stays unset, and what is searched is left out."""
     params = {**task.params, **{key: row.params.get(key) for key in task.params.keys() & {"random_state"}}}
-    return {key if task.own else config_key(key): value for key, value in params.items()}
+    spelt = {key if task.own else config_key(key): value for key, value in params.items()}
+    return {key: value for key, value in spelt.items() if key not in grid}

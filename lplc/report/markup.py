@@ -1,5 +1,6 @@
 """Write a table as Markdown, LaTeX or CSV. Users' text stays text in each."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -7,6 +8,9 @@ from csv import QUOTE_NONNUMERIC
 from dataclasses import dataclass, field
 
 import pandas as pd
+
+# So many overflow the text width of LaTeX's article class at its normal size.
+_MANY_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,14 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
+
+
+def spread(mean: float, std: float, style: str = ".2f") -> str:
+    return " ± ".join(format(figure, style) for figure in (mean, std) if not math.isnan(figure))
+
+
+def signed(gap: float) -> str:
+    return "" if math.isnan(gap) else f"{gap:+z.2f}".replace("-", "\N{MINUS SIGN}")
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -46,6 +58,7 @@ def latex(table: Table) -> str:
         r"  \centering",
         rf"  \caption{{{latex_text(table.title)}}}",
         r"  \smallskip",
+        *[r"  \footnotesize\setlength{\tabcolsep}{3pt}"] * (len(table.header) >= _MANY_COLUMNS),
         rf"  \begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
         r"    \toprule",
         header,
@@ -54,7 +67,7 @@ def latex(table: Table) -> str:
         r"    \bottomrule",
         r"  \end{tabular}",
         r"  \par\medskip",
-        r"  \begin{minipage}{\linewidth}\footnotesize\raggedright\setlength{\parskip}{2pt}",
+        r"  \begin{minipage}{\linewidth}\scriptsize\raggedright\setlength{\parskip}{1pt}",
         *(rf"    {latex_text(note)}\par" for note in table.notes),
         r"  \end{minipage}",
         r"\end{table}",
@@ -76,7 +89,7 @@ def verbatim_csv(frame: pd.DataFrame) -> str:
 
 def markdown_text(text: str) -> str:
     # An underscore inside a word is no markup, and names are full of them.
-    return re.sub(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+    return re.sub(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 # The letters that LaTeX has a command for, by their Unicode names.
@@ -103,7 +116,7 @@ _LATEX = {
 
 
 def latex_text(text: str) -> str:
-    escaped = "".join(_LATEX.get(character, character) for character in _one_line(text))
+    escaped = "".join(_LATEX.get(character, character) for character in one_line(text))
     return re.sub(r"-(?=-)", "-{}", escaped)
 
 
@@ -112,7 +125,12 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if re.match(r"\s*[=+\-@]|['\t\r]", text) and not re.fullmatch(r"[-+]\d+", text) else text
 
 
-def _one_line(text: str) -> str:
+def plain_text(cell: str) -> str:
+    """Undoes ``spreadsheet_text``."""
+    return cell.removeprefix("'")
+
+
+def one_line(text: str) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", text)).strip()
 
 

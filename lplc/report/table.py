@@ -1,9 +1,8 @@
 """The result table: measured figures beside published ones, and notes on how they came about.
 
-It reads only the summary and the manifest, so it can be rebuilt from a result folder.
+It reads only the CSV files and the manifest, so it can be rebuilt from a result folder.
 """
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -13,10 +12,12 @@ from typing import Any
 import pandas as pd
 
 from lplc.errors import counted
+from lplc.experiment.sections import spelt_out
+from lplc.report.comparisons import comparison_note
 from lplc.report.manifest import Manifest
-from lplc.report.markup import Table
+from lplc.report.markup import Table, signed, spread
 
-_METRICS = {"accuracy": "accuracy", "balanced_accuracy": "mean accuracy over classes"}
+METRICS = {"accuracy": "accuracy", "balanced_accuracy": "mean accuracy over classes"}
 _SECOND_COLUMNS = {"accuracy": "Over samples", "balanced_accuracy": "Over classes"}
 _FITTED = {
     "all": "on all samples, test samples included, without their labels",
@@ -29,44 +30,37 @@ _CHOSEN = {
 }
 
 
-def result_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
+def result_table(summary: pd.DataFrame, manifest: Manifest, comparisons: pd.DataFrame | None = None) -> Table:
     config, data = manifest["config"], manifest["data"]
     published = any("paper" in row for row in config["methods"].values())
     columns = {
         "Method": list(config["methods"]),
         "Splits": [str(n_splits or "") for n_splits in summary["n_splits"]],
         "Measured": [
-            "not run" if row["quoted"] else _spread(mean, std, ".2f") or "failed"
+            "not run" if row["quoted"] else spread(mean, std) or "failed"
             for row, mean, std in zip(config["methods"].values(), summary["mean"], summary["std"], strict=True)
         ],
     }
     if second := config["protocol"].get("second_metric"):
         figures = zip(summary["second_mean"], summary["second_std"], strict=True)
-        columns[_SECOND_COLUMNS[second]] = [_spread(mean, std, ".2f") for mean, std in figures]
+        columns[_SECOND_COLUMNS[second]] = [spread(mean, std) for mean, std in figures]
     if published:
         figures = zip(summary["paper_mean"], summary["paper_std"], strict=True)
-        columns["Published"] = [_spread(mean, std, "") for mean, std in figures]
+        columns["Published"] = [spread(mean, std, "") for mean, std in figures]
     if published and "not_comparable" not in config:
-        columns["Difference"] = [_signed(gap) for gap in summary["mean"] - summary["paper_mean"]]
+        columns["Difference"] = [signed(gap) for gap in summary["mean"] - summary["paper_mean"]]
     notes = [
         _protocol_note(manifest),
         *_fitting_notes(data),
         *_published_note(config, published),
-        *_parameter_notes(config),
+        *parameter_notes(manifest),
+        *(() if comparisons is None else comparison_note(comparisons)),
     ]
     notes += [*_row_notes(summary, manifest), *_copies_note(config["protocol"], data)]
     if data["citation"]:
         notes.append(f"Data: {data['citation']} {data['terms']}")
-    title = f"{data['title']} ({config['name']}): {_METRICS[config['protocol']['metric']]} in percent"
+    title = f"{data['title']} ({config['name']}): {METRICS[config['protocol']['metric']]} in percent"
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
-
-
-def _spread(mean: float, std: float, style: str) -> str:
-    return " ± ".join(format(figure, style) for figure in (mean, std) if not math.isnan(figure))
-
-
-def _signed(gap: float) -> str:
-    return "" if math.isnan(gap) else f"{gap:+z.2f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _protocol_note(manifest: Manifest) -> str:
@@ -80,12 +74,20 @@ def _protocol_note(manifest: Manifest) -> str:
     else:
         size = protocol.get("train_per_class") or f"{100 * protocol['train_fraction']:g}%"
         splits = f"{counted(data['n_splits'], 'random split')}, training on {size} of each class"
-    spread = "mean ± standard deviation over " if data["n_splits"] > 1 else ""
+    features = ", ".join(data["features"]) or "as loaded"
+    if choices := manifest.get("search", {}).get("features"):
+        others = f". Rows without a search have {features}" * (
+            manifest["rows"].keys() != manifest["search"]["rows"].keys()
+        )
+        features = f"chosen in each row's search, among {'; '.join(choices)}{others}"
+    elif chosen := manifest["config"].get("features_chosen"):
+        features += f"; {_how(chosen, protocol)}"
+    over = "mean ± standard deviation over " if data["n_splits"] > 1 else ""
     second = protocol.get("second_metric")
-    beside = f" {_SECOND_COLUMNS[second]}: the same runs, scored by the {_METRICS[second]}." if second else ""
+    beside = f" {_SECOND_COLUMNS[second]}: the same runs, scored by the {METRICS[second]}." if second else ""
     return (
-        f"Measured: {spread}{splits}, seed {protocol['seed']}. {data['samples']} samples in {data['classes']} "
-        f"classes. Features: {', '.join(data['features']) or 'as loaded'}.{beside}"
+        f"Measured: {over}{splits}, seed {protocol['seed']}. {data['samples']} samples in {data['classes']} "
+        f"classes. Features: {features}.{beside}"
     )
 
 
@@ -103,26 +105,39 @@ def _published_note(config: dict[str, Any], published: bool) -> Iterator[str]:
         yield f"Published: quoted{_sentence(source)}{context}"
 
 
-def _parameter_notes(config: dict[str, Any]) -> Iterator[str]:
-    for chosen, words in _CHOSEN.items():
-        rows = [
-            f"{name} ({_settings(name, row)})"
-            for name, row in config["methods"].items()
-            if row["chosen"] == chosen and not row["quoted"]
+def parameter_notes(manifest: Manifest) -> Iterator[str]:
+    config, search = manifest["config"], manifest.get("search", {"rows": {}})
+    grids = {name: row["grid"] for name, row in search["rows"].items() if row["grid"]}
+    rows = {name: row for name, row in config["methods"].items() if not row["quoted"]}
+    if grids:
+        searched = [f"{name} ({_settings(name, rows[name], grid)})" for name, grid in grids.items()]
+        yield (
+            f"Parameters chosen per split, by {search['folds']}-fold cross-validation on that split's training part "
+            f"alone: {'; '.join(searched)}."
+        )
+    automatic = [name for name, row in rows.items() if row["method"] == "lplc-hdl-cv"]
+    for chosen in (*_CHOSEN, None):
+        named = [
+            f"{name} ({_settings(name, row, {})})"
+            for name, row in rows.items()
+            if name not in grids and chosen == (None if name in automatic else row["chosen"])
         ]
-        if chosen == "split-0" and "split" in config["protocol"]:
-            words = "chosen on held-out samples from outside the test part"
-        if rows:
-            yield f"Penalty weights {words}: {'; '.join(rows)}."
+        how = _how(chosen, config["protocol"]) if chosen else "chosen by the method itself, on each training part"
+        if named:
+            yield f"Penalty weights {how}: {'; '.join(named)}."
 
 
-def _settings(name: str, row: dict[str, Any]) -> str:
-    settings = [
-        f"{key} {format(value, '.12g' if isinstance(value, float) else '')}"
-        for key, value in row["params"].items()
-        if value is not None
-    ]
-    return ("" if row["method"] == name else f"{row['method']}: ") + (", ".join(settings) or "defaults")
+def _how(chosen: str, protocol: dict[str, Any]) -> str:
+    if chosen == "split-0" and "split" in protocol:
+        return "chosen on held-out samples from outside the test part"
+    return _CHOSEN[chosen]
+
+
+def _settings(name: str, row: dict[str, Any], grid: dict[str, Any]) -> str:
+    searched = {*grid, *(["lam"] if "lambda" in grid else [])}
+    fixed = spelt_out({key: value for key, value in row["params"].items() if value is not None and key not in searched})
+    parts = [*filter(None, [fixed]), *[f"searched {', '.join(grid)}"] * bool(grid)]
+    return ("" if row["method"] == name else f"{row['method']}: ") + ("; ".join(parts) or "defaults")
 
 
 def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:

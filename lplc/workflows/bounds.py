@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 def require_checkable(config: Config, own: Config) -> None:
     """``own`` is the config as its file states it, which is what the bounds were set for."""
     changed = [f"protocol.{key}" for key, value in config.protocol if value != getattr(own.protocol, key)]
-    changed += ["features"] * (config.features != own.features)
+    changed += ["features"] * ((config.features, config.feature_grid) != (own.features, own.feature_grid))
     changed += ["dataset"] * config.dataset.differs_from(own.dataset)
     if changed:
         raise InputError(

@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,10 +22,15 @@ from lplc.experiment.memory import cores_that_fit
 from lplc.experiment.model import Model, weights_of
 from lplc.experiment.model_file import require_replaceable, require_storable, save_model
 from lplc.experiment.plan import task_seed
+from lplc.experiment.records import Store
 from lplc.experiment.schema import Config
+from lplc.experiment.sections import spelt_out
+from lplc.experiment.tuning import Tuning, grids_of
 from lplc.files import user_path, writing_to
 from lplc.methods import METHODS
 from lplc.methods.base import Classifier
+from lplc.report.searches import described
+from lplc.workers import Cores
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +46,12 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
 
     samples = load_samples(config.dataset)
     train = _training_part(config, samples)
+    config = config.model_copy(update={"methods": {method: config.methods[method]}})
+    if config.protocol.tune and config.searched_rows:
+        config = _tuned(config, method, samples, train, cores)
+        estimator = _estimator(config, method)
     pipeline = pipeline_of(config.features, samples, cores)
-    alone = config.model_copy(update={"methods": {method: config.methods[method]}})
-    cores_that_fit(alone, (len(train), pipeline.width or 1, len(samples.classes)), replace(cores, workers=1))
+    cores_that_fit(config, (len(train), pipeline.width or 1, len(samples.classes)), replace(cores, workers=1))
     states, features = pipeline.fitted(train)
     log.info("Fitting %s on %s.", method, counted(len(train), "sample"))
     with threadpool_limits(cores.total), warnings.catch_warnings(record=True) as caught:
@@ -65,7 +74,7 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
 
 
 def _estimator(config: Config, name: str) -> Classifier:
-    rows = {key: row for key, row in config.methods.items() if not row.quoted}
+    rows = config.run_rows
     if name not in rows:
         way_out = f". To add it as a row: --set 'methods.{name}={{}}'" if name in METHODS else ""
         raise InputError(f"--method: {unknown('row', name, rows)}{way_out}")
@@ -76,6 +85,22 @@ def _estimator(config: Config, name: str) -> Classifier:
     estimator = own.build(params, seed) if own else METHODS[str(rows[name].method)](**params)
     require_storable(estimator)
     return estimator
+
+
+def _tuned(config: Config, name: str, samples: Samples, train: np.ndarray, cores: Cores) -> Config:
+    """The same search that a run makes inside each split, on the samples that the model learns from."""
+    tuning = Tuning(config, grids_of(config), samples, [train], cores)
+    with tempfile.TemporaryDirectory() as folder:
+        tuning.run(Store(Path(folder)), force=False)
+    if not (found := tuning.winner(name, 0)):
+        raise RunError(f"{name} failed with every setting of the search. {tuning.first_error(name, 0)}")
+    place, best = found
+    log.info(
+        "The search chose: %s.",
+        ", ".join(filter(None, [spelt_out(best.setting), described(tuning.steps[place.pipeline])])),
+    )
+    row = config.methods[name].with_params(best.setting)
+    return config.model_copy(update={"methods": {name: row}, "features": tuning.steps[place.pipeline]})
 
 
 def _training_part(config: Config, samples: Samples) -> np.ndarray:

@@ -24,7 +24,8 @@ from lplc.experiment.inputs import splits_of
 from lplc.experiment.layers import Layer, merge
 from lplc.experiment.own_code import holds
 from lplc.experiment.own_methods import is_own
-from lplc.experiment.schema import Dataset, locate
+from lplc.experiment.schema import Dataset
+from lplc.experiment.sections import locate
 from lplc.files import user_path, writing_to
 
 log = logging.getLogger(__name__)
@@ -59,8 +60,9 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         "",
         "protocol:",
         *protocol,
+        *_search(n_train),
     ]
-    tail = ["", "# `lplc methods NAME` lists a method's parameters. The weights are the defaults, and are not tuned."]
+    tail = ["", "# `lplc methods NAME` lists a method's parameters, and the grid that is searched."]
     tail += ["methods:", *_methods(n_train), *_more_methods(methods, target)]
     text = "\n".join([*head, *tail, ""])
     if (n_copies := len(samples.labels) - len(np.unique(exact_groups(samples.values)))) > 0:
@@ -143,6 +145,15 @@ def _protocol(samples: Samples) -> tuple[list[str], Any]:
     return [f"  train_per_class: {each}  # the rest is tested", "  splits: 10", *metric], np.full(len(sizes), each)
 
 
+def _search(n_train: Any) -> list[str]:
+    if np.median(n_train) < 2:
+        return ["  # With one training sample of a class, none can be held out, so the weights are the defaults."]
+    return [
+        "  tune: per-split  # weights are chosen on each split's training part; without this line, the defaults run",
+        "  search: by-axis  # one weight at a time; `staged` also tries them together, and takes longer",
+    ]
+
+
 def _features(values: Images | Any) -> Iterator[str]:
     if not isinstance(values, Images):
         yield f"  # A sample has {counted(values.shape[1], 'feature')}. Further steps: center, sqrt, pca."
@@ -173,7 +184,8 @@ def _more_methods(methods: Sequence[str], target: Path) -> Iterator[str]:
     if not methods:
         yield "  # mine:  # any scikit-learn classifier, from a file beside this one or an installed package"
         yield "  #   method: my_module:MyClassifier"
-        yield "  #   params: {alpha: 1e-3}"
+        yield "  #   params: {max_iter: 100}"
+        yield "  #   grid: {alpha: [1e-4, 1e-2, 1]}"
     short = [method.rpartition(":")[2] for method in dict.fromkeys(methods)]
     for name, method in zip(short, dict.fromkeys(methods), strict=True):
         if method in ("lplc-hdl", "crc", "svm", "wdsrc"):
@@ -184,3 +196,5 @@ def _more_methods(methods: Sequence[str], target: Path) -> Iterator[str]:
         if is_own(method) and not holds(beside, module) and holds(Path(), module):
             yield f"    folder: {_quoted(Path(os.path.relpath(Path.cwd(), beside)).as_posix())}"
         yield "    params: {}"
+        if is_own(method):
+            yield "    # grid: {alpha: [1e-4, 1e-2, 1]}  # the other rows are tuned, and without a grid this one is not"

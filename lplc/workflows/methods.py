@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from lplc.errors import InputError, unknown
-from lplc.experiment.schema import config_key
+from lplc.experiment.sections import config_key
 from lplc.methods import METHODS
 from lplc.report.markup import aligned
 

@@ -22,7 +22,8 @@ from lplc.experiment.execution import share_cores
 from lplc.experiment.layers import Layer, merge
 from lplc.experiment.model import Model, images_of
 from lplc.experiment.model_file import load_model
-from lplc.experiment.schema import TableOptions, locate
+from lplc.experiment.schema import TableOptions
+from lplc.experiment.sections import locate
 from lplc.files import user_path
 from lplc.progress import progress_bar
 from lplc.report.markup import verbatim_csv

@@ -2,56 +2,45 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from lplc.data.manifests import manifest_of
-from lplc.errors import InputError, RunError, counted
-from lplc.experiment.config import load_config, select_rows
+from lplc.errors import counted
 from lplc.experiment.datasets import credit_of, download_samples, find_samples
-from lplc.experiment.execution import Results, execute, share_cores, stored_records
+from lplc.experiment.execution import Results, execute, stored_records
 from lplc.experiment.inputs import Inputs, prepare
-from lplc.experiment.layers import Layer, setting
-from lplc.experiment.plan import Task, plan
+from lplc.experiment.layers import setting
+from lplc.experiment.plan import Task, plan, trials_of
 from lplc.experiment.records import Record
 from lplc.experiment.schema import Config
+from lplc.experiment.tuning import Grid, Tuning, grids_of
 from lplc.features.step import NotCachedError
-from lplc.files import user_path
 from lplc.report import frames
+from lplc.report.comparisons import comparisons_frame
 from lplc.report.folder import claim, held, refuse_foreign, store_of, write_results
 from lplc.report.manifest import build_manifest
 from lplc.report.markup import aligned, markdown
+from lplc.report.searches import cv_frame, search_manifest
 from lplc.report.table import result_table
-from lplc.workers import Cores
-from lplc.workflows.bounds import missed_bounds, require_checkable
+from lplc.workflows.bounds import missed_bounds
+from lplc.workflows.request import Outcome, Request, protocol_layers, request
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Request:
-    """A command whose config and options are known to be sound."""
+@dataclass
+class Work:
+    """The tasks of a run, and what a search inside its splits adds to the results."""
 
-    config: Config
-    folder: Path
-    cores: Cores
-    check: bool
-    force: bool
-
-
-@dataclass(frozen=True)
-class Outcome:
-    runs: pd.DataFrame
-    table: str  # Markdown
-    problems: list[str]
-
-    def raise_for_problems(self) -> None:
-        if self.problems:
-            raise RunError("; ".join(self.problems))
+    tasks: list[Task]
+    errors: dict[str, list[str]]  # for each row, the message of every split that failed
+    csvs: dict[str, pd.DataFrame] = field(default_factory=dict)
+    search: dict[str, Any] | None = None
+    problems: list[str] = field(default_factory=list)
 
 
 def run(
@@ -76,69 +65,70 @@ def run(
     written, if a fit failed or ``check`` found a bound missed.
     """
     layers = [setting(key, value, "settings") for key, value in (settings or {}).items()]
-    outcome = carry_out(
-        request(
-            config,
-            out,
-            layers,
-            methods=methods,
-            splits=splits,
-            seed=seed,
-            jobs=jobs,
-            threads=threads,
-            check=check,
-            force=force,
-        )
-    )
+    layers += protocol_layers(splits=splits, seed=seed)
+    wanted = request(config, out, layers, methods=methods, jobs=jobs, threads=threads, check=check, force=force)
+    runs, outcome = carry_out(wanted)
     outcome.raise_for_problems()
-    return outcome.runs
+    return runs
 
 
-def request(
-    name_or_path: str | PathLike[str],
-    out: str | PathLike[str] | None,
-    layers: Sequence[Layer],
-    *,
-    methods: Sequence[str] | None,
-    splits: int | None,
-    seed: int | None,
-    jobs: int | None,
-    threads: int,
-    check: bool,
-    force: bool,
-) -> Request:
-    options = {"splits": splits, "seed": seed}
-    shortcuts = [setting(f"protocol.{key}", value, f"--{key}") for key, value in options.items() if value is not None]
-    config = load_config(name_or_path, [*layers, *shortcuts])
-    if methods is not None:
-        config = select_rows(config, methods.split(",") if isinstance(methods, str) else methods)
-    for step in config.features:
-        step.require_packages()
-    if check:
-        require_checkable(config, load_config(name_or_path))
-    if out == "":
-        raise InputError("--out is empty. Name a folder, or leave the option out.")
-    folder = Path("results", config.name) if out is None else user_path(out)
-    return Request(config, folder, share_cores(jobs, threads), check, force)
-
-
-def carry_out(request: Request) -> Outcome:
+def carry_out(request: Request) -> tuple[pd.DataFrame, Outcome]:
     config, folder = request.config, request.folder
+    grids = _grids(config)
     samples = find_samples(config.dataset)
     if samples is None or config.dataset.holds_images:
         claim(folder)  # before a download or an extraction, which may be long
     inputs = prepare(config, samples or download_samples(config.dataset), request.cores)
-    tasks = plan(config, inputs)
+    given = plan(config.run_rows, trials_of(config, inputs))
+    tuning = _tuning(config, grids, inputs)
+    work = Work([task for task in given if task.row not in grids], {name: [] for name in config.run_rows})
     with held(folder):
-        results = execute(tasks, inputs, store_of(folder), force=request.force)
-        return _written(request, inputs, tasks, results)
+        if tuning:
+            tuning.run(store_of(folder), force=request.force)
+            _add_choices(work, tuning, inputs)
+            inputs = replace(inputs, cores=tuning.cores)
+        results = execute(work.tasks, inputs.samples, inputs.cores, store_of(folder), force=request.force)
+        return _written(request, inputs, given, work, results)
 
 
-def _written(request: Request, inputs: Inputs, tasks: Sequence[Task], results: Results) -> Outcome:
-    config, folder = request.config, request.folder
-    finished: dict[str, list[Record]] = {task.row: [] for task in tasks}
-    errors: dict[str, list[str]] = {name: [] for name in finished}
-    for task in tasks:
+def _grids(config: Config) -> dict[str, Grid]:
+    """Of the rows that are searched inside each split."""
+    if config.protocol.tune:
+        return grids_of(config)
+    unused = [f"the grid of {name}" for name, row in config.run_rows.items() if row.grid and row.chosen == "given"]
+    for what in unused + ["feature_grid"] * bool(config.feature_grid):
+        log.warning("%s is not used. It serves `lplc tune`, or `tune: per-split` in the protocol.", what)
+    return {}
+
+
+def _tuning(config: Config, grids: Mapping[str, Grid], inputs: Inputs) -> Tuning | None:
+    trains = [split.train for split in inputs.splits]
+    return Tuning(config, grids, inputs.samples, trains, inputs.cores) if grids else None
+
+
+def _add_choices(work: Work, tuning: Tuning, inputs: Inputs) -> None:
+    choices = {}
+    for number, split in enumerate(inputs.splits):
+        for name in tuning.grids:
+            if found := tuning.winner(name, number):
+                place, choices[place] = found
+                work.tasks.append(tuning.final_task(place, choices[place].setting, split))
+            else:
+                work.errors[name].append(f"every setting of the search failed. {tuning.first_error(name, number)}")
+    work.csvs["cv-per-split.csv"] = cv_frame(tuning, choices)
+    work.search = search_manifest(tuning, choices)
+    work.problems += tuning.problems()
+    for warning in work.search["edges"]:
+        log.warning(warning)
+
+
+def _written(
+    request: Request, inputs: Inputs, given: Sequence[Task], work: Work, results: Results
+) -> tuple[pd.DataFrame, Outcome]:
+    """``given`` are the tasks with the config's own parameters."""
+    config, folder, errors = request.config, request.folder, work.errors
+    finished: dict[str, list[Record]] = {name: [] for name in config.run_rows}
+    for task in work.tasks:
         if task.key in results.errors:
             errors[task.row].append(results.errors[task.key])
         else:
@@ -151,18 +141,20 @@ def _written(request: Request, inputs: Inputs, tasks: Sequence[Task], results: R
         "summary.csv": summary,
         "timing.csv": frames.timing_frame(runs),
         "confusion.csv": frames.confusion_frame(finished),
+        **work.csvs,
     }
     if len(inputs.splits) == 1:
         csvs["predictions.csv"] = frames.predictions_frame(finished, inputs.samples.names)
-    manifest = build_manifest(config, inputs, tasks, finished, errors)
-    table = result_table(summary, manifest)
+    manifest = build_manifest(config, inputs, given, finished, errors, work.search)
+    csvs["comparisons.csv"] = comparisons_frame(runs, csvs.get("predictions.csv"), manifest)
+    table = result_table(summary, manifest, csvs["comparisons.csv"])
     write_results(folder, manifest, csvs, table)
     log.info("The results are in %s.", folder)
 
     problems = [f"{name} failed on {counted(len(found), 'split')}" for name, found in errors.items() if found]
     if request.check:
         problems += missed_bounds(summary, config)
-    return Outcome(runs, markdown(table), problems)
+    return runs, Outcome(markdown(table), problems + work.problems)
 
 
 def describe(request: Request) -> str:
@@ -170,7 +162,7 @@ def describe(request: Request) -> str:
     config = request.config
     refuse_foreign(request.folder)
     samples = find_samples(config.dataset)
-    rows = [name for name, row in config.methods.items() if not row.quoted]
+    rows, grids = list(config.run_rows), _grids(config)
     if samples is None:
         dataset = manifest_of(config.dataset.loader)
         return (
@@ -186,17 +178,21 @@ def describe(request: Request) -> str:
             f"Would compute their features: {', '.join(step.describe() for step in config.features)}.\n"
             f"Would then run what is not yet stored of {', '.join(rows)}, and write to {request.folder}."
         )
-    tasks = plan(config, inputs)
+    tasks = plan({name: row for name, row in config.run_rows.items() if name not in grids}, trials_of(config, inputs))
     stored = {} if request.force else stored_records(tasks, store_of(request.folder))
     lines = [("row", "method", "splits", "stored", "to fit")]
     for name in rows:
         own = [task for task in tasks if task.row == name]
         n_stored = sum(task.key in stored for task in own)
-        lines.append((name, own[0].method, str(len(own)), str(n_stored), str(len(own) - n_stored)))
+        counts = ("", "a search") if name in grids else (str(n_stored), str(len(own) - n_stored))
+        lines.append((name, str(config.methods[name].method), str(len(inputs.splits)), *counts))
+    tuning = _tuning(config, grids, inputs)
+    search = f"search with at most {counted(tuning.most_tasks, 'fit')}, then " if tuning else ""
+    n_fits = len({task.key for task in tasks} - set(stored)) + len(grids) * len(inputs.splits)
     first = inputs.splits[0]
     return (
         f"{title}: {len(first.train)} training and {len(first.test)} test samples in split 0, "
         f"with {inputs.features[0].width} features.\n\n{aligned(lines)}\n\n"
-        f"Would run {counted(len({task.key for task in tasks} - set(stored)), 'fit')} on "
+        f"Would {search}run {counted(n_fits, 'fit')} on "
         f"{counted(inputs.cores.workers, 'worker')}, and write to {request.folder}."
     )

@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from lplc.data.duplicates import exact_groups
-from lplc.data.images import Images
 from lplc.data.samples import Samples
 from lplc.errors import InputError, counted
 from lplc.experiment.config import load_config
@@ -21,7 +19,7 @@ from lplc.experiment.layers import Layer
 from lplc.experiment.schema import Config
 from lplc.files import replacing, user_path, writing_to
 from lplc.report.markup import aligned, csv
-from lplc.report.montage import MOST_ROWS, PER_ROW, montage
+from lplc.report.montage import MOST_ROWS, PER_ROW, montage, pictures
 from lplc.workers import Cores
 
 log = logging.getLogger(__name__)
@@ -122,16 +120,4 @@ def _leaks(config: Config, samples: Samples, cores: Cores, exact: Any, near: Any
 def _sheet(samples: Samples, rows: Sequence[tuple[str, Any]]) -> bytes:
     """Of each row's samples, some that are evenly spaced."""
     spaced = [(title, own[np.unique(np.linspace(0, len(own) - 1, PER_ROW).astype(int))]) for title, own in rows]
-    return montage([(title, _pictures(samples.values, positions)) for title, positions in spaced])
-
-
-def _pictures(values: Images | Any, positions: Any) -> Iterator[Image.Image]:
-    """A table's row is folded into a square, with its lowest number black and its highest white."""
-    if isinstance(values, Images):
-        yield from values.take(positions)
-        return
-    side = int(np.ceil(np.sqrt(values.shape[1])))
-    for row in values[positions].astype(float):
-        levels = np.pad(255 * (row - row.min()) / (np.ptp(row) or 1), (0, side**2 - len(row)))
-        picture = Image.fromarray(levels.reshape(side, side).astype(np.uint8))
-        yield picture.resize((max(side, 64),) * 2, Image.Resampling.NEAREST)
+    return montage([(title, pictures(samples.values, positions)) for title, positions in spaced])

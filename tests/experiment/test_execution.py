@@ -195,3 +195,10 @@ def test_a_method_s_warning_shows_once_and_stays_in_the_table(cli, small, monkey
     monkeypatch.setattr(lplc.CRC, "_fit", lambda *args: warnings.warn("not converged", stacklevel=1) or fit(*args))
     assert cli("run", small(), "--jobs", 1).stderr.count("not converged") == 1
     assert "Row crc: The method warned: not converged." in cli("run", small(), "--jobs", 1).stdout
+
+
+def test_workers_follow_a_change_of_folder(tmp_path, monkeypatch):
+    for name in ("one", "other"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        assert list(in_workers(Path.cwd, [()], Cores(2, 1), ordered=True)) == [Path.cwd()]

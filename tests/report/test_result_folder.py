@@ -15,6 +15,7 @@ from sklearn.preprocessing import normalize
 import lplc
 from lplc.experiment.config import load_config
 from lplc.report.markup import latex, markdown
+from lplc.report.reading import read_folder
 from lplc.report.table import result_table
 
 OUT = Path("results/small")
@@ -101,7 +102,8 @@ def test_figures_that_are_not_comparable_get_no_difference(small):
 
 def test_the_tables_can_be_rebuilt_from_the_summary_and_the_manifest(small):
     lplc.run(small(methods=ROWS), jobs=1)
-    table = result_table(pd.read_csv(OUT / "summary.csv"), json.loads((OUT / "manifest.json").read_bytes()))
+    stored = read_folder(OUT).run
+    table = result_table(stored.summary, stored.manifest, stored.comparisons)
     assert markdown(table) == (OUT / "table.md").read_text("utf-8")
     assert latex(table) == (OUT / "table.tex").read_text("utf-8")
 
@@ -134,7 +136,7 @@ def test_the_files_describe_the_latest_command_and_records_stay(small):
     [
         ("table.tex", "a week's work", "will not overwrite"),
         ("manifest.json", '{"name": "my app"}', "will not overwrite"),
-        ("manifest.json", '{"format_version": 2, "versions": {"lplc": "9"}}', "format 2, from a newer lplc"),
+        ("manifest.json", '{"format_version": 2, "versions": {"lplc": "9"}}', "has format version 2"),
     ],
 )
 def test_files_of_others_are_not_overwritten(small, fits, name, text, message):

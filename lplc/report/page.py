@@ -1,0 +1,80 @@
+"""A report's three files. The page has no script, and holds all that it shows."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from lplc import __version__
+from lplc.report.comparisons import comparison_table, reference_of
+from lplc.report.figures import files_of, time_figure
+from lplc.report.findings import confusion_table, parameters_table, provenance_table, verdict_table
+from lplc.report.gallery import Gallery
+from lplc.report.markup import Table, latex, markdown
+from lplc.report.reading import StoredFolder, StoredRun, StoredSweep
+from lplc.report.table import METRICS
+
+MARK = "Written by `lplc report`"
+FILES = ("report.html", "tables.md", "tables.tex")
+# A row this many points below the median would squeeze the others into a line.
+_FAR_BELOW = 25
+_MOST_POINTS = 60
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """What the report says of one folder."""
+
+    name: str
+    sweeps: list[StoredSweep]
+    results: list[Table] = field(default_factory=list)  # these also go into the Markdown and the LaTeX
+    timing: tuple[bytes, str] | None = None
+    confusion: Table | None = None
+    background: list[Table] = field(default_factory=list)
+    galleries: list[Gallery] = field(default_factory=list)
+
+
+def chapter_of(folder: StoredFolder, galleries: list[Gallery]) -> Chapter:
+    if (run := folder.run) is None:
+        return Chapter(folder.name, folder.sweeps)
+    results = [verdict_table(run), *([comparison_table(run.comparisons, folder.name)] if len(run.comparisons) else [])]
+    background = [parameters_table(run.manifest), provenance_table(run.manifest)]
+    return Chapter(folder.name, folder.sweeps, results, _timing(run), confusion_table(run), background, galleries)
+
+
+def report_files(chapters: Sequence[Chapter], ranks: Table | None) -> dict[str, str]:
+    tables = [*(table for chapter in chapters for table in chapter.results), *([ranks] if ranks else [])]
+    environment = Environment(
+        loader=PackageLoader("lplc.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["png"] = lambda file: f"data:image/png;base64,{base64.b64encode(file).decode()}"
+    page = environment.get_template("page.html").render(chapters=chapters, ranks=ranks, mark=MARK, version=__version__)
+    texts = [
+        page,
+        "\n".join([f"<!-- {MARK} -->\n", *map(markdown, tables)]),
+        "\n".join([f"% {MARK}\n", *map(latex, tables)]),
+    ]
+    return dict(zip(FILES, texts, strict=True))
+
+
+def _timing(run: StoredRun) -> tuple[bytes, str] | None:
+    """The picture of accuracy against time, and its caption."""
+    if not len(run.runs):
+        return None
+    metric = run.manifest["config"]["protocol"]["metric"]
+    by_row = run.runs.assign(seconds=run.runs["fit_seconds"] + run.runs["predict_seconds"]).groupby(
+        "method", sort=False
+    )
+    scores, seconds = by_row[metric].mean(), by_row["seconds"].median()
+    shown = (scores >= scores.median() - _FAR_BELOW) & (scores.rank(ascending=False, method="first") <= _MOST_POINTS)
+    points = list(scores.index[shown]), np.maximum(seconds[shown].to_numpy(), 1e-6), scores[shown].to_numpy()
+    figure = time_figure(*points, f"{METRICS[metric]}, %", reference_of(run.manifest))
+    caption = (
+        "Higher and further left is better. The times are those of the stored fits, which may have shared the "
+        f"machine with other work; up to {run.runs['workers'].max():g} ran at once."
+    )
+    if hidden := [f"{name} ({score:.2f})" for name, score in scores[~shown].items()]:
+        caption += f" Below the chart: {', '.join(hidden)}."
+    return files_of(figure, "png")[0], caption

@@ -1,0 +1,102 @@
+"""Read a result folder back. Only its CSV and JSON files are used, so it needs neither records nor data."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lplc.errors import InputError, refuse_newer
+from lplc.report.comparisons import comparisons_frame
+from lplc.report.manifest import FORMAT_VERSION, Manifest
+from lplc.report.markup import Table, plain_text
+from lplc.report.sweeps import FOLDER, SWEEP_VERSION, sweep_table
+
+_TEXTS = ("method", "reference", "label", "predicted", "sample", "verdict", "test")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    manifest: Manifest
+    runs: pd.DataFrame
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+    confusion: pd.DataFrame | None
+
+
+@dataclass(frozen=True)
+class StoredSweep:
+    table: Table
+    picture: bytes
+
+
+@dataclass(frozen=True)
+class StoredFolder:
+    path: Path
+    name: str
+    run: StoredRun | None
+    sweeps: list[StoredSweep]
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """A file that was edited or cut short shows as almost any type of error."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"{folder} has a file that is not as lplc wrote it ({type(error).__name__}: {error}). "
+            "Run its command again: the stored fits are used."
+        ) from error
+
+
+def read_folder(folder: Path) -> StoredFolder:
+    with reading(folder):
+        abouts = {path: json.loads(path.read_bytes()) for path in sorted((folder / FOLDER).glob("[!.]*.json"))}
+        run = _run(folder) if (folder / "manifest.json").exists() else None
+        if not (run or abouts):
+            raise InputError(
+                f"{folder} is no result folder: it has neither manifest.json nor sweeps. Run a config first."
+            )
+        sweeps = {path: _sweep(path, about) for path, about in abouts.items()}
+        config = (run.manifest if run else next(iter(abouts.values())))["config"]
+        order = sorted(abouts, key=lambda path: list(abouts[path]["config"]["sweeps"]).index(abouts[path]["name"]))
+        return StoredFolder(folder, config["name"], run, [sweeps[path] for path in order])
+
+
+def _run(folder: Path) -> StoredRun:
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    refuse_newer(folder, manifest["format_version"], FORMAT_VERSION)
+    runs, summary = _frame(folder / "runs.csv"), _frame(folder / "summary.csv")
+    if list(summary["method"]) != list(manifest["config"]["methods"]):
+        raise ValueError("summary.csv does not have the manifest's rows in their order")
+    comparisons, predictions, confusion = (
+        _frame(path) if (path := folder / f"{name}.csv").exists() else None
+        for name in ("comparisons", "predictions", "confusion")
+    )
+    if comparisons is None:
+        comparisons = comparisons_frame(runs, predictions, manifest)
+    return StoredRun(manifest, runs, summary, comparisons, confusion)
+
+
+def _sweep(path: Path, about: dict[str, Any]) -> StoredSweep:
+    refuse_newer(path, about["format_version"], SWEEP_VERSION)
+    frame = _frame(path.with_suffix(".csv"), about["axes"])
+    return StoredSweep(sweep_table(frame, about), path.with_suffix(".png").read_bytes())
+
+
+def _frame(path: Path, texts: Sequence[str] = ()) -> pd.DataFrame:
+    """A name such as NA or 007 stays a name."""
+    frame = pd.read_csv(path, dtype=str, keep_default_na=False)
+    columns = {
+        name: frame[name].map(plain_text) if name in (*_TEXTS, *texts) else frame[name].replace("", "nan").astype(float)
+        for name in frame
+    }
+    return pd.DataFrame(columns).astype(
+        {name: int for name in ("split", "n_splits", "count", "iteration") if name in frame}
+    )

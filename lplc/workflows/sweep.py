@@ -1,0 +1,50 @@
+"""``lplc sweep``."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+from lplc.errors import counted
+from lplc.experiment.datasets import load_samples
+from lplc.experiment.execution import execute
+from lplc.experiment.sweeps import designs_of, plan_sweeps
+from lplc.report.folder import claim, held, refuse_unmarked, store_of, write_files
+from lplc.report.markup import aligned, markdown
+from lplc.report.sweeps import FOLDER, MARK, SUFFIXES, file_stem, sweep_files
+from lplc.workflows.request import Outcome, Request
+
+log = logging.getLogger(__name__)
+
+
+def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run: bool) -> Outcome:
+    config, folder = request.config, request.folder
+    designs = designs_of(config, names, splits)
+    for design in designs:
+        about, *others = (folder / FOLDER / f"{file_stem(design.name)}{suffix}" for suffix in SUFFIXES)
+        # The JSON file vouches for the others.
+        refuse_unmarked(dict.fromkeys([about] if os.path.lexists(about) else others, MARK))
+    if dry_run:
+        lines = [(own.name, ", ".join(own.rows), str(len(own.cells)), str(own.n_splits or "all")) for own in designs]
+        return Outcome(
+            f"{aligned([('sweep', 'rows', 'settings', 'splits'), *lines])}\n\nWould write to {folder / FOLDER}.\n", []
+        )
+    if config.protocol.tune:
+        log.warning("a sweep holds the rows' parameters as the config gives them, and does not tune per split.")
+
+    claim(folder)
+    samples = load_samples(config.dataset)
+    plans = plan_sweeps(config, designs, samples, request.cores)
+    tables, problems = [], []
+    with held(folder):
+        for design, (tasks, cores) in zip(designs, plans, strict=True):
+            log.info("Sweep %s: %s.", design.name, counted(len(tasks), "setting"))
+            by_split = [task for own in zip(*tasks, strict=True) for task in own]
+            results = execute(by_split, samples, cores, store_of(folder), force=request.force)
+            finished = [[results.records[task.key] for task in own if task.key in results.records] for own in tasks]
+            files, table = sweep_files(config, design, finished, len(tasks[0]))
+            write_files(folder / FOLDER, files)
+            tables.append(markdown(table))
+            if results.errors:
+                problems.append(f"{counted(len(results.errors), 'fit')} of the sweep {design.name} failed")
+    log.info("The tables and figures are in %s.", folder / FOLDER)
+    return Outcome("\n".join(tables), problems)

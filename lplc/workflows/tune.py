@@ -1,0 +1,54 @@
+"""``lplc tune``."""
+
+import logging
+import shlex
+from collections.abc import Sequence
+
+from lplc.errors import InputError, counted
+from lplc.experiment.datasets import find_samples, load_samples
+from lplc.experiment.inputs import splits_of
+from lplc.experiment.layers import Layer
+from lplc.experiment.tuned_config import HEADING, base_of, tuned_text
+from lplc.experiment.tuning import Tuning, grids_of
+from lplc.report.folder import claim, held, refuse_unmarked, store_of, write_files
+from lplc.report.markup import csv, markdown
+from lplc.report.searches import COLUMNS, choices_table, cv_frame, edge_warnings
+from lplc.workflows.request import Outcome, Request
+
+log = logging.getLogger(__name__)
+
+
+def tune(name_or_path: str, layers: Sequence[Layer], request: Request, *, dry_run: bool) -> Outcome:
+    config, folder = request.config, request.folder
+    grids = grids_of(config)
+    if not grids:
+        raise InputError(
+            f"there is nothing to tune in {', '.join(config.run_rows)}. "
+            "A row needs a grid, such as `grid: {C: [1, 10]}`."
+        )
+    if idle := [name for name, row in config.run_rows.items() if name not in grids and row.tune is not False]:
+        log.info("Not tuned, for lack of a grid: %s.", ", ".join(idle))
+    target = folder / "tuned.yaml"
+    base = base_of(name_or_path, layers, target)
+    refuse_unmarked({target: HEADING, folder / "cv.csv": ",".join(COLUMNS)})
+    if dry_run and find_samples(config.dataset) is None:
+        return Outcome(f"Would download {config.dataset.loader}, then search for {', '.join(grids)}.\n", [])
+    if not dry_run:
+        claim(folder)
+
+    samples = load_samples(config.dataset)
+    first = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": 1})})
+    tuning = Tuning(config, grids, samples, [splits_of(first, samples, request.cores)[0].train], request.cores)
+    if dry_run:
+        fits = counted(tuning.most_tasks, "fit")
+        return Outcome(f"Would search for {', '.join(grids)} with at most {fits}, and write to {folder}.\n", [])
+    with held(folder):
+        tuning.run(store_of(folder), force=request.force)
+        pipeline = tuning.best_pipeline()
+        choices = dict(found for name in grids if (found := tuning.winner(name, 0, pipeline)))
+        text = tuned_text(base, config, {place.row: best.setting for place, best in choices.items()}, pipeline)
+        write_files(folder, {"tuned.yaml": text, "cv.csv": csv(cv_frame(tuning, choices))})
+    for warning in edge_warnings(tuning, choices):
+        log.warning(warning)
+    log.info("Wrote cv.csv and tuned.yaml to %s. Run it with: lplc run %s", folder, shlex.quote(str(target)))
+    return Outcome(markdown(choices_table(tuning, choices)), list(tuning.problems()))

@@ -1,0 +1,122 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+import lplc
+from lplc.experiment.config import load_config
+from lplc.experiment.sweeps import designs_of
+
+OUT = Path("results/small/sweeps")
+
+
+@pytest.fixture
+def sweep(cli, small):
+    return lambda sweeps, *arguments, **more: cli("sweep", small(sweeps=sweeps, **more), *arguments, "--jobs", 1)
+
+
+def test_a_grid_has_the_figures_of_plain_runs(sweep, fits):
+    assert sweep({"s": {"vary": {"lambda": [1, 1e3], "gamma": [1e-3, 0.1, 10]}, "splits": 2}}).exit_code == 0
+    frame = pd.read_csv(OUT / "s.csv")
+    assert list(frame) == ["method", "lambda", "gamma", "n_splits", "mean", "std"]
+    assert (len(fits), frame["mean"].nunique() > 3) == (12, True)
+    settings = {"methods.lplc-hdl.params": {"lambda": 1, "gamma": 10}}
+    runs = lplc.run("small.yaml", methods=["lplc-hdl"], splits=2, settings=settings, jobs=1)
+    assert len(fits) == 12  # the run found them in the store
+    assert frame.iloc[2, 1:].tolist() == pytest.approx([1, 10, 2, runs["accuracy"].mean(), runs["accuracy"].std()])
+    with Image.open(OUT / "s.png") as picture:
+        assert len(picture.getcolors(2**20)) > 50
+    assert (OUT / "s.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_an_ablation_removes_one_part_at_a_time(sweep):
+    sweep({"s": {"without": ["shared", "locality", "label", "group", "learning"], "params": {"gamma": 0.2}}})
+    (design,) = designs_of(load_config("small.yaml"), [], None)
+    whole, *others = (cell.params for cell in design.cells)
+    assert [dict(params.items() - whole.items()) for params in others] == [
+        {"shared_atoms": 0},
+        {"n_neighbors": 0},
+        {"lam": 0},
+        {"gamma": 0, "beta": 0.2},
+        {"max_iter": 0},
+    ]
+    frame = pd.read_csv(OUT / "s.csv")
+    assert frame["difference"][1:].tolist() == pytest.approx((frame["mean"][1:] - frame["mean"][0]).tolist())
+
+
+def test_training_sizes_are_those_of_plain_runs(sweep):
+    sweep({"s": {"row": ["crc", "lplc-hdl"], "vary": {"train_per_class": [2, 9]}}})
+    frame = pd.read_csv(OUT / "s.csv").set_index(["method", "train_per_class"])
+    runs = lplc.run("small.yaml", "plain", methods=["crc"], settings={"protocol.train_per_class": 9}, jobs=1)
+    assert frame["mean"]["crc", 9] == pytest.approx(runs["accuracy"].mean())
+    assert frame["mean"]["crc", 2] < frame["mean"]["crc", 9] - 5
+
+
+def test_the_objective_is_averaged_by_iteration(sweep):
+    sweep({"s": {"show": "objective"}})
+    frame, runs = pd.read_csv(OUT / "s.csv"), lplc.run("small.yaml", methods=["lplc-hdl"], jobs=1)
+    assert frame["iteration"].tolist() == [1, 2, 3]
+    assert frame[["mean", "std"]].iloc[-1].tolist() == pytest.approx(
+        [runs["objective"].mean(), runs["objective"].std()]
+    )
+
+
+@pytest.mark.parametrize("values", [[0, 1e-4, 1e-2, 1], [5], [3, 1, 2], list(range(30))])
+def test_any_axis_can_be_drawn_from_one_split(sweep, values):
+    assert sweep({"s": {"row": "nsc", "vary": {"lambda": values}}}, "--splits", 1, methods={"nsc": {}}).exit_code == 0
+    assert pd.read_csv(OUT / "s.csv")["lambda"].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [
+        ({"vary": {"gama": [1]}}, "sweeps.bad, with gama 1: gama: unknown parameter 'gama'. Did you mean 'gamma'?"),
+        ({"vary": {"gamma": [1, 0]}}, "sweeps.bad, with gamma 0: gamma: is also the ridge weight"),
+        ({"vary": {"eta": [1]}, "params": {"x": 1}}, "sweeps.bad.params: x: unknown parameter"),
+        ({"vary": {"eta": [1]}, "row": "cr"}, "sweeps.bad.row: unknown row 'cr'"),
+        ({"vary": {"train_per_class": [2, 900]}}, "sweeps.bad, with train_per_class 900: class '0' has 178"),
+        ({"vary": {"train_per_class": [0.5]}}, "must be a whole number from 1"),
+        ({"vary": {"eta": [1], "gamma": [1], "delta": [1]}}, "a figure can show two"),
+        ({"vary": {"eta": list(range(1, 200))}}, "sweeps.bad is too large"),
+        ({"cases": {"a": {"etta": 1}}}, "unknown parameter 'etta'"),
+        ({"without": ["label"], "row": "crc"}, "names parts of lplc-hdl"),
+        ({"show": "objective", "row": "crc"}, "crc has no objective"),
+        ({}, "needs one of vary"),
+    ],
+)
+def test_a_wrong_sweep_is_refused_before_any_fit_of_any_sweep(sweep, fits, wrong, words):
+    result = sweep({"good": {"vary": {"eta": [1]}}, "bad": wrong})
+    assert (result.exit_code, fits) == (2, [])
+    assert words in result.stderr
+
+
+def test_only_named_sweeps_run(sweep):
+    sweeps = {"one": {"vary": {"eta": [1]}}, "other": {"vary": {"eta": [2]}}}
+    assert "unknown sweep 'on'. Did you mean 'one'?" in sweep(sweeps, "on").stderr
+    assert ("other" in sweep(sweeps, "--dry-run").stdout, OUT.exists()) == (True, False)
+    sweep(sweeps, "other")
+    assert {path.stem for path in OUT.iterdir()} == {"other"}
+
+
+def test_names_stay_text_and_inside_the_folder(sweep):
+    cases = {"=1+1": {"eta": 2}, r"$\frac$ 中": {"eta": 3}}
+    assert sweep({name: {"cases": cases, "splits": 1} for name in ("../a $x^$", "../A $x^$")}).exit_code == 0
+    assert len(list(OUT.iterdir())) == 8
+    assert pd.read_csv(min(OUT.glob("*.csv")))["case"].tolist() == ["as configured", "'=1+1", r"$\frac$ 中"]
+    assert {json.loads(path.read_bytes())["name"] for path in OUT.glob("*.json")} == {"../a $x^$", "../A $x^$"}
+
+
+def test_a_failed_point_is_shown_as_such(sweep):
+    result = sweep({"s": {"vary": {"lambda": [0.01, 5], "tol": [0.1, 0.2]}, "splits": 1}}, methods={"src": {}})
+    assert result.exit_code == 1
+    assert pd.read_csv(OUT / "s.csv")["n_splits"].tolist() == [1, 1, 0, 0]
+    assert result.stdout.count("failed |") == 2
+
+
+def test_a_users_file_is_not_overwritten(sweep):
+    OUT.mkdir(parents=True)
+    (OUT / "s.png").write_text("mine")
+    assert "was not written by lplc" in sweep({"s": {"vary": {"eta": [1]}}}).stderr
+    assert (OUT / "s.png").read_text() == "mine"

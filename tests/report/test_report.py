@@ -1,0 +1,179 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from selenium import webdriver
+
+import lplc
+
+OUT = Path("results/small")
+ROW = 'my_net & <b>co</b> 5% "$x^$"'
+CLASSES = np.array(["=1+1", "<img src=x onerror=alert(1)>", "NA", "</table><script>document.title=1</script>"])
+CHROMIUM = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+CHROMIUM += ["--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture
+def hostile(cli, small, digits):
+    """A run, a sweep and their report, in which every name could be markup."""
+    X, y = digits.X_test, digits.y_test
+    np.savez("set.npz", X=X, y=CLASSES[y % 4])
+    quick = {"method": "lplc-hdl", "params": {"atoms_per_class": 2, "max_iter": 3}, "paper": {"mean": 99}}
+    config = small(
+        dataset={"loader": "table", "path": "set.npz"},
+        methods={ROW: quick, "=crc": {"method": "crc", "note": "<i>a</i> \\input{b} #1"}, "NA": {"method": "svm"}},
+        sweeps={"<u>s</u>": {"cases": {"<b>c</b>": {"eta": 5}}}},
+    )
+    for command in ("run", "sweep"):
+        assert cli(command, config, "--jobs", 1).exit_code == 0
+    assert cli("report", OUT, "--images").exit_code == 0
+
+
+@pytest.fixture
+def browser(program):
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium", "google-chrome", "chromium-browser")
+    for flag in CHROMIUM + ["--no-sandbox"] * (os.getuid() == 0):  # Chromium's sandbox does not start as root
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
+        driver.set_network_conditions(offline=True, latency=0, throughput=0)
+        yield driver
+
+
+def markdown_rows(path, title):
+    block = Path(path).read_text("utf-8").split(title)[1].split("\n\n")[1]
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in block.splitlines()[2:]]
+
+
+def test_a_browser_shows_the_numbers_and_the_names_as_text(hostile, browser):
+    browser.get((OUT / "report.html").resolve().as_uri())
+    js = browser.execute_script
+    results, comparisons, sweep, confusion, *_ = js(
+        "return [...document.querySelectorAll('tbody')]"
+        ".map(b => [...b.rows].map(r => [...r.cells].map(c => c.textContent)))"
+    )
+    assert [row[0] for row in results] == [ROW, "=crc", "NA"]
+    for shown, path in ((results, OUT / "summary.csv"), (sweep, next(OUT.glob("sweeps/*.csv")))):
+        assert [row[2] for row in shown] == [
+            f"{own.mean:.2f} ± {own.std:.2f}" for own in pd.read_csv(path).itertuples()
+        ]
+    stored = pd.read_csv(OUT / "comparisons.csv")
+    assert [float(row[1].replace("\N{MINUS SIGN}", "-")) for row in comparisons] == stored["difference"].round(
+        2
+    ).tolist()
+    assert [row[-1] for row in comparisons] == stored["verdict"].tolist()
+    assert sweep[1][1] == "<b>c</b>"
+    assert {row[0] for row in confusion} == set(CLASSES)
+    assert [int(row[2]) for row in confusion] == pd.read_csv(OUT / "confusion.csv")["count"][:10].tolist()
+    assert set(CLASSES) <= set(js("return [...document.querySelectorAll('figcaption')].map(c => c.textContent)"))
+
+    assert js("return document.querySelectorAll('script, b, i, u, [onerror]').length") == 0
+    assert js("return [...document.images].every(i => i.src.startsWith('data:') && i.naturalWidth > 0)")
+    assert js("return [document.images.length > 7, performance.getEntriesByType('resource')]") == [True, []]
+    assert browser.get_log("browser") == []
+    for width in (1200, 360):
+        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        assert js("return document.documentElement.scrollWidth") <= width
+
+
+def compiled(program, *files):
+    inputs = "".join(f"\\input{{{file.as_posix()}}}" for file in files)
+    Path("paper.tex").write_text(
+        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}{inputs}\\end{{document}}"
+    )
+    command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+def test_the_latex_compiles_with_hostile_names(hostile, program):
+    assert "Output written" in compiled(program, OUT / "tables.tex", OUT / "table.tex")
+
+
+def test_the_papers_tables_fit_a_page(cli, program):
+    folders = [path.parent for path in (Path(__file__).parents[2] / "results/reference").glob("*/manifest.json")]
+    assert cli("report", *folders).exit_code == 0
+    log = compiled(program, Path("results/report/tables.tex"))
+    assert "Overfull" not in log
+    assert "too large" not in log
+
+
+@pytest.mark.parametrize("comparable", [True, False])
+def test_the_verdicts_follow_the_stated_rule(cli, small, comparable):
+    mean = round(lplc.run(small(methods={"crc": {}}), jobs=1)["accuracy"].mean(), 2)
+    rows = {str(gap): {"method": "crc", "paper": {"mean": mean - gap}} for gap in (-1.02, -0.98, 0.98, 1.02)}
+    rows |= {"crc": {}, "quoted": {"quoted": True, "paper": {"mean": 50}}}
+    lplc.run(small(methods=rows, not_comparable=None if comparable else "other data"), jobs=1)
+    cli("report", OUT)
+    expected = ["below", "reproduced", "reproduced", "above"] if comparable else ["not comparable"] * 4
+    assert [row[-1] for row in markdown_rows(OUT / "tables.md", "accuracy in percent")] == [*expected, "", ""]
+
+
+def test_ranks_count_a_data_set_once(cli, small, digits):
+    rows = {"poor": {"method": "sklearn.dummy:DummyClassifier"}, "crc": {}}
+    np.savez("set.npz", X=digits.X, y=digits.y)
+    for name, changes in {"a": {}, "b": {}, "c": {"dataset": {"loader": "table", "path": "set.npz"}}}.items():
+        lplc.run(small(name=name, methods=rows, **changes), name, jobs=1)
+    cli("report", "a", "b", "c")
+    ranks = markdown_rows("results/report/tables.md", "Ranks over 2 data sets")
+    assert ranks == [["crc", "1", "1", "1.00"], ["poor", "2", "2", "2.00"]]
+
+
+def test_a_report_needs_no_records_data_or_code_and_shows_no_sample_unasked(hostile, cli, fits):
+    with_images = (OUT / "report.html").read_text("utf-8")
+    shutil.rmtree(OUT / "records")
+    Path("set.npz").unlink()
+    assert (cli("report", OUT).exit_code, fits) == (0, [])
+    assert (OUT / "report.html").read_text("utf-8").count("<img ") == 2 < with_images.count("<img ")
+
+
+def test_images_come_from_the_runs_own_model_and_data(cli, small, digits):
+    Path("mine.py").write_text("from sklearn.svm import SVC")
+    np.savez("set.npz", X=digits.X, y=digits.y)
+    rows = {"mine": {"method": "mine:SVC"}, "lplc-hdl": {"params": {"max_iter": 2}, "grid": {"gamma": [1e-4, 1e3]}}}
+    protocol = {"train_per_class": 3, "splits": 1, "tune": "per-split"}
+    runs = lplc.run(small(dataset={"loader": "table", "path": "set.npz"}, protocol=protocol, methods=rows), jobs=1)
+    Path("mine.py").write_text("raise SystemExit('it was imported')")
+    assert cli("report", OUT, "--images").exit_code == 0
+    page = (OUT / "report.html").read_text("utf-8")
+    assert f"It made {round(170 * (1 - runs['accuracy'][1] / 100))} mistakes" in page
+    assert "per split" in page
+    np.savez("set.npz", X=digits.X[::-1], y=digits.y)
+    assert "has changed since its run" in cli("report", OUT, "--images").stderr
+
+
+def test_a_folder_of_sweeps_alone_or_of_failures_has_a_report(cli, small):
+    config = small(methods={"src": {"params": {"lambda": 5}}}, sweeps={"s": {"vary": {"lambda": [0.5]}, "splits": 1}})
+    cli("sweep", config, "--jobs", 1)
+    assert cli("report", OUT).exit_code == 0
+    assert cli("run", config, "--jobs", 1).exit_code == 1
+    assert cli("report", OUT, "--images").exit_code == 0
+    assert "<td>failed</td>" in (OUT / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("manifest.json", None, "is no result folder"),
+        ("manifest.json", "{", "not as lplc wrote it"),
+        ("manifest.json", json.dumps({"format_version": 2}), "has format version 2"),
+        ("runs.csv", None, "cannot read"),
+        ("runs.csv", "method\ncrc\n", "not as lplc wrote it"),
+        ("summary.csv", "method,mean\ncrc,1\n", "not as lplc wrote it"),
+        ("tables.tex", "my paper", "was not written by lplc"),
+    ],
+)
+def test_a_wrong_folder_gets_a_message_and_loses_nothing(cli, small, name, text, words):
+    lplc.run(small(), jobs=1)
+    (OUT / name).unlink() if text is None else (OUT / name).write_text(text)
+    before = {path: path.read_bytes() for path in OUT.glob("*.*")}
+    result = cli("report", OUT)
+    assert (result.exit_code, words in result.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in OUT.glob("*.*")} == before
