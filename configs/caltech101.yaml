@@ -13,90 +13,111 @@ methods:
     params: &tuned {atoms_per_class: 9, shared_atoms: 100, lambda: 1e4, gamma: 3, eta: 10}
     chosen: split-0
     paper: {mean: 65.3, std: 0.38}
+    bounds: [64.3, 68.5]
   lplc-hdl-normalized:
     method: lplc-hdl
     params: {<<: *tuned, rule: normalized}
     chosen: split-0
+    bounds: [67, 69.5]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
     params: {<<: *tuned, rule: l1}
     chosen: split-0
+    bounds: [66, 68.5]
     note: Reuses the weights that were chosen for rule (24), with a decision rule that is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3, gamma: 300, eta: 10}
     tune: false
     paper: {mean: 65.3, std: 0.38}
+    bounds: [42.5, 49]
     note: The weights of the paper's Table 1. So large a ridge weight all but erases the class codes.
   svm:
     params: {solver: gram, C: 30}
     chosen: split-0
     paper: {mean: 59.1, std: 0.80}
+    bounds: [68.5, 71]
   llc:
     params: {lambda: 1e-3, n_neighbors: 300}
     chosen: split-0
     paper: {mean: 59.8, std: 0.61}
+    bounds: [63.5, 66]
   src:
     params: {lambda: 1e-2}
     chosen: split-0
     paper: {mean: 60.1, std: 0.51}
+    bounds: [64.5, 67]
   crc:
     params: {lambda: 3}
     chosen: split-0
     paper: {mean: 59.4, std: 0.48}
+    bounds: [67, 69.5]
   sacr:
     params: {lambda: 0.1, n_nonzero_coefs: 20}
     chosen: split-0
     paper: {mean: 60.7, std: 0.40}
+    bounds: [67, 69.5]
   ksvd:
     params: {atoms_per_class: 10, lambda: 1e-2, n_nonzero_coefs: 90}
     chosen: split-0
     paper: {mean: 59.1, std: 0.65}
+    bounds: [66, 68.5]
   d-ksvd:
     params: {atoms_per_class: 10, beta: 1e-2, n_nonzero_coefs: 90}
     chosen: split-0
     paper: {mean: 59.5, std: 0.87}
+    bounds: [66, 68.5]
   fddl:
     params: {atoms_per_class: 10, lam1: 1e-3, lam2: 0.1, gamma: 1e-2, w: 0.3}
     chosen: split-0
     paper: {mean: 63.6, std: 0.59}
+    bounds: [67, 69.5]
   lc-ksvd:
     params: {atoms_per_class: 10, alpha: 1e-3, n_nonzero_coefs: 90}
     chosen: split-0
     paper: {mean: 63.1, std: 0.45}
+    bounds: [66, 68.5]
   lcle-dl:
     params: {atoms_per_class: 10, alpha: 0.1, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 30}
     chosen: split-0
     paper: {mean: 62.7, std: 0.31}
+    bounds: [66, 68.5]
   jbdc:
     params: {atoms_per_class: 10, n_nonzero_coefs: 100}
     chosen: split-0
     paper: {mean: 61.3, std: 0.35}
+    bounds: [66, 68.5]
   dl-copar:
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3e-3, eta: 1e-2, gamma: 1e-2}
     chosen: split-0
     paper: {mean: 63.0, std: 0.57}
+    bounds: [65, 67.5]
   lrsdl:
     params: {atoms_per_class: 9, shared_atoms: 100, eta: 3e-2, lam1: 1e-2, lam2: 0.1, w: 0.7}
     chosen: split-0
     paper: {mean: 63.5, std: 0.55}
+    bounds: [67.5, 70]
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 10, beta: 1e-4, gamma: 1e-2}
     chosen: split-0
     paper: {mean: 63.7, std: 0.48}
+    bounds: [63, 65.5]
   clsddl-gc:
     method: clsddl
     params: {atoms_per_class: 9, shared_atoms: 100, rule: global, lambda: 0.1, beta: 1e-2, gamma: 0.1}
     chosen: split-0
     paper: {mean: 64.0, std: 0.43}
+    bounds: [64, 66.5]
   wdsrc:
     params: {lambda: 1, gamma: 1e-3}
     chosen: split-0
+    bounds: [65, 67.5]
   ridge:
     params: {lambda: 1}
     chosen: split-0
+    bounds: [66, 68.5]
 sweeps:
   lambda-gamma:
     title: λ by γ (the paper's Figure 7a)

@@ -13,6 +13,7 @@ from lplc.experiment.sweeps import designs_of
 from lplc.experiment.tuning import grids_of
 from lplc.features import STEPS
 from lplc.methods import METHODS
+from lplc.report.markup import spread
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "results" / "reference"
@@ -22,6 +23,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
+
+
+def deciding(config):
+    """Without what changes no figure of a plain run."""
+    rows = {
+        name: {key: value for key, value in row.items() if key not in ("bounds", "grid", "tune")}
+        for name, row in config["methods"].items()
+    }
+    return {**config, "sweeps": None, "methods": rows}
 
 
 @pytest.mark.parametrize("name", bundled_configs())
@@ -46,10 +56,12 @@ def test_the_weights_are_the_winners_of_the_search(name):
 @pytest.mark.parametrize("name", TABLES)
 def test_the_reference_results_are_those_of_the_config_and_the_docs(name):
     manifest = json.loads((REFERENCE / name / "manifest.json").read_bytes())
-    assert manifest["config"] == load_config(name).model_dump(mode="json", exclude_none=True)
+    assert deciding(manifest["config"]) == deciding(load_config(name).model_dump(mode="json", exclude_none=True))
     page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
-    for row in pd.read_csv(REFERENCE / name / "summary.csv").itertuples():
-        assert re.search(rf"^\| `{row.method}` \|.* {row.mean:.2f} ± {row.std:.2f} \|", page, re.M)
+    for row in pd.read_csv(REFERENCE / name / "summary.csv").query("n_splits > 0").itertuples():
+        assert f"| `{row.method}` | {spread(row.mean, row.std)} |" in page
+        low, high = load_config(name).methods[row.method].bounds
+        assert low <= row.mean <= high
 
 
 def test_every_method_is_in_the_docs():

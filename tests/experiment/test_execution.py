@@ -14,7 +14,7 @@ from lplc import sources
 from lplc.experiment import execution, fitting, plan
 from lplc.features.transforms import UnitNorm
 from lplc.methods import SOURCES
-from lplc.workers import Cores
+from lplc.workers import Cores, in_workers
 
 RECORDS = Path("results/small/records")
 BOTH = ["LPLCHDL", "CRC"]
