@@ -120,7 +120,8 @@ def test_a_models_folder_is_relative_to_the_config():
 
 
 def test_a_config_loads_without_torch():
-    program = "import sys, lplc.workflows.run, lplc.experiment.config as c; c.load_config('flowers102'); sys.exit('torch' in sys.modules)"
+    program = "import sys, lplc.workflows.run, lplc.experiment.config as c; c.load_config('flowers102')\n"
+    program += "sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
