@@ -1,6 +1,7 @@
 """Build a config from its layers: the files that it extends, the file itself, then the command line."""
 
 from collections.abc import Sequence
+from itertools import product
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from lplc.experiment.layers import Layer, anchored, merge, with_module_folders
 from lplc.experiment.schema import Config, Row
 from lplc.experiment.sections import KeyPath, dotted, locate
 from lplc.experiment.yaml_text import MOST_BYTES, parse_yaml
-from lplc.files import bundled, user_path
+from lplc.files import bundled, user_path, value_digest
 from lplc.methods import METHODS
 
 _MOST_EXTENDS = 32
+# The keys of a protocol that leave its rule for the training samples as it is.
+_FREE = {"splits", "seed", "metric", "second_metric", "tune", "folds", "search"}
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -65,6 +68,8 @@ def _from_layers(layers: list[Layer]) -> Config:
             raise InputError(f"{_blame(layers[n_sound:], key)}: {dotted(key)}: {problem}") from error
         if previous is not None:
             settings = merge(settings, _withdraw(previous, config, layer))
+        if layer.settings.get("chosen_for") not in (None, training_digest(config)):
+            settings = merge(settings, _chosen_elsewhere(layer))
         previous, n_sound = config, position + 1
     return Config.model_validate(settings)
 
@@ -159,11 +164,10 @@ def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
 
 def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     """The changes that keep a config's claims true after a layer, unless it restates them."""
-    free = {"splits", "seed", "metric", "second_metric", "tune", "folds", "search"}
     aspects = {
         "data": before.dataset.differs_from(after.dataset),
         "features": _pipelines(before) != _pipelines(after),
-        "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
+        "training samples": before.protocol.model_dump(exclude=_FREE) != after.protocol.model_dump(exclude=_FREE),
         "scores": before.protocol.metric != after.protocol.metric,
     }
     changed = [aspect for aspect, differs in aspects.items() if differs]
@@ -185,6 +189,24 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
             if name in newly_searched and "note" not in stated:
                 changes["methods"][name]["note"] = None
     return changes
+
+
+def training_digest(config: Config) -> str:
+    """Of what decides split 0's training part and its scores. A path counts by its last name, so folders may move."""
+    protocol = config.protocol.model_dump(exclude=_FREE - {"seed", "metric"}, exclude_defaults=True)
+    dataset = config.dataset.model_dump(include=None if config.dataset.is_own else {"loader"}, exclude_defaults=True)
+    steps = [{"step": step.name, **step.model_dump(mode="json", exclude_defaults=True)} for step in config.features]
+    for section, key in product([protocol, dataset, *steps], ["path", "split_files", "model"]):
+        if key in section:
+            section[key] = Path(section[key]).name
+    return f"sha256:{value_digest([protocol, dataset, steps])[:12]}"
+
+
+def _chosen_elsewhere(layer: Layer) -> dict[str, Any]:
+    """For a layer whose base has changed since its search."""
+    rows = [name for name, row in layer.settings.get("methods", {}).items() if (row or {}).get("chosen") == "split-0"]
+    features = {"features_chosen": "elsewhere"} if layer.settings.get("features_chosen") else {}
+    return {"methods": {name: {"chosen": "elsewhere"} for name in rows}, **features}
 
 
 def _pipelines(config: Config) -> list[Any]:

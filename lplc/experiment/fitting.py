@@ -114,6 +114,7 @@ def score(task: Task, fitted: Fitted, labels: Array, classes: list[str], cores: 
         threads=cores.threads,
         workers=cores.workers,
         warnings=sorted(fitted.warnings | {str(warning.message) for warning in caught}),
+        chosen={} if task.own else getattr(estimator, "best_params_", {}),
     )
 
 

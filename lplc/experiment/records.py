@@ -36,6 +36,7 @@ class Record(BaseModel, frozen=True):
     threads: int
     workers: int  # how many tasks ran at once, which bears on the times
     warnings: list[str]
+    chosen: dict[str, int | float] = {}  # the parameters that the method chose for itself
 
 
 def accuracies(*records: Record) -> tuple[float, float]:

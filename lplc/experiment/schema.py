@@ -290,6 +290,7 @@ class Config(Section):
     features: list[FeatureStep] = Field(default=[UnitNorm()])
     feature_grid: Annotated[list[list[FeatureStep]], Field(min_length=1)] | None = None
     features_chosen: Literal["split-0", "elsewhere"] | None = None
+    chosen_for: Text | None = None
     protocol: Protocol
     methods: dict[str, Row]
     reference: Text | None = None

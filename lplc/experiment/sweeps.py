@@ -94,6 +94,10 @@ def _check_axes(config: Config, key: str, sweep: Sweep, n_rows: int, n_splits: i
             f"{key} is too large. The limits are {_MOST_ON_AXIS} values on an axis, {_MOST_LINES} lines in a figure "
             f"and {MOST_TASKS:,} fits."
         )
+    if SIZE in sweep.params:
+        raise InputError(f"{key}.params: {SIZE} belongs in `vary`, in a case or in the protocol")
+    if taken := sweep.cases.keys() & {WHOLE, *(_PARTS[part] for part in sweep.without)}:
+        raise InputError(f"{key}.cases: the sweep has a case {min(taken)!r} of its own. Choose another name")
     counts = [*sweep.vary.get(SIZE, []), *(case[SIZE] for case in sweep.cases.values() if case and SIZE in case)]
     if counts and (config.protocol.split or config.protocol.split_files):
         raise InputError(f"{key}: {SIZE} needs random splits, and the protocol has fixed ones")

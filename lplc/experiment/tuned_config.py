@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lplc.errors import InputError
-from lplc.experiment.config import bundled_name, config_files, load_config
+from lplc.experiment.config import bundled_name, config_files, load_config, training_digest
 from lplc.experiment.layers import Layer, overlay, with_module_folders
 from lplc.experiment.schema import Config
 from lplc.experiment.search import Setting
@@ -36,6 +36,8 @@ def tuned_text(base: dict[str, Any], config: Config, chosen: Mapping[str, Settin
     if config.feature_grid and chosen:
         steps = config.model_dump(mode="json", include={"feature_grid"})["feature_grid"][pipeline]
         changes |= {"features": steps, "feature_grid": None, "features_chosen": "split-0"}
+        config = config.model_copy(update={"features": config.feature_grid[pipeline]})
+    changes["chosen_for"] = training_digest(config)
     changes["methods"] = {
         name: {"params": config.methods[name].spelt(setting), "chosen": "split-0"}
         for name, setting in chosen.items()

@@ -79,6 +79,15 @@ class Grid:
 
 
 def grids_of(config: Config) -> dict[str, Grid]:
+    for name, row in config.searched_rows.items():
+        replaced = [key for key in row.params if config_key(key) in row.axes()]
+        if replaced and row.grid is None and row.chosen == "given":
+            log.warning(
+                "the search replaces %s in the params of %s. To keep a value, give the row a grid without it, "
+                "or `tune: false`.",
+                ", ".join(replaced),
+                name,
+            )
     return {name: Grid(name, row) for name, row in config.searched_rows.items()}
 
 

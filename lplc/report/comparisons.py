@@ -1,6 +1,7 @@
 """Which rows are ahead of the reference or behind it, as a frame, a note and a table."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -14,9 +15,15 @@ def reference_of(manifest: Manifest) -> str:
 
 
 def comparisons_frame(runs: pd.DataFrame, predictions: pd.DataFrame | None, manifest: Manifest) -> pd.DataFrame:
-    """One random split is not tested: a test over its samples would ignore how much the draw decides."""
-    protocol, reference = manifest["config"]["protocol"], reference_of(manifest)
+    reference = reference_of(manifest)
     names = [name for name in manifest["rows"] if name != reference]
+    return paired_tests(runs, predictions, names, reference, manifest["config"]["protocol"])
+
+
+def paired_tests(
+    runs: pd.DataFrame, predictions: pd.DataFrame | None, names: list[str], reference: str, protocol: dict[str, Any]
+) -> pd.DataFrame:
+    """One random split is not tested: a test over its samples would ignore how much the draw decides."""
     if predictions is not None and ("split" in protocol or "split_files" in protocol):
         return verdicts(sample_pairs(predictions, names, reference, protocol["metric"]), reference)
     return verdicts(split_pairs(runs, names, reference, protocol["metric"]), reference)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from lplc.errors import counted
 from lplc.experiment.sections import spelt_out
 from lplc.report.comparisons import reference_of
@@ -52,24 +54,27 @@ def ranks_table(runs: Sequence[StoredRun]) -> Table | None:
     """Of several tables on one data set, the first counts."""
     firsts = list({run.manifest["data"]["digest"]: run for run in reversed(runs)}.values())
     counting = [run for run in runs if any(run is first for first in firsts)]
-    scores = {
-        str(number): run.summary[run.summary["n_splits"] == run.manifest["data"]["n_splits"]].set_index("method")[
-            "mean"
-        ]
-        for number, run in enumerate(counting)
-    }
+    scores = {str(number): _whole_rows(run) for number, run in enumerate(counting)}
     if len(counting) < 2 or len(ranks := mean_ranks(scores)) < 2:
         return None
     rows = [
-        (str(name), *(f"{rank:g}" for rank in own[:-1]), f"{own[-1]:.2f}")
-        for name, own in zip(ranks.index, ranks.to_numpy(), strict=True)
+        (name, *(f"{rank:g}" for rank in own[:-1]), f"{own[-1]:.2f}")
+        for (name, _), own in zip(ranks.index, ranks.to_numpy(), strict=True)
     ]
     note = (
-        "1 is the best, and equal means share their ranks. Only rows that finished on every data set are ranked, "
-        "and a data set counts once, by its first table. Ranks ignore the size of a gap, and are not tested."
+        "1 is the best, and equal means share their ranks. Only rows that have one name and method on every "
+        "data set, and finished there, are ranked. A data set counts once, by its first table. Ranks ignore the size "
+        "of a gap, and are not tested."
     )
     header = ["Method", *(run.manifest["config"]["name"] for run in counting), "Mean rank"]
     return Table(f"Ranks over {len(counting)} data sets", header, rows, [note])
+
+
+def _whole_rows(run: StoredRun) -> "pd.Series[float]":
+    """The means of the rows that finished every split, by their name and their method."""
+    whole = run.summary[run.summary["n_splits"] == run.manifest["data"]["n_splits"]]
+    methods = [run.manifest["config"]["methods"][name]["method"] for name in whole["method"]]
+    return whole["mean"].set_axis(pd.MultiIndex.from_arrays([whole["method"], methods]))
 
 
 def confusion_table(run: StoredRun) -> Table | None:
@@ -88,6 +93,8 @@ def parameters_table(manifest: Manifest) -> Table:
         row = manifest["config"]["methods"][name]
         how = "by the method itself" if row["method"] == "lplc-hdl-cv" else _HOW[row["chosen"]]
         values = spelt_out({key: value for key, value in outcome["params"].items() if value is not None})
+        if "choices" in outcome:
+            values += f"; {_choices(outcome['choices'], [])}"
         if name in search["rows"]:
             how = "per split"
             values = "; ".join(filter(None, [values, _choices(search["rows"][name]["choices"], search["features"])]))

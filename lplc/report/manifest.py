@@ -9,6 +9,7 @@ from lplc.experiment.datasets import credit_of
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.plan import Task
 from lplc.experiment.provenance import provenance
+from lplc.experiment.records import Record
 from lplc.experiment.schema import Config, Row
 from lplc.experiment.sections import config_key
 from lplc.features.step import Learning
@@ -29,9 +30,9 @@ def build_manifest(
     """``errors`` holds, for each row, the message of every split that failed."""
     dataset = credit_of(config.dataset)
     first = {task.row: task for task in tasks if task.trial.number == 0}
-    steps = [*config.features, *chain(*(config.feature_grid or [] if search else []))]
-    fitted = dict.fromkeys((step.learns, step.fit_on) for step in steps if isinstance(step, Learning))
     grids = {name: row["grid"] for name, row in search["rows"].items()} if search else {}
+    used = [steps for name in finished for steps in (name in grids and config.feature_grid) or [config.features]]
+    fitted = dict.fromkeys((step.learns, step.fit_on) for step in chain(*used) if isinstance(step, Learning))
     return {
         "format_version": FORMAT_VERSION,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -59,6 +60,7 @@ def build_manifest(
                 "source": first[name].source,
                 "warnings": sorted({warning for record in records for warning in record.warnings}),
                 "errors": sorted(set(errors[name])),
+                **_own_choices(records),
             }
             for name, records in finished.items()
         },
@@ -67,6 +69,15 @@ def build_manifest(
         "workers": inputs.cores.workers,
         "threads": inputs.cores.threads,
     }
+
+
+def _own_choices(records: Sequence[Record]) -> dict[str, Any]:
+    choices = [
+        {"split": record.split, "params": {config_key(key): value for key, value in record.chosen.items()}}
+        for record in records
+        if record.chosen
+    ]
+    return {"choices": choices} if choices else {}
 
 
 def _params(task: Task, row: Row, grid: Mapping[str, Any]) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def latex(table: Table) -> str:
         r"  \centering",
         rf"  \caption{{{latex_text(table.title)}}}",
         r"  \smallskip",
-        *[r"  \footnotesize\setlength{\tabcolsep}{3pt}"] * (len(table.header) >= _MANY_COLUMNS),
+        *[r"  \footnotesize\setlength{\tabcolsep}{2.5pt}"] * (len(table.header) >= _MANY_COLUMNS),
         rf"  \begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
         r"    \toprule",
         header,
@@ -111,7 +111,14 @@ _LATEX = {
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
     "\N{MINUS SIGN}": "$-$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≈": r"$\approx$",
+    "≠": r"$\neq$",
+    "∞": r"$\infty$",
+    "\N{SCRIPT SMALL L}": r"$\ell$",
     **{letter: f"$\\{name}$" for letter, name in _GREEK.items()},
+    **{letter: f"$\\{_GREEK[letter.lower()].title()}$" for letter in "ΓΔΘΛΞΠΣΦΨΩ"},
 }
 
 

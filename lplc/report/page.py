@@ -29,11 +29,16 @@ class Chapter:
 
     name: str
     sweeps: list[StoredSweep]
-    results: list[Table] = field(default_factory=list)  # these also go into the Markdown and the LaTeX
+    results: list[Table] = field(default_factory=list)
     timing: tuple[bytes, str] | None = None
     confusion: Table | None = None
     background: list[Table] = field(default_factory=list)
     galleries: list[Gallery] = field(default_factory=list)
+
+    @property
+    def pasted(self) -> list[Table]:
+        """For the Markdown and the LaTeX. The other sweeps are figures."""
+        return [*self.results, *(sweep.table for sweep in self.sweeps if sweep.has_cases)]
 
 
 def chapter_of(folder: StoredFolder, galleries: list[Gallery]) -> Chapter:
@@ -45,7 +50,7 @@ def chapter_of(folder: StoredFolder, galleries: list[Gallery]) -> Chapter:
 
 
 def report_files(chapters: Sequence[Chapter], ranks: Table | None) -> dict[str, str]:
-    tables = [*(table for chapter in chapters for table in chapter.results), *([ranks] if ranks else [])]
+    tables = [*(table for chapter in chapters for table in chapter.pasted), *([ranks] if ranks else [])]
     environment = Environment(
         loader=PackageLoader("lplc.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

@@ -1,9 +1,10 @@
 """Read a result folder back. Only its CSV and JSON files are used, so it needs neither records nor data."""
 
 import json
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from lplc.report.manifest import FORMAT_VERSION, Manifest
 from lplc.report.markup import Table, plain_text
 from lplc.report.sweeps import FOLDER, SWEEP_VERSION, sweep_table
 
+log = logging.getLogger(__name__)
+
+_BESIDE_SPLITS = ("splits", "metric", "second_metric", "tune", "folds", "search")
 _TEXTS = ("method", "reference", "label", "predicted", "sample", "verdict", "test")
 
 
@@ -31,6 +35,7 @@ class StoredRun:
 class StoredSweep:
     table: Table
     picture: bytes
+    has_cases: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ def read_folder(folder: Path) -> StoredFolder:
             raise InputError(
                 f"{folder} is no result folder: it has neither manifest.json nor sweeps. Run a config first."
             )
-        sweeps = {path: _sweep(path, about) for path, about in abouts.items()}
+        sweeps = {path: _sweep(path, about, run) for path, about in abouts.items()}
         config = (run.manifest if run else next(iter(abouts.values())))["config"]
         order = sorted(abouts, key=lambda path: list(abouts[path]["config"]["sweeps"]).index(abouts[path]["name"]))
         return StoredFolder(folder, config["name"], run, [sweeps[path] for path in order])
@@ -84,10 +89,30 @@ def _run(folder: Path) -> StoredRun:
     return StoredRun(manifest, runs, summary, comparisons, confusion)
 
 
-def _sweep(path: Path, about: dict[str, Any]) -> StoredSweep:
+def _sweep(path: Path, about: dict[str, Any], run: StoredRun | None) -> StoredSweep:
     refuse_newer(path, about["format_version"], SWEEP_VERSION)
     frame = _frame(path.with_suffix(".csv"), about["axes"])
-    return StoredSweep(sweep_table(frame, about), path.with_suffix(".png").read_bytes())
+    table = sweep_table(frame, about)
+    if run and (differing := " and ".join(_differences(about, run.manifest, frame["method"].unique()))):
+        log.warning("the sweep %s and the table of %s differ in their %s.", about["name"], path.parents[1], differing)
+        table = replace(table, title=f"{table.title} (with other {differing} than the table above)")
+    return StoredSweep(table, path.with_suffix(".png").read_bytes(), has_cases="p_adjusted" in frame)
+
+
+def _differences(about: dict[str, Any], manifest: Manifest, rows: Iterable[str]) -> list[str]:
+    """Between a sweep and the folder's table. Each stays until its own command runs again."""
+    shared = [name for name in rows if name in manifest["rows"]]
+
+    def aspects(digest: str, config: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "data": digest,
+            "features": config["features"],
+            "splits": {key: value for key, value in config["protocol"].items() if key not in _BESIDE_SPLITS},
+            "parameters": [[config["methods"][name][key] for key in ("method", "params")] for name in shared],
+        }
+
+    own, tables = aspects(about["data"], about["config"]), aspects(manifest["data"]["digest"], manifest["config"])
+    return [name for name in own if own[name] != tables[name]]
 
 
 def _frame(path: Path, texts: Sequence[str] = ()) -> pd.DataFrame:

@@ -116,13 +116,17 @@ def _verdict(pair: Paired, p_adjusted: float | None) -> str:
 
 
 def split_pairs(runs: pd.DataFrame, names: list[str], reference: str, metric: str) -> dict[str, Paired]:
-    """Each named row against the reference, on the splits that both finished."""
+    """Each named row against the reference, on the splits that both finished. Splits of two sizes are no pairs."""
     base = runs[runs["method"] == reference].set_index("split")
     pairs = {}
     for name in names:
-        differences = (runs[runs["method"] == name].set_index("split")[metric] - base[metric]).dropna()
-        sizes = base.loc[differences.index, ["n_train", "n_test"]].mean()
-        pairs[name] = over_splits(differences.to_numpy(float), *sizes)
+        own = runs[runs["method"] == name].set_index("split")
+        differences = (own[metric] - base[metric]).dropna()
+        sizes, own_sizes = (frame.loc[differences.index, ["n_train", "n_test"]] for frame in (base, own))
+        if sizes.equals(own_sizes):
+            pairs[name] = over_splits(differences.to_numpy(float), *sizes.mean())
+        else:
+            pairs[name] = Paired(len(differences), float(differences.mean()))
     return pairs
 
 

@@ -2,23 +2,24 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lplc.data.samples import Samples
 from lplc.errors import counted
 from lplc.experiment.datasets import credit_of
 from lplc.experiment.records import Record
 from lplc.experiment.schema import Config
 from lplc.experiment.sections import spelt_out, value_text
-from lplc.experiment.sweeps import SIZE, WHOLE, Design
+from lplc.experiment.sweeps import SIZE, Design
 from lplc.files import value_digest
+from lplc.report.comparisons import paired_tests
 from lplc.report.figures import cases_figure, files_of, grid_figure, lines_figure
-from lplc.report.frames import runs_frame
+from lplc.report.frames import predictions_frame, runs_frame
 from lplc.report.markup import Table, csv, signed, spread
-from lplc.report.statistics import T_TEST, split_pairs, verdicts
 from lplc.report.table import METRICS
 
 FOLDER = "sweeps"
@@ -28,6 +29,7 @@ SUFFIXES = (".json", ".csv", ".png", ".pdf")
 _COLUMNS = {"method", "iteration", "n_splits", "mean", "std"}
 # The finished records of each cell.
 Finished = Sequence[Sequence[Record]]
+Cells = Mapping[str, Sequence[Record]]  # the same, by position
 
 
 def file_stem(name: str) -> str:
@@ -37,15 +39,20 @@ def file_stem(name: str) -> str:
 
 
 def sweep_files(
-    config: Config, design: Design, finished: Finished, n_splits: int
+    config: Config, design: Design, samples: Samples, finished: Finished, n_splits: int
 ) -> tuple[dict[str, str | bytes], Table]:
     """By their names, and the table that shows the CSV file."""
     axes = [f"params.{name}" if name in _COLUMNS else name for name in design.axes]
-    frame = (
-        _objectives(design, axes, finished)
-        if design.sweep.show == "objective"
-        else _scores(config, design, axes, finished)
-    )
+    notes = _notes(config, design, finished, n_splits)
+    cells = {str(number): records for number, records in enumerate(finished)}
+    if design.sweep.show == "objective":
+        frame = _objectives(design, axes, finished)
+    else:
+        frame = _scores(config, design, axes, cells)
+    if design.sweep.show == "accuracy" and not design.sweep.vary:
+        tests = _tests(config, cells, predictions_frame(cells, samples.names) if n_splits == 1 else None)
+        frame = frame.join(tests[["difference", "low", "high", "p_adjusted", "verdict"]]).fillna({"verdict": ""})
+        notes += _test_notes(tests)
     quantity = "objective" if design.sweep.show == "objective" else f"{METRICS[config.protocol.metric]}, %"
     about = {
         "format": "lplc sweep",
@@ -54,7 +61,8 @@ def sweep_files(
         "title": f"{credit_of(config.dataset).title}: {design.sweep.title or design.name}",
         "axes": axes,
         "quantity": quantity,
-        "notes": _notes(config, design, finished, n_splits),
+        "notes": notes,
+        "data": samples.digest,
         "config": config.model_dump(mode="json", exclude_none=True),
     }
     figure = _figure(
@@ -85,19 +93,27 @@ def _places(design: Design) -> list[list[str]]:
     return [[cell.entrant.row, *map(value_text, cell.place.values())] for cell in design.cells]
 
 
-def _scores(config: Config, design: Design, axes: list[str], finished: Finished) -> pd.DataFrame:
-    metric, names = config.protocol.metric, [str(number) for number in range(len(finished))]
-    runs = runs_frame(dict(zip(names, finished, strict=True)))
-    scores = runs.groupby("method")[metric]
-    frame = pd.DataFrame(_places(design), columns=["method", *axes]).assign(
-        n_splits=[len(records) for records in finished],
-        mean=scores.mean().reindex(names).to_numpy(),
-        std=scores.std().reindex(names).to_numpy(),
+def _scores(config: Config, design: Design, axes: list[str], cells: Cells) -> pd.DataFrame:
+    scores = runs_frame(cells).groupby("method")[config.protocol.metric]
+    return pd.DataFrame(_places(design), columns=["method", *axes]).assign(
+        n_splits=[len(records) for records in cells.values()],
+        mean=scores.mean().reindex(list(cells)).to_numpy(),
+        std=scores.std().reindex(list(cells)).to_numpy(),
     )
-    if design.sweep.vary:
-        return frame
-    tests = verdicts(split_pairs(runs, names[1:], names[0], metric), WHOLE).set_axis(frame.index[1:])
-    return frame.join(tests[["difference", "low", "high", "p_adjusted", "verdict"]]).fillna({"verdict": ""})
+
+
+def _tests(config: Config, cells: Cells, predictions: pd.DataFrame | None) -> pd.DataFrame:
+    """Of each case against the first, by its position."""
+    first, *others = cells
+    tests = paired_tests(runs_frame(cells), predictions, others, first, config.protocol.model_dump(exclude_none=True))
+    return tests.set_axis(range(1, len(cells)))
+
+
+def _test_notes(tests: pd.DataFrame) -> Iterator[str]:
+    for test in filter(None, tests["test"].unique()):
+        yield f"Verdicts are against the first row, by the {test} with Holm's adjustment."
+    if (tests["verdict"] == "not testable").any():
+        yield "A test needs the same splits for both cases: two random ones or more, or one fixed split."
 
 
 def _history(records: Sequence[Record]) -> pd.DataFrame:
@@ -151,8 +167,6 @@ def _notes(config: Config, design: Design, finished: Finished, n_splits: int) ->
         notes.append(
             "These are test scores. They describe the method, and a value picked from them is tuned on test data."
         )
-    if design.sweep.show == "accuracy" and not design.sweep.vary:
-        notes.append(f"Verdicts are against the first row, by the {T_TEST} with Holm's adjustment.")
     if n_short := sum(len(records) < n_splits for records in finished):
         notes.append(f"{counted(n_short, 'setting')} failed on some splits. The CSV file has the counts.")
     return notes

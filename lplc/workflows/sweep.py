@@ -41,7 +41,7 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
             by_split = [task for own in zip(*tasks, strict=True) for task in own]
             results = execute(by_split, samples, cores, store_of(folder), force=request.force)
             finished = [[results.records[task.key] for task in own if task.key in results.records] for own in tasks]
-            files, table = sweep_files(config, design, finished, len(tasks[0]))
+            files, table = sweep_files(config, design, samples, finished, len(tasks[0]))
             write_files(folder / FOLDER, files)
             tables.append(markdown(table))
             if results.errors:

@@ -2,12 +2,14 @@
 
 import logging
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from lplc.errors import InputError, counted
+from lplc.experiment.config import load_config
 from lplc.experiment.datasets import find_samples, load_samples
 from lplc.experiment.inputs import splits_of
 from lplc.experiment.layers import Layer
+from lplc.experiment.schema import Config
 from lplc.experiment.tuned_config import HEADING, base_of, tuned_text
 from lplc.experiment.tuning import Tuning, grids_of
 from lplc.report.folder import claim, held, refuse_unmarked, store_of, write_files
@@ -30,6 +32,7 @@ def tune(name_or_path: str, layers: Sequence[Layer], request: Request, *, dry_ru
         log.info("Not tuned, for lack of a grid: %s.", ", ".join(idle))
     target = folder / "tuned.yaml"
     base = base_of(name_or_path, layers, target)
+    _warn_of_other_rows(load_config(name_or_path, layers), grids)
     refuse_unmarked({target: HEADING, folder / "cv.csv": ",".join(COLUMNS)})
     if dry_run and find_samples(config.dataset) is None:
         return Outcome(f"Would download {config.dataset.loader}, then search for {', '.join(grids)}.\n", [])
@@ -52,3 +55,13 @@ def tune(name_or_path: str, layers: Sequence[Layer], request: Request, *, dry_ru
         log.warning(warning)
     log.info("Wrote cv.csv and tuned.yaml to %s. Run it with: lplc run %s", folder, shlex.quote(str(target)))
     return Outcome(markdown(choices_table(tuning, choices)), list(tuning.problems()))
+
+
+def _warn_of_other_rows(whole: Config, tuned: Collection[str]) -> None:
+    others = [name for name in whole.run_rows if name not in tuned]
+    if untuned := [name for name in others if name in whole.searched_rows and whole.methods[name].chosen == "given"]:
+        log.warning(
+            "tuned.yaml will run %s with no search. For a fair table, tune all rows at once.", ", ".join(untuned)
+        )
+    if others and whole.feature_grid:
+        log.warning("tuned.yaml will give the chosen features to %s too.", ", ".join(others))

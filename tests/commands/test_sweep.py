@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -46,6 +47,24 @@ def test_an_ablation_removes_one_part_at_a_time(sweep):
     assert frame["difference"][1:].tolist() == pytest.approx((frame["mean"][1:] - frame["mean"][0]).tolist())
 
 
+def test_cases_on_a_fixed_split_are_tested_as_rows_are(sweep, small, digits):
+    np.savez("set.npz", X_train=digits.X, y_train=digits.y, X_test=digits.X_test, y_test=digits.y_test)
+    fixed = {"dataset": {"loader": "table", "path": "set.npz"}, "protocol": {"split": "official"}}
+    rows = {"crc": {}, "stiff": {"method": "crc", "params": {"lambda": 100}}}
+    assert "McNemar" in sweep({"s": {"cases": {"stiff": {"lambda": 100}}}}, methods=rows, **fixed).stdout
+    lplc.run("small.yaml", jobs=1)
+    columns = ["difference", "low", "high", "p_adjusted", "verdict"]
+    of_rows = pd.read_csv(OUT.parent / "comparisons.csv")[columns].iloc[0]
+    assert pd.read_csv(OUT / "s.csv")[columns].iloc[1].tolist() == of_rows.tolist()
+
+
+def test_a_case_on_other_splits_is_not_tested(sweep):
+    sweep({"s": {"row": "crc", "cases": {"few": {"train_per_class": 2}, "stiff": {"lambda": 100}}}})
+    frame = pd.read_csv(OUT / "s.csv")
+    assert frame["difference"][1] == pytest.approx(frame["mean"][1] - frame["mean"][0])
+    assert (frame["verdict"] == "not testable").tolist() == [False, True, False]
+
+
 def test_training_sizes_are_those_of_plain_runs(sweep):
     sweep({"s": {"row": ["crc", "lplc-hdl"], "vary": {"train_per_class": [2, 9]}}})
     frame = pd.read_csv(OUT / "s.csv").set_index(["method", "train_per_class"])
@@ -83,6 +102,9 @@ def test_any_axis_can_be_drawn_from_one_split(sweep, values):
         ({"cases": {"a": {"etta": 1}}}, "unknown parameter 'etta'"),
         ({"without": ["label"], "row": "crc"}, "names parts of lplc-hdl"),
         ({"show": "objective", "row": "crc"}, "crc has no objective"),
+        ({"cases": {"as configured": {"eta": 1}}}, "has a case 'as configured' of its own"),
+        ({"cases": {"no label term": {"eta": 1}}, "without": ["label"]}, "has a case 'no label term' of its own"),
+        ({"vary": {"eta": [1]}, "params": {"train_per_class": 4}}, "train_per_class belongs in `vary`"),
         ({}, "needs one of vary"),
     ],
 )

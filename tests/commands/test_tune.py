@@ -262,3 +262,56 @@ def test_fit_tunes_as_a_run_would(cli, small):
     config = small(dataset=table_of(X[:100], y[:100]), protocol=PER_SPLIT, methods=rows)
     assert "The search chose: lambda" in cli("fit", config, "--method", "crc", "--out", "m", "--jobs", 1).stderr
     assert lplc.load_model("m").estimator.lam < 1e4
+
+
+@pytest.mark.parametrize(
+    ("changes", "chosen"),
+    [
+        ({"protocol": {"train_per_class": 5, "splits": 7}}, "split-0"),
+        ({"protocol": {"train_per_class": 5, "seed": 1}}, "elsewhere"),
+        ({"protocol": {"train_per_class": 6}}, "elsewhere"),
+        ({"features": ["sqrt"]}, "elsewhere"),
+        ({"dataset": {"loader": "table", "path": "other.npz"}}, "elsewhere"),
+    ],
+)
+def test_tuned_values_are_from_elsewhere_once_the_config_changes(tune, small, changes, chosen):
+    tune(small(methods=CRC))
+    small(methods=CRC, **changes)
+    assert load_config(OUT / "tuned.yaml").methods["crc"].chosen == chosen
+
+
+def test_a_tuned_folder_may_move(tune, small, digits):
+    tune(small(methods=CRC, dataset=table_of(digits.X, digits.y), feature_grid=[["sqrt"], ["sqrt", "unit_norm"]]))
+    files = list(Path().iterdir())
+    Path("moved").mkdir()
+    for path in files:
+        path.rename("moved" / path)
+    config = load_config("moved" / OUT / "tuned.yaml")
+    assert (config.methods["crc"].chosen, config.features_chosen) == ("split-0", "split-0")
+
+
+def test_a_search_warns_of_the_values_that_it_replaces(tune, small):
+    given = {"method": "crc", "params": {"lambda": 3}}
+    rows = {
+        "a": given,
+        "b": {**given, **CRC["crc"]},
+        "c": {**given, "chosen": "split-0"},
+        "d": {**given, "tune": False},
+    }
+    warned = tune(small(methods=rows), "--dry-run").stderr
+    assert ("replaces lambda in the params of a." in warned, warned.count("replaces")) == (True, 1)
+
+
+def test_tuning_some_rows_warns_of_the_others(tune, small):
+    config = small(methods={**CRC, "nsc": {}, "svm": {"tune": False}}, feature_grid=[["sqrt"]])
+    warned = tune(config, "--methods", "crc", "--dry-run").stderr
+    assert "will run nsc with no search" in warned
+    assert "the chosen features to nsc, svm too" in warned
+
+
+def test_the_notes_name_no_step_that_no_row_used(small):
+    features = {"features": [{"center": {"fit_on": "all"}}], "feature_grid": [["unit_norm"]]}
+    config = small(methods={**CRC, "nsc": {"tune": False}}, protocol=PER_SPLIT, **features)
+    for rows, noted in ((["crc"], False), (["crc", "nsc"], True)):
+        lplc.run(config, methods=rows, jobs=1)
+        assert ("Fitted on all samples" in (OUT / "table.md").read_text("utf-8")) == noted

@@ -3,7 +3,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lplc import LPLCHDL, LPLCHDLCV
-from lplc.methods.hybrid.lplc_hdl_cv import Fold, Setting, folds_of, learned_atoms, residual_path, starting_atoms
+from lplc.methods.hybrid.lplc_hdl_cv import (
+    Fold,
+    Setting,
+    fold_places,
+    folds_of,
+    learned_atoms,
+    residual_path,
+    starting_atoms,
+)
 from lplc.solvers.arrays import sort_by_class
 
 CHOSEN = ("lam", "gamma", "eta", "atoms_per_class", "shared_atoms")
@@ -41,6 +49,15 @@ def test_the_choice_follows_the_data(digits):
     assert model.gamma_ < 0.01 < strong
     poor = LPLCHDL(**sizes, gamma=strong, eta=100).fit(X[:80], labels[:80])
     assert model.score(X[80:], labels[80:]) > poor.score(X[80:], labels[80:]) + 0.2
+
+
+def test_copies_share_a_fold_and_count_as_one_sample():
+    labels = np.repeat([0, 1, 2], [1, 6, 7])
+    samples = np.arange(28.0).reshape(14, 2)
+    once = fold_places(samples, labels, np.random.RandomState(0))
+    thrice = fold_places(np.tile(samples, (3, 1)), np.tile(labels, 3), np.random.RandomState(0))
+    assert_array_equal(thrice, np.tile(once, 3))
+    assert set(once) == {-1, 0, 1, 2, 3, 4}
 
 
 def test_no_fold_loses_a_class_and_each_sample_is_held_out_once():

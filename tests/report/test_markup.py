@@ -18,6 +18,7 @@ from lplc.report.markup import Table, csv, latex, latex_text, markdown, markdown
         ("[1](x)|y", r"\[1\](x)\|y", r"{[}1{]}(x)\textbar{}y"),
         (r"\input{x}$#", r"\\input{x}\$\#", r"\textbackslash{}input\{x\}\$\#"),
         ("a\n\nb\x1b--c", "a b --c", "a b -{}-c"),
+        ("ΔΛ≤", "ΔΛ≤", r"$\Delta$$\Lambda$$\leq$"),
         ("λ^2 ~ é", r"λ^2 \~ é", r"$\lambda$\textasciicircum{}2 \textasciitilde{} é"),
     ],
 )

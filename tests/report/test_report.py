@@ -12,7 +12,7 @@ from selenium import webdriver
 import lplc
 
 OUT = Path("results/small")
-ROW = 'my_net & <b>co</b> 5% "$x^$"'
+ROW = 'my_net & <b>co</b> 5% "$x^$" ΓΔΘΛΞΠΣΦΨΩ≤≥≈≠∞\N{SCRIPT SMALL L}'
 CLASSES = np.array(["=1+1", "<img src=x onerror=alert(1)>", "NA", "</table><script>document.title=1</script>"])
 CHROMIUM = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 CHROMIUM += ["--disable-background-networking", "--disable-component-update"]
@@ -124,6 +124,45 @@ def test_ranks_count_a_data_set_once(cli, small, digits):
     cli("report", "a", "b", "c")
     ranks = markdown_rows("results/report/tables.md", "Ranks over 2 data sets")
     assert ranks == [["crc", "1", "1", "1.00"], ["poor", "2", "2", "2.00"]]
+
+
+def test_ranks_do_not_join_two_methods_of_one_name(cli, small, digits):
+    np.savez("set.npz", X=digits.X, y=digits.y)
+    rows = {"crc": {}, "nsc": {}}
+    lplc.run(small(methods={**rows, "mine": {"method": "ridge"}}), "a", jobs=1)
+    lplc.run(
+        small(methods={**rows, "mine": {"method": "svm"}}, dataset={"loader": "table", "path": "set.npz"}), "b", jobs=1
+    )
+    cli("report", "a", "b")
+    assert {row[0] for row in markdown_rows("results/report/tables.md", "Ranks over 2 data sets")} == set(rows)
+
+
+@pytest.mark.parametrize(
+    ("settings", "differing"),
+    [
+        ({"protocol.splits": 2, "methods.lplc-hdl.params.eta": 3}, None),
+        ({"protocol.seed": 1}, "splits"),
+        ({"features": ["sqrt"], "methods.crc.params.lambda": 3}, "features and parameters"),
+        ({"dataset": {"loader": "table", "path": "set.npz"}}, "data"),
+    ],
+)
+def test_a_sweep_of_another_config_says_so(cli, small, digits, settings, differing):
+    np.savez("set.npz", X=digits.X, y=digits.y)
+    cli("sweep", small(sweeps={"ablation": {"row": "crc", "cases": {"stiff": {"lambda": 100}}}}), "--jobs", 1)
+    lplc.run("small.yaml", settings=settings, jobs=1)
+    result = cli("report", OUT)
+    title = f"ablation (with other {differing} than the table above)" if differing else "ablation"
+    assert [row[1] for row in markdown_rows(OUT / "tables.md", title)] == ["as configured", "stiff"]
+    assert ("differ in their" in result.stderr) == bool(differing)
+
+
+def test_a_methods_own_choices_are_shown(cli, small):
+    lplc.run(small(methods={"lplc-hdl-cv": {"params": {"atoms_per_class": 2}}}), splits=1, jobs=1)
+    (choice,) = json.loads((OUT / "manifest.json").read_bytes())["rows"]["lplc-hdl-cv"]["choices"]
+    plain = lplc.run(small(methods={"lplc-hdl": {"params": choice["params"]}}), "plain", splits=1, jobs=1)
+    assert plain["objective"].item() == pytest.approx(pd.read_csv(OUT / "runs.csv")["objective"].item())
+    cli("report", OUT)
+    assert f"gamma {choice['params']['gamma']:g}, eta" in (OUT / "report.html").read_text("utf-8")
 
 
 def test_a_report_needs_no_records_data_or_code_and_shows_no_sample_unasked(hostile, cli, fits):

@@ -11,7 +11,7 @@ A search over lam, gamma and eta together would take hundreds of fits. Four fact
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from typing import Any
 
@@ -64,12 +64,21 @@ class Fold:
     seed: int
 
 
+def fold_places(samples: Array, labels: Array, rng: np.random.RandomState) -> Array:
+    """Each sample's fold, stratified, or -1 for a class's only sample.
+
+    Copies count as one, since a copy in another fold would reward remembering.
+    """
+    _, firsts, members = np.unique(np.column_stack([labels, samples]), axis=0, return_index=True, return_inverse=True)
+    order = rng.permutation(np.sort(firsts))
+    places = np.empty(len(labels), dtype=int)
+    places[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(order)) % _FOLDS
+    return np.where(np.bincount(labels[firsts])[labels] > 1, places[firsts[members]], -1)
+
+
 def folds_of(samples: Array, labels: Array, rng: np.random.RandomState) -> list[Fold]:
-    """Stratified. A class's only sample is never held out, so there may be no fold at all."""
-    order = rng.permutation(len(labels))
-    places = np.empty_like(order)
-    places[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % _FOLDS
-    places[np.bincount(labels)[labels] == 1] = -1
+    """In coordinates of the samples' span. There may be no fold at all."""
+    places, samples = fold_places(samples, labels, rng), Span.of(samples).coordinates
     folds: list[Fold] = []
     for place in range(_FOLDS):
         held = places == place
@@ -194,6 +203,8 @@ class LPLCHDLCV(ProjectionClassifier):
     ----------
     lam_, gamma_, eta_, atoms_per_class_, shared_atoms_
         What was chosen. ``LPLCHDL`` with these values and the same whole-number seed is the same model.
+    best_params_ : dict
+        The same, by the names of ``LPLCHDL``'s arguments.
     atoms_, projection_, objective_, n_iter_
         Those of that model.
 
@@ -226,7 +237,7 @@ class LPLCHDLCV(ProjectionClassifier):
             "eta": _ETAS,
             "lam": _LAMS,
         }
-        folds = folds_of(Span.of(samples).coordinates, labels, check_random_state(self.random_state))
+        folds = folds_of(samples, labels, check_random_state(self.random_state))
         chosen = Search(folds, int(self.max_iter)).run(axes)
 
         model = LPLCHDL(**{**self.get_params(), **vars(chosen)})
@@ -235,6 +246,10 @@ class LPLCHDLCV(ProjectionClassifier):
         self.objective_, self.n_iter_ = model.objective_, model.n_iter_
         self.lam_, self.gamma_, self.eta_ = chosen.lam, chosen.gamma, chosen.eta
         self.atoms_per_class_, self.shared_atoms_ = chosen.atoms_per_class, chosen.shared_atoms
+
+    @property
+    def best_params_(self) -> dict[str, float]:
+        return {field.name: getattr(self, f"{field.name}_") for field in fields(Setting)}
 
     def _scores(self, queries: Array) -> Array:
         queries = queries.astype(self.atoms_.dtype, copy=False)
