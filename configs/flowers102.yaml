@@ -87,10 +87,12 @@ methods:
     paper: {mean: 91.62}
     bounds: [89, 91.5]
   jbdc:
-    params: {atoms_per_class: 10, n_nonzero_coefs: 100}
+    params: {atoms_per_class: 10, n_nonzero_coefs: 100, max_iter: 5}
+    grid: {n_nonzero_coefs: [10, 30, 100], max_iter: [1, 5, 20]}
     chosen: split-0
     paper: {mean: 93.12}
     bounds: [47, 49.5]
+    note: Takes 5 sweeps, since held-out accuracy falls in a longer chain where samples outnumber atoms.
   clsddl-lc:
     method: clsddl
     params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 100, gamma: 0.1, beta: 1e-3}

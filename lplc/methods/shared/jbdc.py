@@ -140,6 +140,10 @@ class JBDC(PursuitClassifier):
     priors suit samples of unit norm. The authors start from more atoms than samples, and take a few hundred
     sweeps. A sweep here draws all atoms before the switches and weights, which leaves the posterior unchanged.
 
+    W is fitted to the label's weights t, and is applied to a code like s. The two start equal, and only the
+    switches tie them. With more samples than atoms they drift apart as the chain runs, and accuracy can halve:
+    there, put ``max_iter`` into the grid.
+
     References
     ----------
     Akhtar, Mian and Porikli, "Joint discriminative Bayesian dictionary and classifier learning", CVPR 2017.
