@@ -91,7 +91,7 @@ methods:
     grid: {n_nonzero_coefs: [10, 30, 100], max_iter: [1, 5, 20]}
     chosen: split-0
     paper: {mean: 93.12}
-    bounds: [47, 49.5]
+    bounds: [85, 87.5]
     note: Takes 5 sweeps, since held-out accuracy falls in a longer chain where samples outnumber atoms.
   clsddl-lc:
     method: clsddl
