@@ -19,7 +19,7 @@ from lplc.report.table import METRICS
 MARK = "Written by `lplc report`"
 FILES = ("report.html", "tables.md", "tables.tex")
 # A row this many points below the median would squeeze the others into a line.
-_FAR_BELOW = 25
+_FAR_BELOW = 15
 _MOST_POINTS = 60
 
 

@@ -141,7 +141,9 @@ def _settings(name: str, row: dict[str, Any], grid: dict[str, Any]) -> str:
 
 
 def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
+    """Rows with the same remarks share a note."""
     planned = manifest["data"]["n_splits"]
+    rows: dict[str, list[str]] = {}
     for (name, row), n_splits in zip(manifest["config"]["methods"].items(), summary["n_splits"], strict=True):
         outcome = manifest["rows"].get(name, {"errors": [], "warnings": []})
         remarks = [row["note"]] if "note" in row else []
@@ -151,7 +153,9 @@ def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
         kinds = {re.sub(r"[\d.]+", "", warning): warning for warning in outcome["warnings"]}
         remarks += [f"The method warned: {warning}" for warning in list(kinds.values())[:3]]
         if remarks:
-            yield f"Row {name}: {' '.join(map(_sentence, remarks))}"
+            rows.setdefault(" ".join(map(_sentence, remarks)), []).append(name)
+    for text, names in rows.items():
+        yield f"{'Rows' if names[1:] else 'Row'} {', '.join(names)}: {text}"
 
 
 def _copies_note(protocol: dict[str, Any], data: dict[str, Any]) -> Iterator[str]:
