@@ -1,6 +1,7 @@
 """Real images, a real network, and all of Caltech-101 as stored features. docs/development.md describes the files."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,13 @@ SAMPLE = "samples/101_ObjectCategories"
 STORED = "features/caltech101-dinov2-small.npz"
 
 
+@pytest.fixture
+def dataset(real_data):
+    """The loader caltech101 takes only the whole set. Like it, this leaves out a stray file of the archive."""
+    shutil.copytree(real_data(SAMPLE), "sample", ignore=shutil.ignore_patterns("tmp"))
+    return {"loader": "images", "path": "sample"}
+
+
 def variant(parent, dataset, features, **more):
     Path("c.yaml").write_text(json.dumps({"extends": parent, "dataset": dataset, "features": features, **more}))
     return "c.yaml"
@@ -26,8 +34,7 @@ def means(config, **options):
     return lplc.run(config, methods=["lplc-hdl", "crc"], jobs=1, **options).groupby("method")["accuracy"].mean()
 
 
-def test_the_pyramid_tells_the_sample_apart_far_better_than_pixels(real_data):
-    dataset = {"loader": "caltech101", "path": str(real_data(SAMPLE))}
+def test_the_pyramid_tells_the_sample_apart_far_better_than_pixels(dataset):
     steps = [{"spatial_pyramid": {"words": 256, "fit_on": "all"}}, "unit_norm"]
     steps += [{"pca": {"n_components": 150, "fit_on": "all"}}, "unit_norm"]
     pyramid, pixels = (means(variant("caltech101", dataset, own), splits=3) for own in (steps, ["pixels", "unit_norm"]))
@@ -35,10 +42,9 @@ def test_the_pyramid_tells_the_sample_apart_far_better_than_pixels(real_data):
     assert (pyramid > pixels + 15).all()
 
 
-def test_dinov2_gives_the_stored_features_and_tells_the_sample_apart(real_data, deep_extra):
+def test_dinov2_gives_the_stored_features_and_tells_the_sample_apart(real_data, dataset, deep_extra):
     with np.load(real_data(STORED)) as stored:
         rows, names = stored["X"].astype(float), stored["y"]
-    dataset = {"loader": "caltech101", "path": str(real_data(SAMPLE))}
     config = variant("caltech101", dataset, [{"deep": {"model": "facebook/dinov2-small"}}, "unit_norm"])
     assert (means(config, splits=3) > 90).all()
 
