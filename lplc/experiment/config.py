@@ -10,15 +10,13 @@ from pydantic import ValidationError
 
 from lplc.errors import InputError, unknown
 from lplc.experiment.layers import Layer, anchored, merge, with_module_folders
-from lplc.experiment.schema import Config, Row
+from lplc.experiment.schema import BESIDE_SPLITS, Config, Row
 from lplc.experiment.sections import KeyPath, dotted, locate
 from lplc.experiment.yaml_text import MOST_BYTES, parse_yaml
 from lplc.files import bundled, user_path, value_digest
 from lplc.methods import METHODS
 
 _MOST_EXTENDS = 32
-# The keys of a protocol that leave its rule for the training samples as it is.
-_FREE = {"splits", "seed", "metric", "second_metric", "tune", "folds", "search"}
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -164,10 +162,11 @@ def _stop_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
 
 def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     """The changes that keep a config's claims true after a layer, unless it restates them."""
+    free = BESIDE_SPLITS | {"seed"}
     aspects = {
         "data": before.dataset.differs_from(after.dataset),
         "features": _pipelines(before) != _pipelines(after),
-        "training samples": before.protocol.model_dump(exclude=_FREE) != after.protocol.model_dump(exclude=_FREE),
+        "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
         "scores": before.protocol.metric != after.protocol.metric,
     }
     changed = [aspect for aspect, differs in aspects.items() if differs]
@@ -193,7 +192,7 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
 
 def training_digest(config: Config) -> str:
     """Of what decides split 0's training part and its scores. A path counts by its last name, so folders may move."""
-    protocol = config.protocol.model_dump(exclude=_FREE - {"seed", "metric"}, exclude_defaults=True)
+    protocol = config.protocol.model_dump(exclude=BESIDE_SPLITS - {"metric"}, exclude_defaults=True)
     dataset = config.dataset.model_dump(include=None if config.dataset.is_own else {"loader"}, exclude_defaults=True)
     steps = [{"step": step.name, **step.model_dump(mode="json", exclude_defaults=True)} for step in config.features]
     for section, key in product([protocol, dataset, *steps], ["path", "split_files", "model"]):

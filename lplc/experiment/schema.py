@@ -109,6 +109,8 @@ class Dataset(TableOptions):
 
 
 Metric = Literal["accuracy", "balanced_accuracy"]
+# The keys of a protocol that have no say in which samples a split holds.
+BESIDE_SPLITS = {"splits", "metric", "second_metric", "tune", "folds", "search"}
 
 
 class Protocol(Section):

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from lplc.errors import InputError, refuse_newer
+from lplc.experiment.schema import BESIDE_SPLITS
 from lplc.report.comparisons import comparisons_frame
 from lplc.report.manifest import FORMAT_VERSION, Manifest
 from lplc.report.markup import Table, plain_text
@@ -18,7 +19,6 @@ from lplc.report.sweeps import FOLDER, SWEEP_VERSION, sweep_table
 
 log = logging.getLogger(__name__)
 
-_BESIDE_SPLITS = ("splits", "metric", "second_metric", "tune", "folds", "search")
 _TEXTS = ("method", "reference", "label", "predicted", "sample", "verdict", "test")
 
 
@@ -107,7 +107,7 @@ def _differences(about: dict[str, Any], manifest: Manifest, rows: Iterable[str])
         return {
             "data": digest,
             "features": config["features"],
-            "splits": {key: value for key, value in config["protocol"].items() if key not in _BESIDE_SPLITS},
+            "splits": {key: value for key, value in config["protocol"].items() if key not in BESIDE_SPLITS},
             "parameters": [[config["methods"][name][key] for key in ("method", "params")] for name in shared],
         }
 
