@@ -71,7 +71,8 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         if not _can_be_split(text, target, samples):
             text = text.replace(option, f"# {option}")
     try:
-        splits_of(config_from_text(text, target), samples, share_cores(1, 1))
+        config = config_from_text(text, target)
+        splits_of(config, samples, share_cores(1, 1))
     except InputError as error:
         raise InputError(f"{target} would not run, so it was not written. {error}") from error
 
@@ -79,7 +80,12 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         file.write(text)
     classes = ", ".join(map(repr, samples.classes[:6])) + ", ..." * (len(samples.classes) > 6)
     found = f"Found {len(samples.labels)} samples in {len(samples.classes)} classes: {classes}"
-    return f"{found}\nWrote {target}. Run it with: lplc run {shlex.quote(str(target))}"
+    command = f"lplc run {shlex.quote(str(target))}"
+    lines = [found, f"Wrote {target}. Run it with: {command}"]
+    if config.protocol.tune:
+        quick = f"{command} --set protocol.tune=null"
+        lines.append(f"That searches the weights in every split. For a quick table with the defaults: {quick}")
+    return "\n".join(lines)
 
 
 def _loaded(source: Path, layers: Sequence[Layer]) -> tuple[Dataset, Samples]:

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,14 @@ def test_a_pre_split_file_with_a_method_of_one_s_own(cli, digits):
     assert config.protocol.split == "official"
     assert list(means.index) == [*ROWS, "Mine", "nsc"]
     assert (means > 85).all()
+
+
+def test_the_command_offered_for_a_quick_table_searches_nothing(cli, digits):
+    np.savez("my data.npz", X=digits.X, y=digits.y)
+    offered = cli("init", "my data.npz").stdout.rpartition("with the defaults: lplc ")[2]
+    result = cli(*shlex.split(offered), "--jobs", 1, "--splits", 1)
+    assert result.exit_code == 0, result.stderr
+    assert "as given, with no search: lplc-hdl" in result.stdout
 
 
 def test_the_options_that_a_text_file_needs_are_written_down(cli, digits):
