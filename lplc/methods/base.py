@@ -20,6 +20,7 @@ from lplc.solvers.arrays import Array, squared_norms
 # Queries per batch. It bounds the working memory of prediction and changes no result.
 _BATCH = 1024
 _FLOATS = (np.float64, np.float32)
+_WHOLE_NUMBERS = tuple(np.dtype(code) for code in np.typecodes["AllInteger"] + "?")
 
 
 class ParameterError(ValueError):
@@ -120,6 +121,13 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _in_batches(self, function: Callable[[Array], Array], X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")
         self.check_params()  # a decision rule may be changed after fitting
-        queries = validate_data(self, X, dtype=_FLOATS, reset=False)
+        # Whole numbers, such as raw pixels, become floats a batch at a time.
+        queries = validate_data(self, X, dtype=(*_FLOATS, *_WHOLE_NUMBERS), reset=False)
+        dtype, results = queries.dtype if queries.dtype in _FLOATS else _FLOATS[0], np.empty(0)
         with _clear_failures():
-            return np.concatenate([function(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])
+            for batch in gen_batches(len(queries), _BATCH):
+                part = function(queries[batch].astype(dtype, copy=False))
+                if batch.start == 0:
+                    results = np.empty((len(queries), *part.shape[1:]), part.dtype)
+                results[batch] = part
+        return results

@@ -101,7 +101,7 @@ class Learner(metaclass=ABCMeta):
     def atom_terms(self) -> tuple[Array, Array]:
         """``code_gram`` and ``pulls`` of the two errors."""
         own = self.masked(self.codes)
-        return self.codes.T @ self.codes + own.T @ own, (self.codes + own).T @ self.samples
+        return self.codes.T @ self.codes + own.T @ own, self.span.pulls(self.codes + own)
 
     def fit_and_sparsity(self, code_gram: Array, pulls: Array, gram: Array) -> float:
         """Half of the errors that ``code_gram`` and ``pulls`` stand for, plus the l1 term."""
@@ -128,7 +128,7 @@ class Learner(metaclass=ABCMeta):
         # There are two errors, so twice a plain lasso's rho.
         rho = 2 * stiffness(self.l1, float(np.sqrt(squared_norms(self.samples).max()))) + 2 * curvature
         rho = max(rho, 10 * float(np.finfo(common.dtype).eps) * len(common))
-        correlations = self.samples @ self.atoms.T
+        correlations = self.span.correlations(self.atoms)
         pulls = correlations + self.masked(correlations)
         proximal = class_proximal(common, couplings, pulls, self.rows, self.columns, rho)
         explicit = (lambda codes: gradient(codes) / rho) if gradient else None

@@ -32,7 +32,10 @@ def one_hot(rows: list[slice]) -> Array:
 
 def class_means(values: Array, rows: list[slice]) -> Array:
     """The mean row of each class."""
-    return np.stack([values[own].mean(axis=0) for own in rows])
+    sizes = sizes_of(rows)
+    ones = np.ones(sizes.max(), values.dtype)
+    sums = np.stack([ones[:size] @ values[own] for own, size in zip(rows, sizes.tolist(), strict=True)])
+    return sums / sizes[:, None].astype(values.dtype)
 
 
 def within_classes(matrix: Array, rows: list[slice], columns: list[slice]) -> Array:

@@ -5,16 +5,14 @@ The updates see the data only through ``code_gram = codes.T @ codes``, (n_atoms,
 code uses stays as it is.
 """
 
-import math
-
 import numpy as np
-from scipy.linalg import get_blas_funcs
 from scipy.optimize import minimize
 
 from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.compiled import add_rows, compiled, dot
 from lplc.solvers.ridge import invert_positive, solve_positive
 
-# Atoms per block of the sweep: enough for efficient matrix products, few enough to stay in cache.
+# So many atoms stay in the processor's cache while each is updated from the others.
 _BLOCK = 32
 
 
@@ -23,22 +21,37 @@ def sweep_atoms(atoms: Array, code_gram: Array, pulls: Array, *, ball: bool = Fa
 
     This never raises the error.
     """
-    # Each atom's pull, less what the later atoms explain; the earlier ones are taken off as they change.
-    triangular_product = get_blas_funcs("trmm", (atoms,))
-    directions = pulls - triangular_product(1.0, np.triu(code_gram, 1).T, atoms.T, side=1, lower=True).T
-    atoms = atoms.copy()
-    smallest = float(np.finfo(atoms.dtype).tiny)
-    # Within the ball, the best atom is its direction over the energy of its codes.
-    least_divisors = code_gram.diagonal().tolist() if ball else [0.0] * len(atoms)
-    for start in range(0, len(atoms), _BLOCK):
-        stop = min(start + _BLOCK, len(atoms))
-        directions[start:stop] -= code_gram[start:stop, :start] @ atoms[:start]
-        for j in range(start, stop):
-            direction = directions[j] - code_gram[j, start:j].dot(atoms[start:j])
-            squared_length = direction.dot(direction)
-            if squared_length > smallest:
-                np.multiply(direction, 1 / max(math.sqrt(squared_length), least_divisors[j]), out=atoms[j])
+    atoms, directions = np.array(atoms, order="C"), np.array(pulls, atoms.dtype, order="C")
+    _sweep_halves(atoms, code_gram.astype(atoms.dtype, copy=False), directions, ball)
     return atoms
+
+
+def _sweep_halves(atoms: Array, code_gram: Array, directions: Array, ball: bool) -> None:
+    """In place. One half stands still while the other is swept, so what it explains is one matrix product."""
+    if len(atoms) <= _BLOCK:
+        _sweep_block(atoms, np.array(code_gram, order="C"), directions, ball)
+        return
+    first, second = slice(len(atoms) // 2), slice(len(atoms) // 2, None)
+    for own, other in ((first, second), (second, first)):
+        directions[own] -= code_gram[own, other] @ atoms[other]
+        _sweep_halves(atoms[own], code_gram[own, own], directions[own], ball)
+
+
+@compiled
+def _sweep_block(atoms: Array, code_gram: Array, directions: Array, ball: bool) -> None:
+    everyone, weights = np.arange(len(atoms)), np.empty(len(atoms), atoms.dtype)
+    for j in range(len(atoms)):
+        # The atom's pull, less what the others explain.
+        atom, direction = atoms[j], directions[j]
+        for k in range(len(atoms)):
+            weights[k] = 0 if k == j else -code_gram[j, k]
+        add_rows(direction, weights, atoms, everyone, len(atoms))
+        squared_length = dot(direction, direction, len(direction))
+        if squared_length > np.finfo(atoms.dtype).tiny:
+            # Within the ball, the best atom is its direction over the energy of its codes.
+            divisor = max(np.sqrt(squared_length), code_gram[j, j]) if ball else np.sqrt(squared_length)
+            for i in range(len(atom)):
+                atom[i] = direction[i] / divisor
 
 
 def settle_atoms(atoms: Array, code_gram: Array, pulls: Array, *, tol: float, max_sweeps: int) -> Array:

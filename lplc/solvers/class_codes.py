@@ -14,19 +14,29 @@ right side b is
 
 T is computed as ``((gram + c I) H)[s, s]``, which is equal and does not cancel when ``lam`` is large.
 
+H also serves a smaller c' = c - e. With ``lam + e`` for ``lam`` and c' for c in the formulas for z and T,
+they invert ``A_i(c') + e P_i``. Adding ``e P_i z`` to b and solving again shrinks the error by ``e / (lam + c)``,
+so at a large ``lam`` a pass or two reach the precision of the arithmetic.
+
 In all functions ``gram`` is ``atoms @ atoms.T``, ``correlations`` is ``targets @ atoms.T``, and
 ``rows`` lists each class's samples. Atoms are sorted by class too, the same number for each.
 They may follow ``n_shared`` atoms that belong to every class: H then has no ``lam`` on those.
 """
 
+import math
+from functools import cached_property
+
 import numpy as np
 from scipy import linalg
 
-from lplc.solvers.arrays import Array, class_means, consecutive, inner, sizes_of
+from lplc.solvers.arrays import Array, class_means, consecutive, labels_of, sizes_of
+from lplc.solvers.compiled import add_rows, compiled, dot
 from lplc.solvers.ridge import invert_positive, shifted
 
 # One eigendecomposition serves every c, and costs about as much as this many inverses.
 _MOST_INVERSES = 5
+# Passes that each gain less than a digit are not worth trying.
+_SLOWEST_RATE = 0.1
 
 
 def group_weights(rows: list[slice]) -> Array:
@@ -38,16 +48,13 @@ def group_weights(rows: list[slice]) -> Array:
 def exact_class_codes(
     gram: Array, correlations: Array, rows: list[slice], *, lam: float, ridge: float, gamma: float, n_shared: int = 0
 ) -> Array:
-    """The minimiser. The group term ignores a class's mean, so means and deviations are solved apart."""
-    means = class_means(correlations, rows)
-    mean_codes = _solve(gram, means, consecutive([1] * len(rows)), lam, np.full(len(rows), ridge), n_shared)
-    deviations = np.empty_like(correlations)
-    for own, mean in zip(rows, means, strict=True):
-        np.subtract(correlations[own], mean, out=deviations[own])
-    codes = _solve(gram, deviations, rows, lam, ridge + gamma * group_weights(rows), n_shared)
-    for own, mean_code in zip(rows, mean_codes, strict=True):
-        codes[own] += mean_code
-    return codes
+    """The minimiser. The group term ignores a class's mean code, so that comes first, and then attracts the codes."""
+    weights = gamma * group_weights(rows)
+    systems = _Systems(gram, len(rows), lam, ridge + weights.max(), n_shared)
+    mean_codes = systems.solve(class_means(correlations, rows), np.arange(len(rows)), np.full(len(rows), ridge))
+    right_sides = np.repeat((weights[:, None] * mean_codes).astype(correlations.dtype), sizes_of(rows), axis=0)
+    right_sides += correlations
+    return systems.solve(right_sides, labels_of(rows), ridge + weights)
 
 
 def jacobi_class_codes(
@@ -67,61 +74,123 @@ def jacobi_class_codes(
     for own, size in zip(rows, sizes, strict=True):
         if size > 1:
             right_sides[own] += gamma / (size - 1) * (codes[own].sum(axis=0) - codes[own])
-    return _solve(gram, right_sides, rows, lam, ridge + gamma * (sizes > 1), n_shared)
+    shifts = ridge + gamma * (sizes > 1)
+    return _Systems(gram, len(rows), lam, shifts.max(), n_shared).solve(right_sides, labels_of(rows), shifts)
 
 
 def class_penalties(codes: Array, rows: list[slice], *, lam: float, gamma: float, n_shared: int = 0) -> float:
     """The label term and the group term, summed over the classes."""
-    total = 0.0
-    for own, block, weight in zip(rows, _columns(codes.shape[1], rows, n_shared), group_weights(rows), strict=True):
-        before, after = codes[own, n_shared : block.start], codes[own, block.stop :]
-        deviations = codes[own] - codes[own].mean(axis=0)
-        total += lam * (inner(before, before) + inner(after, after))
-        total += gamma * float(weight) * inner(deviations, deviations)
-    return total
+    labels = labels_of(rows)
+    foreign, spreads = _energies(np.ascontiguousarray(codes), class_means(codes, rows), labels, n_shared)
+    return float(lam * foreign.sum() + gamma * group_weights(rows)[labels] @ spreads)
 
 
-def _columns(n_atoms: int, rows: list[slice], n_shared: int) -> list[slice]:
-    return consecutive([(n_atoms - n_shared) // len(rows)] * len(rows), start=n_shared)
+@compiled
+def _energies(codes: Array, means: Array, labels: Array, n_shared: int) -> tuple[Array, Array]:
+    """Of each code on other classes' atoms, and of its deviation from its class's mean."""
+    foreign, spreads, deviation = np.empty(len(codes)), np.empty(len(codes)), np.empty_like(codes[0])
+    size = (codes.shape[1] - n_shared) // len(means)
+    for row in range(len(codes)):
+        code, mean, first = codes[row], means[labels[row]], n_shared + labels[row] * size
+        before, after = code[n_shared:first], code[first + size :]
+        foreign[row] = dot(before, before, len(before)) + dot(after, after, len(after))
+        for k in range(len(code)):
+            deviation[k] = code[k] - mean[k]
+        spreads[row] = dot(deviation, deviation, len(code))
+    return foreign, spreads
 
 
-def _solve(gram: Array, right_sides: Array, rows: list[slice], lam: float, shifts: Array, n_shared: int) -> Array:
-    """Multiply the rows of each class i by the inverse of ``A_i(shifts[i])``."""
-    # An explicit inverse loses digits in step with its condition number, which the trace bounds.
-    ill_conditioned = gram.trace() > 1e3 * (shifts.min() + (0 if n_shared else lam))
-    dtype = np.float64 if ill_conditioned else gram.dtype
-    problem = gram.astype(dtype, copy=False), right_sides.astype(dtype, copy=False), rows, lam, shifts
-    # The eigenvectors serve only where the whole diagonal is shifted alike.
-    few = n_shared or len(np.unique(shifts)) <= _MOST_INVERSES
-    codes = _by_inverses(*problem, n_shared) if few else _by_eigenvectors(*problem)
-    return codes.astype(right_sides.dtype, copy=False)
+class _Systems:
+    """The matrices A_i(c), for values of c up to ``top``."""
 
+    def __init__(self, gram: Array, n_classes: int, lam: float, top: float, n_shared: int) -> None:
+        self.gram, self.n_classes, self.lam, self.top, self.n_shared = gram, n_classes, lam, float(top), n_shared
 
-def _by_inverses(gram: Array, right_sides: Array, rows: list[slice], lam: float, shifts: Array, n_shared: int) -> Array:
-    columns = _columns(len(gram), rows, n_shared)
-    label_weights = np.where(np.arange(len(gram)) < n_shared, 0, lam)
-    codes = np.empty_like(right_sides)
-    row_shifts = np.repeat(shifts, sizes_of(rows))
-    for shift in np.unique(shifts).tolist():
-        inverse = invert_positive(shifted(gram, (label_weights + shift).astype(gram.dtype)))
-        chosen = row_shifts == shift
-        if chosen.all():
-            np.matmul(right_sides, inverse, out=codes)
+    def solve(self, right_sides: Array, labels: Array, shifts: Array) -> Array:
+        """Multiply the rows of each class i by the inverse of ``A_i(shifts[i])``, by the cheapest of three routes."""
+        distinct = np.unique(shifts).tolist()
+        passes = self._passes(distinct[0])
+        # An inverse costs about as much as a pass over as many rows as there are atoms.
+        if (passes - 1) * len(labels) <= min(len(distinct), _MOST_INVERSES) * len(self.gram):
+            codes = self._top.solve(right_sides, labels, shifts, int(passes))
+        # The eigenvectors serve only where the whole diagonal is shifted alike.
+        elif len(distinct) > _MOST_INVERSES and not self.n_shared:
+            codes = _by_eigenvectors(self.precise_gram(distinct[0]), right_sides, labels, self.lam, shifts)
         else:
-            codes[chosen] = right_sides[chosen] @ inverse
-        by_class = (len(rows), -1, len(gram))
-        couplings = inverse[n_shared:].reshape(by_class) @ shifted(gram, shift)[n_shared:].reshape(by_class).mT
-        uncouplings = np.linalg.inv(couplings.astype(np.float64))
-        for i in np.flatnonzero(shifts == shift):
-            own, block = codes[rows[i]], columns[i]
-            own_codes = (own[:, block] @ uncouplings[i]).astype(codes.dtype)
-            own += (lam * own_codes) @ inverse[block]
-            own[:, block] = own_codes
-    return codes
+            codes = np.empty_like(right_sides)
+            for shift in distinct:
+                chosen, inverse = shifts[labels] == shift, self._top if shift == self.top else _Inverse(self, shift)
+                codes[chosen] = inverse.solve(right_sides[chosen], labels[chosen], np.full(len(shifts), shift), 1)
+        return codes.astype(right_sides.dtype, copy=False)
+
+    def precise_gram(self, shift: float) -> Array:
+        """An explicit inverse loses digits in step with its condition number, which the trace bounds."""
+        ill_conditioned = self.gram.trace() > 1e3 * (shift + (0 if self.n_shared else self.lam))
+        return self.gram.astype(np.float64, copy=False) if ill_conditioned else self.gram
+
+    @cached_property
+    def _top(self) -> "_Inverse":
+        return _Inverse(self, self.top)
+
+    def _passes(self, shift: float) -> float:
+        if (rate := (self.top - shift) / (self.lam + self.top)) == 0:
+            return 1
+        if self.n_shared or not rate <= _SLOWEST_RATE:
+            return math.inf
+        return math.ceil(math.log(np.finfo(self.gram.dtype).eps, rate))
 
 
-def _by_eigenvectors(gram: Array, right_sides: Array, rows: list[slice], lam: float, shifts: Array) -> Array:
-    columns = _columns(len(gram), rows, 0)
+class _Inverse:
+    """H for one c."""
+
+    def __init__(self, systems: _Systems, shift: float) -> None:
+        self.lam, self.shift, self.n_shared = systems.lam, shift, systems.n_shared
+        gram, by_class = systems.precise_gram(shift), (systems.n_classes, -1, len(systems.gram))
+        label_weights = np.where(np.arange(len(gram)) < self.n_shared, 0, self.lam)
+        self.matrix = invert_positive(shifted(gram, (label_weights + shift).astype(gram.dtype)))
+        self.columns = np.arange(self.n_shared, len(gram)).reshape(systems.n_classes, -1)
+        # H[s, s] and (gram H)[s, s] for each class.
+        self.blocks = self.matrix[self.columns[:, :, None], self.columns[:, None, :]]
+        self.overlaps = self.matrix[self.n_shared :].reshape(by_class) @ gram[self.n_shared :].reshape(by_class).mT
+
+    def solve(self, right_sides: Array, labels: Array, shifts: Array, passes: int) -> Array:
+        uncouplings = np.linalg.inv(self.overlaps + shifts[:, None, None] * self.blocks)
+        excesses = self.shift - shifts
+
+        def solved(sides: Array) -> Array:
+            codes = sides @ self.matrix
+            _free_own_atoms(codes, labels, self.matrix, self.columns, uncouplings, self.lam + excesses)
+            return codes
+
+        codes = solved(right_sides)
+        for _ in range(passes - 1):
+            np.put_along_axis(codes, self.columns[labels], 0, axis=1)
+            codes *= excesses[labels, None]
+            codes = solved(right_sides + codes)
+        return codes
+
+
+@compiled
+def _free_own_atoms(
+    codes: Array, labels: Array, inverse: Array, columns: Array, uncouplings: Array, lams: Array
+) -> None:
+    """Turn each row from H b into z, in place."""
+    size = columns.shape[1]
+    own_code, weights = np.empty(size), np.empty(size, codes.dtype)
+    for row in range(len(codes)):
+        code, own, uncoupling = codes[row], columns[labels[row]], uncouplings[labels[row]]
+        for j in range(size):
+            own_code[j] = 0
+            for k in range(size):
+                own_code[j] += code[own[k]] * uncoupling[k, j]
+            weights[j] = lams[labels[row]] * own_code[j]
+        add_rows(code, weights, inverse, own, size)
+        for j in range(size):
+            code[own[j]] = own_code[j]
+
+
+def _by_eigenvectors(gram: Array, right_sides: Array, labels: Array, lam: float, shifts: Array) -> Array:
+    rows, columns = consecutive(np.bincount(labels)), consecutive([len(gram) // len(shifts)] * len(shifts))
     values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
     values = np.maximum(values, 0)
     spectral = right_sides @ vectors

@@ -1,7 +1,6 @@
 """Neighbour graphs over atoms."""
 
 import numpy as np
-from sklearn.metrics import euclidean_distances
 
 from lplc.solvers.arrays import Array
 
@@ -15,7 +14,9 @@ def neighbor_laplacian(atoms: Array, n_neighbors: int, delta: float) -> Array:
     n_atoms = len(atoms)
     if n_atoms < 2:
         return np.zeros((n_atoms, n_atoms))
-    distances = euclidean_distances(atoms.astype(np.float64, copy=False))
+    wide = atoms.astype(np.float64, copy=False)
+    gram = wide @ wide.T
+    distances = np.sqrt(np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0))
     np.fill_diagonal(distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, : min(n_neighbors, n_atoms - 1)]
     rows = np.arange(n_atoms)[:, None]

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.arrays import Array, consecutive, sizes_of, squared_norms
 
 # Keeps a quotient finite where a class has no code at all, as for an all-zero query.
 _SMALLEST_NORM = 1e-12
@@ -14,15 +14,20 @@ _SMALLEST_NORM = 1e-12
 def class_residuals(targets: Array, codes: Array, atoms: Array, columns: list[slice]) -> Array:
     """The squared length of what the shared atoms and each class's own leave of each target."""
     if n_shared := columns[0].start:
-        targets = targets - codes[:, :n_shared] @ atoms[:n_shared]
-    terms = targets @ atoms.T
-    terms *= -2
+        shared_parts = codes[:, :n_shared] @ atoms[:n_shared]
+        targets = np.subtract(targets, shared_parts, out=shared_parts)
+        codes, atoms, columns = codes[:, n_shared:], atoms[n_shared:], consecutive(sizes_of(columns))
+    return residuals_from(squared_norms(targets), targets @ atoms.T, codes, atoms, columns)
+
+
+def residuals_from(energies: Array, correlations: Array, codes: Array, atoms: Array, columns: list[slice]) -> Array:
+    """The same with no shared atoms, from the targets' squared lengths and their correlations, which are used up."""
+    correlations *= -2
     for block in columns:
-        terms[:, block] += codes[:, block] @ (atoms[block] @ atoms[block].T)
-    terms *= codes
+        correlations[:, block] += codes[:, block] @ (atoms[block] @ atoms[block].T)
+    correlations *= codes
     # In float32 the target's length would swamp what tiny codes explain, and all classes would tie.
-    residuals = class_sums(terms, columns) + squared_norms(targets)[:, None]
-    return np.maximum(residuals, 0)
+    return np.maximum(class_sums(correlations, columns) + energies[:, None], 0)
 
 
 def class_code_norms(codes: Array, columns: list[slice], order: int) -> Array:

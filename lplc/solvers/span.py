@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import linalg
 
-from lplc.solvers.arrays import Array
+from lplc.solvers.arrays import Array, batches
+
+# Rows of a triangle that make one product: enough for BLAS's full speed, few enough to skip most zeros.
+_STRIP = 96
 
 
 @dataclass(frozen=True)
@@ -12,24 +16,51 @@ class Span:
     """An orthonormal basis for a space that contains the samples.
 
     Lengths and inner products of vectors in it are unchanged, so a method whose atoms or weights are
-    combinations of the samples gets the same answer from the shorter ``coordinates``. With at least
-    as many samples as features nothing is gained, and the features themselves serve.
+    combinations of the samples gets the same answer from the shorter ``coordinates``. These are a lower
+    triangle, which halves the work of a product with them. With at least as many samples as features
+    nothing is gained, and the features themselves serve.
     """
 
     coordinates: Array  # (n_samples, min(n_samples, n_features))
-    basis: Array | None  # (n_features, n_samples)
+    basis: tuple[Array, Array] | None  # the reflections of a QR factorisation, in LAPACK's blocked form
 
     @classmethod
     def of(cls, samples: Array) -> "Span":
         if len(samples) >= samples.shape[1]:
             return cls(samples, None)
-        basis, triangle = linalg.qr(samples.T, mode="economic", check_finite=False)
-        return cls(triangle.T.copy(), basis)
+        reflections, blocks, _ = linalg.get_lapack_funcs("geqrt", (samples,))(min(256, len(samples)), samples.T)
+        return cls(np.tril(reflections[: len(samples)].T), (reflections, blocks))
 
     def enter(self, vectors: Array) -> Array:
         """Rows of features as rows of coordinates."""
-        return vectors if self.basis is None else vectors @ self.basis
+        return vectors if self.basis is None else self._reflected(vectors, "T")[:, : len(self.coordinates)].copy()
 
     def leave(self, vectors: Array) -> Array:
         """Rows of coordinates as rows of features."""
-        return vectors if self.basis is None else vectors @ self.basis.T
+        if self.basis is None:
+            return vectors
+        return self._reflected(np.pad(vectors, [(0, 0), (0, len(self.basis[0]) - vectors.shape[1])]), "N")
+
+    def correlations(self, atoms: Array) -> Array:
+        """``coordinates @ atoms.T``."""
+        if self.basis is None:
+            return self.coordinates @ atoms.T
+        result = np.empty((len(self.coordinates), len(atoms)), atoms.dtype)
+        for strip in batches(len(self.coordinates), 1, _STRIP):
+            np.matmul(self.coordinates[strip, : strip.stop], atoms[:, : strip.stop].T, out=result[strip])
+        return result
+
+    def pulls(self, codes: Array) -> Array:
+        """``codes.T @ coordinates``."""
+        if self.basis is None:
+            return codes.T @ self.coordinates
+        result = np.empty((codes.shape[1], len(self.coordinates)), codes.dtype)
+        for strip in batches(len(self.coordinates), 1, _STRIP):
+            np.matmul(codes[strip.start :].T, self.coordinates[strip.start :, strip], out=result[:, strip])
+        return result
+
+    def _reflected(self, vectors: Array, transposed: str) -> Array:
+        assert self.basis is not None
+        if len(vectors) == 0:
+            return vectors
+        return linalg.get_lapack_funcs("gemqrt", (*self.basis, vectors))(*self.basis, vectors.T, trans=transposed)[0].T

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
@@ -12,6 +13,9 @@ from lplc.solvers.arrays import Array
 _PERTURBATION = 0.01
 # A vector this much shorter than the samples is rounding noise, and has no direction.
 _ROUNDING = 1e-5
+# k-means takes more rounds on more samples, and a start gains nothing from them. It sees a random choice of this
+# many, or of so many for each centre if that is more.
+_MOST_SAMPLES, _MOST_PER_CENTER = 4096, 32
 
 
 def distinct_atoms(samples: Array, at_most: int, rng: np.random.RandomState) -> Array:
@@ -51,14 +55,15 @@ def kmeans_atoms(samples: Array, n_atoms: int, pool: Array, rng: np.random.Rando
     """
     if n_atoms == 0:
         return samples[:0].copy()
-    samples = samples[samples.any(axis=1)]
+    chosen, most = np.flatnonzero(samples.any(axis=1)), max(_MOST_SAMPLES, _MOST_PER_CENTER * n_atoms)
+    samples = samples[chosen if len(chosen) <= most else rng.choice(chosen, most, replace=False)]
     centers = _distinct(samples, at_most=n_atoms + 1)
     if len(centers) > n_atoms:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
             # Samples that differ only by rounding can give equal centres, which does no harm here.
             warnings.simplefilter("ignore", ConvergenceWarning)
             # scikit-learn is faster in float64 here, and both precisions then share one start.
-            means = KMeans(n_atoms, n_init=1, random_state=rng).fit(samples.astype(np.float64))
+            means = KMeans(n_atoms, n_init=1, copy_x=False, random_state=rng).fit(samples.astype(np.float64))
         centers = means.cluster_centers_.astype(samples.dtype)
         # A centre can cancel to zero, or to rounding noise that lies outside the span.
         centers = centers[np.abs(centers).max(axis=1) > _ROUNDING * np.abs(samples).max(axis=1).min()]

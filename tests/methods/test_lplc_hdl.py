@@ -21,7 +21,8 @@ def begin(sizes=(1, 4, 6, 9), n_shared=5, as_printed=False, **weights):
     labels = np.repeat(np.arange(len(sizes)), sizes)
     samples = unit(rng.standard_normal((len(sizes), 16))[labels] + rng.standard_normal((len(labels), 16)) + 1)
     weights = {"lam": 3.0, "beta": 0.2, "gamma": 0.5, "eta": 0.1, **weights}
-    problem = steps.Problem(samples, consecutive(sizes), n_neighbors=1, delta=4.0, as_printed=as_printed, **weights)
+    span, rows = Span(samples, None), consecutive(sizes)
+    problem = steps.Problem(span, rows, n_neighbors=1, delta=4.0, as_printed=as_printed, **weights)
     atoms = unit(rng.standard_normal((n_shared + 3 * len(sizes), 16)))
     return problem, labels, steps.start(problem, atoms[:n_shared], atoms[n_shared:])
 
@@ -29,7 +30,7 @@ def begin(sizes=(1, 4, 6, 9), n_shared=5, as_printed=False, **weights):
 def literal_objective(problem, labels, state):
     matrices = state.shared_atoms, state.class_atoms, state.shared_codes, state.class_codes, state.laplacian
     weights = problem.lam, problem.beta, problem.gamma, problem.eta
-    return literal.objective(problem.samples.T, labels, *(matrix.T for matrix in matrices), *weights)
+    return literal.objective(problem.samples.coordinates.T, labels, *(matrix.T for matrix in matrices), *weights)
 
 
 @pytest.mark.parametrize("as_printed", [False, True])
@@ -48,8 +49,8 @@ def test_every_step_lowers_the_objective_while_the_graph_is_fixed(lam):
     for step in 8 * [
         lambda: steps.update_shared_atoms(problem, state),
         lambda: steps.update_shared_codes(problem, state),
-        lambda: steps.update_class_atoms(state, steps.class_targets(problem, state)),
-        lambda: steps.update_class_codes(problem, state, steps.class_targets(problem, state)),
+        lambda: steps.update_class_atoms(problem, state),
+        lambda: steps.update_class_codes(problem, state),
     ]:
         step()
         history.append(literal_objective(problem, labels, state))
@@ -71,13 +72,13 @@ def test_the_code_steps_zero_the_gradient_of_the_literal_objective(name):
     if name == "shared_codes":
         steps.update_shared_codes(problem, state)
     else:
-        steps.update_class_codes(problem, state, steps.class_targets(problem, state))
+        steps.update_class_codes(problem, state)
     assert abs(slope()) < 1e-12
 
 
 def test_the_paper_solver_takes_the_printed_steps():
     problem, labels, state = begin(sizes=(4, 6, 9), as_printed=True, beta=0.5)
-    X, Dp, Z0, Zp = problem.samples.T, state.class_atoms.T, state.shared_codes.T, state.class_codes.T
+    X, Dp, Z0, Zp = problem.samples.coordinates.T, state.class_atoms.T, state.shared_codes.T, state.class_codes.T
     for _ in range(3):
         D0, L0, Z0 = literal.shared_steps(X, Dp, Z0, Zp, problem.eta)
         Dp, Zp = literal.class_steps(X, labels, D0, Dp, Z0, Zp, problem.lam, problem.gamma)

@@ -2,6 +2,7 @@ import literal
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import KMeans
 
 from lplc.solvers.arrays import consecutive
 from lplc.solvers.atoms import dual_atoms, minimize_in_unit_ball, sweep_atoms
@@ -104,6 +105,24 @@ def test_the_span_keeps_inner_products(rng, shape):
     assert_allclose(span.coordinates @ span.coordinates.T, samples @ samples.T)
     assert_allclose(span.enter(samples), span.coordinates, atol=1e-12)
     assert_allclose(span.leave(span.coordinates), samples)
+
+
+@pytest.mark.parametrize("shape", [(300, 310), (96, 200), (1, 5), (30, 8)])
+def test_products_that_skip_the_zeros_of_the_span_are_whole(rng, shape):
+    span = Span.of(rng.randn(*shape))
+    atoms, codes = rng.randn(7, min(shape)), rng.randn(shape[0], 7)
+    assert_allclose(span.correlations(atoms), span.coordinates @ atoms.T, atol=1e-11)
+    assert_allclose(span.pulls(codes), codes.T @ span.coordinates, atol=1e-11)
+    assert_allclose(span.enter(span.leave(atoms)), atoms, atol=1e-12)
+
+
+def test_the_start_of_many_samples_draws_from_all_of_them(rng, monkeypatch):
+    sizes, fit = [], KMeans.fit
+    monkeypatch.setattr(KMeans, "fit", lambda self, samples: sizes.append(len(samples)) or fit(self, samples))
+    samples = np.repeat(np.eye(3), 5000, axis=0) + 0.01 * rng.randn(15000, 3)
+    atoms = kmeans_atoms(samples, 3, samples, rng)
+    assert sizes == [4096]
+    assert_allclose(atoms[np.argsort(atoms.argmax(axis=1))], np.eye(3), atol=0.002)
 
 
 def test_the_start_finds_clusters(rng):

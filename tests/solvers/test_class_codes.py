@@ -7,7 +7,7 @@ from scipy.linalg import solve_sylvester
 from lplc.solvers.arrays import consecutive
 from lplc.solvers.class_codes import exact_class_codes, jacobi_class_codes
 
-# Few distinct sizes are solved through inverses, many through eigenvectors.
+# At a large lam one inverse serves all sizes. Otherwise few sizes have an inverse each, and many share eigenvectors.
 SIZES = {"equal": [5, 5, 5], "unequal": [1, 2, 7, 7], "all different": [1, 2, 3, 4, 5, 6, 9]}
 
 
@@ -38,7 +38,7 @@ def sylvester_codes(gram, correlations, rows, lam, ridge, gamma):
 @pytest.mark.parametrize("n_features", [30, 7], ids=["few atoms", "more atoms than features"])
 @pytest.mark.parametrize(
     ("lam", "ridge", "gamma"),
-    [(1e3, 0.05, 0.05), (1e4, 1e-2, 1e-2), (0.3, 0.1, 5.0), (0.0, 0.05, 0.05), (2.0, 0.1, 0.0)],
+    [(1e3, 0.05, 0.05), (1e4, 1e-2, 1e-2), (0.3, 0.1, 5.0), (0.0, 0.05, 0.05), (2.0, 0.1, 0.0), (30.0, 0.1, 0.3)],
 )
 def test_exact_codes_equal_the_sylvester_solution(sizes, n_features, lam, ridge, gamma, dtype, tolerance):
     gram, correlations, rows = problem(sizes, n_features)

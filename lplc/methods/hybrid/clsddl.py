@@ -133,20 +133,20 @@ class CLSDDL(ProjectionClassifier):
         span = Span.of(samples)
         samples = span.coordinates
         atoms = start_atoms(samples, rows, per_class, n_shared, beta, check_random_state(self.random_state))
-        codes = samples @ ridge_projection(atoms, beta).T
+        codes = span.correlations(ridge_projection(atoms, beta))
         gram = atoms @ atoms.T
         lam, gamma = float(self.lam), float(self.gamma)
 
         def iterate() -> float:
             nonlocal atoms, codes, gram
-            correlations = samples @ atoms.T
+            correlations = span.correlations(atoms)
             if self.solver == "paper":
                 codes = jacobi_class_codes(
                     gram, correlations, rows, codes, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared
                 )
             else:
                 codes = exact_class_codes(gram, correlations, rows, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared)
-            code_gram, pulls = codes.T @ codes, codes.T @ samples
+            code_gram, pulls = codes.T @ codes, span.pulls(codes)
             atoms = update_atoms(atoms, code_gram, pulls, n_shared)
             gram = atoms @ atoms.T
             error = inner(samples, samples) - 2 * inner(atoms, pulls) + inner(code_gram, gram)

@@ -9,9 +9,11 @@ learning lowers objective (4):
         + eta (|Z0|^2 + tr(Z0' L0 Z0))                 locality term: near atoms get similar codes
 
 The paper has beta = gamma. The arrays below hold samples and atoms as rows, so they are the transposes.
+No step builds a residual such as X - D0 Z0: it multiplies each of the two terms instead.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,7 +41,7 @@ from lplc.solvers.class_codes import class_penalties, exact_class_codes, jacobi_
 from lplc.solvers.descent import descend
 from lplc.solvers.graphs import neighbor_laplacian
 from lplc.solvers.residuals import class_code_norms, class_residuals
-from lplc.solvers.ridge import ridge_precision, ridge_projection, shifted, solve_positive
+from lplc.solvers.ridge import invert_positive, ridge_precision, ridge_projection, shifted
 from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
 
@@ -48,7 +50,7 @@ from lplc.solvers.start import kmeans_atoms
 class Problem:
     """What stays fixed during learning."""
 
-    samples: Array  # X, sorted by class
+    samples: Span  # X, sorted by class
     rows: list[slice]  # the samples of each class
     lam: float
     beta: float
@@ -57,6 +59,11 @@ class Problem:
     n_neighbors: int
     delta: float
     as_printed: bool
+
+    @cached_property
+    def energy(self) -> float:
+        """|X|^2."""
+        return inner(self.samples.coordinates, self.samples.coordinates)
 
 
 @dataclass
@@ -68,7 +75,9 @@ class State:
     shared_codes: Array  # Z0
     class_codes: Array  # Zp
     laplacian: Array  # L0
-    code_gram: Array  # Zp Zp', which both the reconstruction error and step (c) need
+    # Products that a step and the reconstruction error both need.
+    code_gram: Array  # Zp Zp'
+    shared_correlations: Array  # D0' X
 
 
 def penalties(problem: Problem, state: State) -> float:
@@ -81,18 +90,20 @@ def penalties(problem: Problem, state: State) -> float:
 
 def start(problem: Problem, shared_atoms: Array, class_atoms: Array) -> State:
     """Line 2 of Algorithm 1: ridge codes on the starting atoms."""
-    codes = problem.samples @ ridge_projection(np.vstack([shared_atoms, class_atoms]), problem.beta).T
-    shared_codes, class_codes = np.hsplit(codes, [len(shared_atoms)])
+    projection = ridge_projection(np.vstack([shared_atoms, class_atoms]), problem.beta)
+    shared_codes, class_codes = map(problem.samples.correlations, np.vsplit(projection, [len(shared_atoms)]))
     laplacian = neighbor_laplacian(shared_atoms, problem.n_neighbors, problem.delta)
-    return State(shared_atoms, class_atoms, shared_codes, class_codes, laplacian, class_codes.T @ class_codes)
+    products = class_codes.T @ class_codes, problem.samples.correlations(shared_atoms)
+    return State(shared_atoms, class_atoms, shared_codes, class_codes, laplacian, *products)
 
 
 def update_shared_atoms(problem: Problem, state: State) -> None:
     """Step (a): problem (14)."""
     codes = state.shared_codes
-    pulls = codes.T @ problem.samples - (codes.T @ state.class_codes) @ state.class_atoms
+    pulls = problem.samples.pulls(codes) - (codes.T @ state.class_codes) @ state.class_atoms
     update = dual_atoms if problem.as_printed else sweep_atoms
     state.shared_atoms = update(state.shared_atoms, codes.T @ codes, pulls)
+    state.shared_correlations = problem.samples.correlations(state.shared_atoms)
 
 
 def update_graph(problem: Problem, state: State) -> None:
@@ -103,33 +114,33 @@ def update_graph(problem: Problem, state: State) -> None:
 def update_shared_codes(problem: Problem, state: State) -> None:
     """Step (b): the minimiser of (15). The paper prints 2 eta, which does not follow from (15)."""
     atoms = state.shared_atoms
-    correlations = problem.samples @ atoms.T - state.class_codes @ (state.class_atoms @ atoms.T)
+    correlations = state.shared_correlations - state.class_codes @ (state.class_atoms @ atoms.T)
     eta = 2 * problem.eta if problem.as_printed else problem.eta
     wide = atoms.astype(np.float64, copy=False)
-    codes = solve_positive(wide @ wide.T + eta * shifted(state.laplacian, 1), correlations.T).T
+    codes = correlations @ invert_positive(wide @ wide.T + eta * shifted(state.laplacian, 1))
     state.shared_codes = codes.astype(atoms.dtype, copy=False)
 
 
-def class_targets(problem: Problem, state: State) -> Array:
-    """X'' of (16): what the shared atoms leave of the samples."""
-    return problem.samples - state.shared_codes @ state.shared_atoms
+def update_class_atoms(problem: Problem, state: State) -> None:
+    """Step (c): equation (19) for each atom in turn. The targets are X - D0 Z0, by (16)."""
+    pulls = problem.samples.pulls(state.class_codes)
+    pulls -= (state.class_codes.T @ state.shared_codes) @ state.shared_atoms
+    state.class_atoms = sweep_atoms(state.class_atoms, state.code_gram, pulls)
 
 
-def update_class_atoms(state: State, targets: Array) -> None:
-    """Step (c): equation (19) for each atom in turn."""
-    state.class_atoms = sweep_atoms(state.class_atoms, state.code_gram, state.class_codes.T @ targets)
-
-
-def update_class_codes(problem: Problem, state: State, targets: Array) -> float:
+def update_class_codes(problem: Problem, state: State) -> float:
     """Step (d): the minimiser of (20), or the Jacobi step (22). Returns the new reconstruction error."""
-    gram, correlations = state.class_atoms @ state.class_atoms.T, targets @ state.class_atoms.T
+    atoms, shared_atoms, shared_codes = state.class_atoms, state.shared_atoms, state.shared_codes
+    gram, correlations = atoms @ atoms.T, problem.samples.correlations(atoms)
+    correlations -= shared_codes @ (shared_atoms @ atoms.T)
     weights: dict[str, Any] = {"lam": problem.lam, "ridge": problem.beta, "gamma": problem.gamma}
     if problem.as_printed:
         codes = jacobi_class_codes(gram, correlations, problem.rows, state.class_codes, **weights)
     else:
         codes = exact_class_codes(gram, correlations, problem.rows, **weights)
     state.class_codes, state.code_gram = codes, codes.T @ codes
-    return inner(targets, targets) - 2 * inner(codes, correlations) + inner(state.code_gram, gram)
+    shared_gain = inner(shared_codes, 2 * state.shared_correlations - shared_codes @ (shared_atoms @ shared_atoms.T))
+    return problem.energy - shared_gain - 2 * inner(codes, correlations) + inner(state.code_gram, gram)
 
 
 def iterate(problem: Problem, state: State) -> float:
@@ -138,9 +149,8 @@ def iterate(problem: Problem, state: State) -> float:
         update_shared_atoms(problem, state)
         update_graph(problem, state)
         update_shared_codes(problem, state)
-    targets = class_targets(problem, state)
-    update_class_atoms(state, targets)
-    error = update_class_codes(problem, state, targets)
+    update_class_atoms(problem, state)
+    error = update_class_codes(problem, state)
     return error + penalties(problem, state)
 
 
@@ -233,7 +243,7 @@ class LPLCHDL(ProjectionClassifier):
         # Every step keeps the atoms in the span of the samples.
         span = Span.of(samples)
         problem = Problem(
-            span.coordinates,
+            span,
             rows,
             lam=float(self.lam),
             beta=beta,

@@ -96,7 +96,8 @@ def starting_atoms(fold: Fold, atoms_per_class: int, shared_atoms: int) -> tuple
 def learned_atoms(fold: Fold, setting: Setting, atoms: tuple[Array, Array], n_iter: int) -> Array:
     gamma = max(setting.gamma, _SMALLEST_TRIAL_GAMMA)
     graph = LPLCHDL.n_neighbors, LPLCHDL.delta
-    problem = Problem(fold.samples, fold.rows, setting.lam, gamma, gamma, setting.eta, *graph, as_printed=False)
+    samples = Span(fold.samples, None)
+    problem = Problem(samples, fold.rows, setting.lam, gamma, gamma, setting.eta, *graph, as_printed=False)
     state = start(problem, *atoms)
     for _ in range(n_iter):
         iterate(problem, state)
