@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import get_blas_funcs
 
 from lplc.solvers.arrays import Array, inner, squared_norms
+from lplc.solvers.compiled import add_rows, compiled, dot
 from lplc.solvers.descent import descend
 from lplc.solvers.omp import negligible_share, omp_codes
 
@@ -24,20 +24,36 @@ def refit_atoms(samples: Array, atoms: Array, codes: Array) -> Array:
     Each is one step of the power method towards the best rank-one fit (Rubinstein, Zibulevsky and Elad,
     Technion report CS-2008-08), which never raises the error.
     """
-    residuals = samples - codes @ atoms
-    add_outer = get_blas_funcs("ger", (residuals,))
-    for atom, coefficients in zip(atoms, codes.T, strict=True):
-        users = coefficients.nonzero()[0]
-        if len(users) == 0:
-            continue
-        # BLAS adds the outer products in place, on the transpose.
-        targets = add_outer(1.0, atom, coefficients[users], a=residuals[users].T, overwrite_a=True)
-        direction = targets @ coefficients[users]
-        if length := math.sqrt(direction @ direction):
-            atom[:] = direction / length
-        coefficients[users] = weights = atom @ targets
-        residuals[users] = add_outer(-1.0, atom, weights, a=targets, overwrite_a=True).T
+    residuals = np.subtract(samples, codes @ atoms, order="C", dtype=atoms.dtype)
+    _refit(atoms, codes, residuals)
     return residuals
+
+
+@compiled
+def _refit(atoms: Array, codes: Array, residuals: Array) -> None:
+    """An atom's targets are the residuals of the samples that use it, with its own part put back."""
+    users, weights = np.empty(len(codes), np.intp), np.empty(len(codes), codes.dtype)
+    fitted, width = np.empty_like(atoms[0]), atoms.shape[1]
+    for k in range(len(atoms)):
+        atom, n_users = atoms[k], 0
+        for row in range(len(codes)):
+            if codes[row, k] != 0:
+                users[n_users], weights[n_users], n_users = row, codes[row, k], n_users + 1
+        energy = dot(weights, weights, n_users)
+        for i in range(width):
+            fitted[i] = energy * atom[i]
+        add_rows(fitted, weights, residuals, users, n_users)
+        length = np.sqrt(dot(fitted, fitted, width))
+        for i in range(width):
+            fitted[i] = fitted[i] / length if length > 0 else atom[i]
+        cosine = dot(atom, fitted, width)
+        for j in range(n_users):
+            residual, old = residuals[users[j]], weights[j]
+            codes[users[j], k] = new = dot(residual, fitted, width) + old * cosine
+            for i in range(width):
+                residual[i] += old * atom[i] - new * fitted[i]
+        for i in range(width):
+            atom[i] = fitted[i]
 
 
 def replace_unused(samples: Array, atoms: Array, codes: Array, residuals: Array) -> None:

@@ -1,4 +1,4 @@
-"""The lasso, by Douglas-Rachford splitting, which is ADMM with a single state.
+"""The lasso: by ``homotopy`` for sparse codes, and by Douglas-Rachford splitting, a form of ADMM, for the rest.
 
 For a convex quadratic f and a penalty ``lam |z|_1``, a state v holds both the code and the dual variable:
 
@@ -9,6 +9,7 @@ along x - z. Finding x is one product with an inverse that all codes share. Unli
 does not slow down when the atoms are nearly parallel, as images are.
 """
 
+import math
 import warnings
 from collections.abc import Callable
 
@@ -17,6 +18,7 @@ from numpy.typing import DTypeLike
 from sklearn.exceptions import ConvergenceWarning
 
 from lplc.solvers.arrays import Array, batches, inner, squared_norms
+from lplc.solvers.homotopy import follow_paths
 from lplc.solvers.ridge import invert_positive, shifted
 
 # rho over lam, for atoms and targets of unit norm. On faces and digits it needs the fewest steps to
@@ -27,6 +29,9 @@ _RHO_FACTORS = (1, 1 / 8, 8, 1 / 64, 1 / 512, 1, 1 / 8, 1 / 64, 1 / 4096, 1 / 51
 _CHECKS_PER_RHO = 50
 _STEPS_PER_CHECK = 10
 _BATCH_ENTRIES = 2**18
+# For each digit of tol, the splitting takes as long as a path to a code of s entries, where s^2 is this multiple of
+# the number of atoms: measured in float64, and half that in float32. Its entrywise work counts as further atoms.
+_PATH_PER_DIGIT, _ENTRYWISE = 8.0, 200
 
 
 def stiffness(lam: float, code_size: float = 1.0) -> float:
@@ -41,8 +46,8 @@ def lasso(gram: Array, correlations: Array, energies: Array, lam: float, *, tol:
     most ``tol`` of its objective, so it does not depend on the other targets. Codes have the precision of
     ``correlations``.
     """
-    codes, subgradients = np.zeros_like(correlations), np.zeros_like(correlations)
-    coded = np.flatnonzero(np.abs(correlations).max(axis=1) > lam)
+    codes, done = _by_paths(gram, correlations, energies, lam, tol)
+    subgradients, coded = np.zeros_like(correlations), np.flatnonzero(~done)
     # Targets of about one length share rho, and with it an inverse.
     code_sizes = 4.0 ** np.round(np.log2(energies[coded] / gram.diagonal().max()) / 4)
     least_rho = 10 * float(np.finfo(codes.dtype).eps * gram.diagonal().max() + np.finfo(float).eps * gram.trace())
@@ -69,6 +74,17 @@ def lasso(gram: Array, correlations: Array, energies: Array, lam: float, *, tol:
     return codes
 
 
+def _by_paths(gram: Array, correlations: Array, energies: Array, lam: float, tol: float) -> tuple[Array, Array]:
+    """The codes for which the homotopy is the quicker way and holds up, with zeros for the rest, and which they are."""
+    digits = max(1.0, -math.log10(tol))
+    most_atoms = math.ceil(math.sqrt(_PATH_PER_DIGIT * digits * (len(gram) + _ENTRYWISE) * correlations.itemsize / 8))
+    pulls = np.array(correlations, np.float64, order="C")
+    codes, reached = follow_paths(np.ascontiguousarray(gram), pulls, float(lam), most_atoms)
+    done = reached & _is_closed(gram, correlations, energies, lam, tol, codes, pulls)
+    codes[~done] = 0
+    return codes.astype(correlations.dtype, copy=False), done
+
+
 class _Splitting:
     """The iteration at one rho."""
 
@@ -90,28 +106,38 @@ class _Splitting:
                 move += ridge_codes
                 move -= codes
                 state += 1.8 * move
-            closed = self._is_closed(codes, clipped, move, correlations[rows], energies[rows], tol)
+            pulls = self.rho * (move + clipped)
+            closed = _is_closed(self.gram, correlations[rows], energies[rows], self.lam, tol, codes, pulls, move)
             all_codes[rows], all_clipped[rows], done[rows] = codes, clipped, closed
             if closed.all():
                 break
             rows, state, ridge_codes = rows[~closed], state[~closed], ridge_codes[~closed]
         return all_codes, self.rho * all_clipped, done
 
-    def _is_closed(
-        self, codes: Array, clipped: Array, move: Array, correlations: Array, energies: Array, tol: float
-    ) -> Array:
-        """Whether each duality gap is, in a form with no large terms that cancel, so that it holds in float32.
 
-        The dual point is the residual of x, scaled until no atom correlates with it by more than lam.
-        """
-        pulls = self.rho * (move + clipped)
-        scale = self.lam / np.maximum(np.abs(pulls).max(axis=1), self.lam, dtype=np.float64)
-        residuals = np.maximum(energies - np.vecdot(codes + move, correlations + pulls), 0)
-        penalties = self.lam * np.abs(codes).sum(axis=1)
-        gaps = penalties - scale * np.vecdot(codes, pulls) + np.vecdot(move @ self.gram, move) / 2
-        gaps += (1 - scale) ** 2 * residuals / 2 + (1 - scale) * np.vecdot(move, pulls)
-        # An objective below the rounding of the target's own length cannot be told from zero.
-        return gaps <= tol * (residuals / 2 + penalties) + np.finfo(codes.dtype).eps * energies
+def _is_closed(
+    gram: Array,
+    correlations: Array,
+    energies: Array,
+    lam: float,
+    tol: float,
+    codes: Array,
+    pulls: Array,
+    move: Array | None = None,
+) -> Array:
+    """Whether each duality gap is, in a form with no large terms that cancel, so that it holds in float32.
+
+    ``pulls`` are the atoms' correlations with the residual of ``codes + move``. That residual is the dual
+    point, once it is scaled until no pull exceeds lam.
+    """
+    scale = lam / np.maximum(np.abs(pulls).max(axis=1), lam, dtype=np.float64)
+    residuals = np.maximum(energies - np.vecdot(codes if move is None else codes + move, correlations + pulls), 0)
+    penalties = lam * np.abs(codes).sum(axis=1)
+    gaps = penalties - scale * np.vecdot(codes, pulls) + (1 - scale) ** 2 * residuals / 2
+    if move is not None:
+        gaps += np.vecdot(move @ gram, move) / 2 + (1 - scale) * np.vecdot(move, pulls)
+    # An objective below the rounding of the target's own length cannot be told from zero.
+    return gaps <= tol * (residuals / 2 + penalties) + np.finfo(correlations.dtype).eps * energies
 
 
 def _split(state: Array, threshold: float) -> tuple[Array, Array]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lplc.solvers.arrays import Array
+from lplc.solvers.compiled import compiled, dot
 
 _MOST_STEPS = 500
 
@@ -13,27 +14,58 @@ def solve_with_diagonals(inverse: Array, diagonals: Array, right_sides: Array, *
     ``inverse`` is that of the positive definite M, and each system must be positive definite too.
     Conjugate gradients, preconditioned by M, run on all rows at once with one matrix product a step. A row
     is done when its residual, in the norm of ``inverse``, is at most ``tol`` of that of its right side.
+
+    They start from the solution for M alone. Only that is ill-conditioned, so the steps can take the
+    precision of ``diagonals``, and then end at its rounding if ``tol`` is finer.
     """
-    solutions = np.zeros_like(right_sides)
-    rows, residuals = np.arange(len(solutions)), right_sides
+    solutions = right_sides @ inverse
+    goals = max(tol, 10 * float(np.finfo(diagonals.dtype).eps)) ** 2 * np.vecdot(solutions, right_sides)
+    # Scaled like this, the steps see numbers near 1 whatever the lengths of the samples and the weights.
+    unit, scales = float(inverse.diagonal().max()), np.abs(solutions).max(axis=1, keepdims=True)
+    scales[scales == 0] = 1
+    inverse, diagonals = (inverse / unit).astype(diagonals.dtype), diagonals * unit
+    residuals = -diagonals * (solutions / scales).astype(diagonals.dtype)
+    corrections = _conjugate_gradients(inverse, diagonals, residuals, goals * unit / scales[:, 0] ** 2)
+    return solutions + scales * corrections
+
+
+def _conjugate_gradients(inverse: Array, diagonals: Array, residuals: Array, goals: Array) -> Array:
     # M times each search direction follows the direction's own recurrence, so M itself is never needed.
-    searches, images = residuals @ inverse, residuals
-    sizes = np.vecdot(residuals, searches)
-    goals = tol**2 * sizes
+    solutions, searches, images = np.zeros((3, *residuals.shape), residuals.dtype)
+    rows, sizes = np.arange(len(residuals)), np.full(len(residuals), np.inf)
     for _ in range(_MOST_STEPS):
-        going = sizes > goals[rows]
-        if not going.any():
+        going = _step(residuals[rows] @ inverse, rows, diagonals, goals, sizes, residuals, searches, images, solutions)
+        if len(rows := rows[going]) == 0:
             return solutions
-        if not going.all():
-            rows, residuals, searches, images, sizes, diagonals = (
-                array[going] for array in (rows, residuals, searches, images, sizes, diagonals)
-            )
-        products = images + diagonals * searches
-        lengths = (sizes / np.vecdot(searches, products))[:, None]
-        solutions[rows] += lengths * searches
-        residuals = residuals - lengths * products
-        preconditioned = residuals @ inverse
-        sizes, previous_sizes = np.vecdot(residuals, preconditioned), sizes
-        ratios = (sizes / previous_sizes)[:, None]
-        searches, images = preconditioned + ratios * searches, residuals + ratios * images
     raise ValueError("the systems are too ill-conditioned: raise the ridge weight, or scale the samples to unit norm")
+
+
+@compiled
+def _step(
+    preconditioned: Array,
+    rows: Array,
+    diagonals: Array,
+    goals: Array,
+    sizes: Array,
+    residuals: Array,
+    searches: Array,
+    images: Array,
+    solutions: Array,
+) -> Array:
+    """In place, for those of the given rows that have not reached their goal. Returns which these are."""
+    going, product = np.zeros(len(rows), np.bool_), np.empty_like(residuals[0])
+    for place, row in enumerate(rows):
+        residual, search, image, solution = residuals[row], searches[row], images[row], solutions[row]
+        size = dot(residual, preconditioned[place], len(residual))
+        if size <= goals[row]:
+            continue
+        going[place], ratio, sizes[row] = True, product.dtype.type(size / sizes[row]), size
+        for k in range(len(residual)):
+            search[k] = preconditioned[place, k] + ratio * search[k]
+            image[k] = residual[k] + ratio * image[k]
+            product[k] = image[k] + diagonals[row, k] * search[k]
+        length = size / dot(search, product, len(search))
+        for k in range(len(residual)):
+            solution[k] += length * search[k]
+            residual[k] -= length * product[k]
+    return going

@@ -1,6 +1,7 @@
 """What every registered method must do. A new method is tested here unasked."""
 
 import re
+import tracemalloc
 import warnings
 from copy import deepcopy
 from functools import cache
@@ -120,12 +121,14 @@ def test_renaming_the_classes_changes_nothing(name, digits, fitted, classes):
 def test_each_parameter_changes_something(name, parameter, digits, fitted):
     # A start from principal directions draws nothing while a class has enough of them.
     fixed = {"init": "samples"} if parameter == "random_state" and "init" in METHODS[name].domains else {}
+    # A sparse code is exact at any tolerance.
+    fixed |= {"lam": 1e-5} if (name, parameter) == ("src", "tol") else {}
     default = scores(make(name, **fixed), digits) if fixed else fitted(name).decision_function(digits.X_test)
     for value in other_values(name, parameter):
         changed = scores(make(name, **fixed, **{parameter: value}), digits)
         assert np.abs(changed - default).max() > 1e-9
         if parameter in METHODS[name].query_params:
-            not_refitted = deepcopy(fitted(name)).set_params(**{parameter: value})
+            not_refitted = deepcopy(fitted(name)).set_params(**fixed, **{parameter: value})
             assert_allclose(not_refitted.decision_function(digits.X_test), changed, rtol=1e-9, atol=1e-11)
 
 
@@ -161,6 +164,28 @@ def test_a_wrong_value_names_its_parameter(name, digits, value):
     for parameter in METHODS[name].domains:
         with pytest.raises(ValueError, match=f"^{parameter} must be"):
             make(name, **{parameter: value}).fit(digits.X, digits.y)
+
+
+def test_whole_numbers_score_as_their_floats(name, digits, fitted):
+    queries = (digits.X_test[:5] > 0.25).astype(np.uint8)
+    assert_array_equal(fitted(name).decision_function(queries), fitted(name).decision_function(queries.astype(float)))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.uint8])
+def test_predicting_more_queries_takes_memory_only_for_their_labels(name, dtype, digits, fitted, monkeypatch):
+    def peak(copies):
+        queries = np.tile(digits.X_test[:16] > 0.25, (copies, 1)).astype(dtype)
+        tracemalloc.start()
+        try:
+            fitted(name).predict(queries)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    monkeypatch.setattr(base, "_BATCH", 32)
+    fitted(name).predict(digits.X_test[:2])
+    # A copy of the further queries, as floats, would be four times this.
+    assert peak(20) - peak(4) < 16 * 16 * 128
 
 
 def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):

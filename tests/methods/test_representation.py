@@ -51,6 +51,13 @@ def test_wdsrc_equals_the_closed_form_13(train, ordered, lam, gamma):
         assert_allclose(-scores, residuals(query, code, X, y), atol=1e-12)
 
 
+@pytest.mark.parametrize(("lam", "scale"), [(1e-4, 1), (1e-2, 1), (3.0, 1), (1e22, 1e12), (1e-26, 1e-12)])
+def test_wdsrc_steps_in_float32_lose_nothing_that_a_decision_needs(train, digits, lam, scale):
+    model, queries = WDSRC(lam=lam, gamma=1e-4).fit(scale * train[0], train[1]), scale * digits.X_test
+    exact, quick = model.transform(queries), model.set_params(dtype="float32").transform(queries)
+    assert 0 < np.abs(quick - exact).max() < 3e-4 * np.abs(exact).max()
+
+
 def pair_term(code, X, y, pairs):
     shares = parts(code, X, y)
     return sum(np.sum((shares[i] + shares[j]) ** 2) for i, j in pairs)

@@ -8,7 +8,8 @@ from sklearn.linear_model import LassoLars, orthogonal_mp
 from sklearn.preprocessing import normalize
 
 from lplc.solvers import lasso, omp
-from lplc.solvers.ksvd import ksvd
+from lplc.solvers.homotopy import follow_paths
+from lplc.solvers.ksvd import ksvd, refit_atoms
 from lplc.solvers.low_rank import low_rank_atoms, shrink_singular_values
 from lplc.solvers.start import principal_atoms
 
@@ -23,6 +24,15 @@ def targets(digits):
     return digits.X_test[:12]
 
 
+@pytest.fixture(params=["paths", "splitting", "as chosen"])
+def route(request, monkeypatch):
+    if request.param == "paths":
+        monkeypatch.setattr(lasso, "_PATH_PER_DIGIT", 1e6)
+        monkeypatch.delattr(lasso, "_Splitting")
+    elif request.param == "splitting":
+        monkeypatch.setattr(lasso, "_PATH_PER_DIGIT", 0)
+
+
 def exact_lasso(targets, atoms, lam):
     # The path ends within 1e-7 of alpha, so the problem is scaled up until that does not matter.
     peer = LassoLars(alpha=1e6 * lam / atoms.shape[1], fit_intercept=False, fit_path=False)
@@ -34,7 +44,7 @@ def costs(targets, codes, atoms, lam):
 
 
 @pytest.mark.parametrize("lam", [1e-3, 0.1])
-def test_the_lasso_equals_scikit_learns(targets, atoms, lam):
+def test_the_lasso_equals_scikit_learns(route, targets, atoms, lam):
     expected = exact_lasso(targets, atoms, lam)
     assert 1 < np.count_nonzero(expected) / len(targets) < len(atoms)
     assert_allclose(lasso.lasso_codes(targets, atoms, lam, tol=1e-10), expected, atol=1e-6)
@@ -42,14 +52,14 @@ def test_the_lasso_equals_scikit_learns(targets, atoms, lam):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize(("lam", "tol"), [(1e-4, 1e-2), (1e-3, 1e-3), (0.1, 1e-4)])
-def test_the_lasso_is_within_its_tolerance_of_the_optimum(targets, atoms, lam, tol, dtype):
+def test_the_lasso_is_within_its_tolerance_of_the_optimum(route, targets, atoms, lam, tol, dtype):
     codes = lasso.lasso_codes(targets, atoms.astype(dtype), lam, tol=tol)
     assert codes.dtype == dtype
     least = costs(targets, exact_lasso(targets, atoms, lam), atoms, lam)
     assert np.all(costs(targets, codes, atoms, lam) <= least * (1 + 1.01 * tol) + np.finfo(dtype).eps)
 
 
-def test_the_lasso_takes_targets_of_any_length(targets, atoms):
+def test_the_lasso_takes_targets_of_any_length(route, targets, atoms):
     targets = targets[:4] * [[0], [0.01], [1], [300]]
     codes = lasso.lasso_codes(targets, atoms, 0.1, tol=1e-6)
     assert_array_equal(codes[:2], 0)
@@ -58,7 +68,7 @@ def test_the_lasso_takes_targets_of_any_length(targets, atoms):
     )
 
 
-def test_the_lasso_converges_on_nearly_equal_atoms(targets):
+def test_the_lasso_converges_on_nearly_equal_atoms(route, targets):
     atoms = normalize(targets[0] + 0.002 * np.random.RandomState(0).randn(8, 64))
     least = costs(targets, exact_lasso(targets, atoms, 1e-4), atoms, 1e-4)
     assert np.all(costs(targets, lasso.lasso_codes(targets, atoms, 1e-4, tol=1e-4), atoms, 1e-4) <= 1.0001 * least)
@@ -66,6 +76,7 @@ def test_the_lasso_converges_on_nearly_equal_atoms(targets):
 
 def test_the_lasso_says_when_it_gives_up(targets, atoms, monkeypatch):
     monkeypatch.setattr(lasso, "_CHECKS_PER_RHO", 1)
+    monkeypatch.setattr(lasso, "_PATH_PER_DIGIT", 0)
     with pytest.warns(ConvergenceWarning, match="did not converge"):
         lasso.lasso_codes(targets, atoms, 1e-3, tol=1e-10)
 
@@ -91,14 +102,52 @@ def test_the_pursuit_takes_no_dependent_atom(targets):
     assert_allclose(codes @ atoms, targets @ np.linalg.pinv(atoms, rcond=1e-10) @ atoms, atol=1e-9)
 
 
-def test_batches_change_no_code(targets, atoms, monkeypatch):
-    def codes():
-        return [lasso.lasso_codes(targets, atoms, 0.01, tol=1e-3), omp.omp_codes(targets, atoms, 9)]
+def test_a_code_does_not_depend_on_the_other_targets(route, targets, atoms, monkeypatch):
+    def codes(targets):
+        return np.hstack([lasso.lasso_codes(targets, atoms, 0.01, tol=1e-3), omp.omp_codes(targets, atoms, 9)])
 
-    whole = codes()
+    whole = codes(targets)
+    assert_allclose(np.vstack([codes(target[None]) for target in targets]), whole, atol=1e-10)
     monkeypatch.setattr(lasso, "_BATCH_ENTRIES", 200)
-    monkeypatch.setattr(omp, "_BATCH_BYTES", 1)
-    assert_allclose(codes(), whole, atol=1e-10)
+    assert_allclose(codes(targets), whole, atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_lasso_is_optimal_among_ties_copies_and_zero_atoms(seed):
+    rng = np.random.RandomState(seed)
+    # Small whole numbers make many pulls meet the level at once.
+    atoms, targets = rng.randint(-1, 2, (20, 3 + seed)).astype(float), rng.randint(-2, 3, (30, 3 + seed))
+    atoms = np.vstack([atoms, atoms[:3], -atoms[3:6], 0 * atoms[:1], (atoms[6] + atoms[7]) / 2])
+    codes = lasso.lasso_codes(targets, atoms, 0.05, tol=1e-12)
+    pulls = (targets - codes @ atoms) @ atoms.T
+    assert np.abs(pulls).max() < 0.05 + 1e-6
+    assert_allclose(pulls[codes != 0], 0.05 * np.sign(codes[codes != 0]), atol=1e-6)
+
+
+def test_a_path_is_given_up_when_it_needs_too_many_atoms(targets, atoms):
+    gram, correlations, _ = lasso.products(targets, atoms)
+    # scikit-learn leaves rounding where an atom has left the code.
+    sizes = np.count_nonzero(np.abs(exact_lasso(targets, atoms, 0.01)) > 1e-12, axis=1)
+    assert sizes.min() > 5
+    assert not follow_paths(gram, correlations.copy(), 0.01, 5)[1].any()
+    codes, reached = follow_paths(gram, correlations.copy(), 0.01, len(atoms))
+    assert reached.all()
+    assert_array_equal(np.count_nonzero(codes, axis=1), sizes)
+
+
+def test_the_refit_is_one_power_step_for_each_atom(targets, atoms):
+    atoms, codes = atoms.copy(), omp.omp_codes(targets, atoms, 9)
+    expected_atoms, expected_codes = atoms.copy(), codes.copy()
+    for k in np.flatnonzero(codes.any(axis=0)):
+        users = expected_codes[:, k] != 0
+        weights, expected_codes[users, k] = expected_codes[users, k], 0
+        rest = (targets - expected_codes @ expected_atoms)[users]
+        expected_atoms[k] = normalize([weights @ rest])
+        expected_codes[users, k] = rest @ expected_atoms[k]
+    residuals = refit_atoms(targets, atoms, codes)
+    assert_allclose(atoms, expected_atoms, atol=1e-10)
+    assert_allclose(codes, expected_codes, atol=1e-10)
+    assert_allclose(residuals, targets - codes @ atoms, atol=1e-12)
 
 
 def test_ksvd_gives_an_unused_atom_the_worst_sample():

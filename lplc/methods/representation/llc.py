@@ -1,25 +1,41 @@
 """Locality-constrained linear coding, as a classifier."""
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.representation.base import RepresentationClassifier
-from lplc.solvers.arrays import Array, batches, squared_norms
+from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.compiled import compiled
 from lplc.solvers.residuals import class_residuals, class_sums
 
-_BATCH_ENTRIES = 2**20
+_SMALLEST_ENERGY = float(np.finfo(np.float32).tiny)
 
 
-def affine_weights(gram: Array, correlations: Array, energies: Array, nearest: Array, lam: float) -> Array:
-    """Each query's weights on its ``nearest`` atoms, (n_queries, n_neighbors). They sum to 1."""
-    near = np.take_along_axis(correlations, nearest, axis=1) - energies[:, None] / 2
-    spreads = gram[nearest[:, :, None], nearest[:, None, :]] - near[:, :, None] - near[:, None, :]
+def affine_weights(gram: Array, nearest: Array, correlations: Array, energy: float, lam: float) -> Array:
+    """A query's weights on its ``nearest`` atoms, with which it has these correlations. They sum to 1."""
+    spread = _spread(gram, nearest, correlations - energy / 2, energy, lam)
+    _, weights, failed = dposv(spread.T, np.ones(len(nearest)), lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the neighbours' system is singular")
+    return weights / weights.sum()
+
+
+@compiled
+def _spread(gram: Array, nearest: Array, offsets: Array, energy: float, lam: float) -> Array:
+    """The upper triangle of the Gram matrix of the neighbours less the query, with the ridge."""
+    size = len(nearest)
+    spread, trace, longest = np.empty((size, size)), 0.0, 0.0
+    for i in range(size):
+        row, products = spread[i], gram[nearest[i]]
+        for j in range(i, size):
+            row[j] = products[nearest[j]] - offsets[i] - offsets[j]
+        trace, longest = trace + row[i], max(longest, products[nearest[i]])
     # Where all neighbours equal the query, only rounding is left, and the floor shares the weight evenly.
-    floors = 1e-12 * np.maximum(energies + gram.diagonal()[nearest].max(axis=1), np.finfo(np.float32).tiny)
-    diagonals = np.einsum("ijj->ij", spreads)
-    diagonals += np.maximum(lam * diagonals.sum(axis=1), floors)[:, None]
-    weights = np.linalg.solve(spreads, np.ones(nearest.shape[1]))
-    return weights / weights.sum(axis=1, keepdims=True)
+    floor = 1e-12 * max(energy + longest, _SMALLEST_ENERGY)
+    for i in range(size):
+        spread[i, i] += max(lam * trace, floor)
+    return spread
 
 
 @estimator
@@ -63,14 +79,13 @@ class LLC(RepresentationClassifier):
         queries = queries.astype(np.float64, copy=False)
         correlations, energies = queries @ self.atoms_.T, squared_norms(queries)
         nearest = np.argsort(squared_norms(self.atoms_) - 2 * correlations, axis=1, kind="stable")
-        nearest = nearest[:, : int(self.n_neighbors)]
+        nearest = np.sort(nearest[:, : int(self.n_neighbors)])
         # Only the products among those samples that are some query's neighbour are needed.
         used, positions = np.unique(nearest, return_inverse=True)
         gram, positions = self.atoms_[used] @ self.atoms_[used].T, positions.reshape(nearest.shape)
         codes = np.zeros_like(correlations)
-        for rows in batches(len(queries), nearest.shape[1] ** 2, _BATCH_ENTRIES):
-            weights = affine_weights(gram, correlations[rows][:, used], energies[rows], positions[rows], self.lam)
-            np.put_along_axis(codes[rows], nearest[rows], weights, axis=1)
+        for row, (own, places) in enumerate(zip(nearest, positions, strict=True)):
+            codes[row, own] = affine_weights(gram, places, correlations[row, own], energies[row], float(self.lam))
         return codes
 
     def _scores(self, queries: Array) -> Array:

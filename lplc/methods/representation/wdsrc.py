@@ -1,10 +1,12 @@
 """Weighted discriminative representation. Equation numbers are those of the paper's appendix."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, parameter
 from lplc.methods.representation.base import RepresentationClassifier
-from lplc.solvers.arrays import Array, directions, squared_norms
+from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.residuals import residuals_from
 from lplc.solvers.ridge import invert_positive, shifted
 from lplc.solvers.weighted_ridge import solve_with_diagonals
 
@@ -13,11 +15,14 @@ from lplc.solvers.weighted_ridge import solve_with_diagonals
 _TYPICAL_SQUARED_WEIGHT = 0.4
 
 
-def squared_weights(queries: Array, samples: Array) -> Array:
-    """The diagonal of W'W for each query, (n_queries, n_samples)."""
-    queries, samples = directions(queries), directions(samples)
-    squared_distances = squared_norms(queries)[:, None] + squared_norms(samples) - 2 * queries @ samples.T
-    distances = np.sqrt(np.maximum(squared_distances, 0))
+def squared_weights(correlations: Array, query_energies: Array, sample_energies: Array, dtype: DTypeLike) -> Array:
+    """The diagonal of W'W for each query, (n_queries, n_samples), from the distances at unit norm."""
+    query_lengths, sample_lengths = np.sqrt(query_energies)[:, None], np.sqrt(sample_energies)
+    squares = correlations * (-2 / np.where(query_lengths > 0, query_lengths, 1))
+    squares /= np.where(sample_lengths > 0, sample_lengths, 1)
+    squares += np.sign(query_lengths)
+    squares += np.sign(sample_lengths)
+    distances = np.sqrt(np.maximum(squares.astype(dtype, copy=False), 0))
     return np.exp(2 * (distances - distances.max(axis=1, keepdims=True)))
 
 
@@ -38,7 +43,9 @@ class WDSRC(RepresentationClassifier):
         The weight of the term that decorrelates the classes' parts.
     tol
         The closed form (13) is a system for each query. All are solved together by conjugate gradients,
-        to this relative residual.
+        to this relative residual, or to 1e-6 in float32.
+    dtype
+        The precision of those steps. ``auto`` is that of the queries. The start is always float64.
 
     Attributes
     ----------
@@ -61,13 +68,24 @@ class WDSRC(RepresentationClassifier):
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, 1))
     gamma: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-6, 0))
     tol: float = parameter(1e-10, POSITIVE, query=True)
+    dtype: DTypeLike = parameter("auto", PRECISION, query=True)
 
     def _prepare(self) -> None:
         matrix = self._gram(1 + 2 * self.gamma, within=2 * self.gamma * (len(self._columns) - 2))
         self._lam = float(self.lam)
         self._inverse = invert_positive(shifted(matrix, self._lam * _TYPICAL_SQUARED_WEIGHT))
 
-    def _codes(self, queries: Array) -> Array:
+    def _solved(self, queries: Array) -> tuple[Array, Array, Array]:
+        """The queries' squared lengths, their correlations with the samples, and their codes."""
+        dtype = queries.dtype if self.dtype == "auto" else self.dtype
         queries = queries.astype(np.float64, copy=False)
-        diagonals = self._lam * (squared_weights(queries, self.atoms_) - _TYPICAL_SQUARED_WEIGHT)
-        return solve_with_diagonals(self._inverse, diagonals, queries @ self.atoms_.T, tol=self.tol)
+        energies, correlations = squared_norms(queries), queries @ self.atoms_.T
+        weights = squared_weights(correlations, energies, squared_norms(self.atoms_), dtype)
+        diagonals = self._lam * (weights - _TYPICAL_SQUARED_WEIGHT)
+        return energies, correlations, solve_with_diagonals(self._inverse, diagonals, correlations, tol=self.tol)
+
+    def _codes(self, queries: Array) -> Array:
+        return self._solved(queries)[-1]
+
+    def _scores(self, queries: Array) -> Array:
+        return -residuals_from(*self._solved(queries), self.atoms_, self._columns)

@@ -1,0 +1,131 @@
+"""The exact lasso, by following its solution as the weight falls (Osborne, Presnell and Turlach, 2000).
+
+At a weight ``level``, the residual's pull on each atom in use is ``level`` times the sign of its coefficient,
+and no other pull is larger. While those atoms stay the same, the code moves along a straight line. The line
+bends where another atom's pull reaches the level, or a coefficient reaches zero. A Cholesky factor of the
+used atoms' Gram matrix follows each bend, so a code with s entries costs about ``s^2 n_atoms``.
+"""
+
+import numpy as np
+
+from lplc.solvers.arrays import Array
+from lplc.solvers.compiled import add_rows, compiled, dot, helper
+
+# An atom with less than this share of its squared length outside the span of those in use adds nothing.
+_LEAST_PIVOT = 1e-12
+# A path that has taken this many atoms shows where it is going: their number grows about as this power of 1/level.
+_TELLING_SIZE, _GROWTH = 16, 0.6
+# Ties can make a path go round in circles. One that does not has far fewer bends for each atom.
+_MOST_BENDS_PER_ATOM = 10
+
+
+@compiled
+def follow_paths(gram: Array, pulls: Array, lam: float, most_atoms: int) -> tuple[Array, Array]:
+    """The codes, and whether each reached ``lam``. All arrays are float64.
+
+    ``pulls`` starts as the targets' correlations with the atoms, and for those codes ends as their residuals'.
+    A path is given up once it has, or heads for, more than ``most_atoms`` entries.
+    """
+    codes, reached = np.zeros_like(pulls), np.zeros(len(pulls), dtype=np.bool_)
+    factor = np.eye(min(most_atoms, len(gram)) + 1)
+    for row in range(len(pulls)):
+        reached[row] = _follow(gram, pulls[row], lam, most_atoms, codes[row], factor)
+    return codes, reached
+
+
+@helper
+def _follow(gram: Array, correlations: Array, lam: float, most_atoms: int, code: Array, factor: Array) -> bool:
+    pulls, slopes, free = correlations.copy(), np.empty_like(correlations), np.ones(len(gram), dtype=np.bool_)
+    # For the `size` atoms in use: their numbers, their signs, the signs solved by the factor, and the line's direction.
+    used, (signs, halfway, direction) = np.empty(len(factor), dtype=np.intp), np.empty((3, len(factor)))
+    size, level = 0, max(np.abs(pulls).max(), lam)
+    for _ in range(_MOST_BENDS_PER_ATOM * len(gram) + 1):
+        _solve_backward(factor, halfway, direction, size)
+        slopes[:] = 0
+        add_rows(slopes, direction, gram, used, size)
+
+        fall, joining = _first_to_join(pulls, slopes, free, level, level - lam)
+        leaving = -1
+        for j in range(size):
+            if signs[j] * direction[j] < 0 and abs(code[used[j]]) < fall * abs(direction[j]):
+                fall, leaving = abs(code[used[j]] / direction[j]), j
+        level -= fall
+        for j in range(size):
+            code[used[j]] += fall * direction[j]
+        for k in range(len(pulls)):
+            pulls[k] -= fall * slopes[k]
+
+        if leaving >= 0:
+            code[used[leaving]], size = 0, size - 1
+            _remove(factor, used, signs, halfway, leaving, size)
+            free[:] = True
+            for j in range(size):
+                free[used[j]] = False
+        elif joining < 0:
+            # Anew, so that no rounding along the path can hide from the duality gap.
+            for j in range(size):
+                direction[j] = -code[used[j]]
+            add_rows(correlations, direction, gram, used, size)
+            return True
+        elif most_atoms < len(gram) and size * (level / lam) ** (_GROWTH * (size >= _TELLING_SIZE)) >= most_atoms:
+            break
+        else:
+            used[size], signs[size], free[joining] = joining, np.sign(pulls[joining]), False
+            size += _append(factor, gram[joining], used, signs, halfway, size)
+    return False
+
+
+@helper
+def _first_to_join(pulls: Array, slopes: Array, free: Array, level: float, fall: float) -> tuple[float, int]:
+    """How far the level falls until it meets a free atom's pull, and that atom; or the given ``fall`` and -1."""
+    first = -1
+    for k in range(len(pulls)):
+        if abs(pulls[k] - fall * slopes[k]) > level - fall and free[k]:
+            sign = 1.0 if pulls[k] > fall * slopes[k] else -1.0
+            closing = 1 - sign * slopes[k]
+            # A pull that falls as fast as the level, as that on a copy of a used atom does, never meets it.
+            if closing > _LEAST_PIVOT:
+                fall, first = min(fall, max(level - sign * pulls[k], 0.0) / closing), k
+    return fall, first
+
+
+@helper
+def _solve_backward(factor: Array, right_side: Array, solution: Array, size: int) -> None:
+    for j in range(size):
+        solution[j] = right_side[j]
+    for j in range(size - 1, -1, -1):
+        row = factor[j]
+        solution[j] = value = solution[j] / row[j]
+        for i in range(j):
+            solution[i] -= value * row[i]
+
+
+@helper
+def _append(factor: Array, products: Array, used: Array, signs: Array, halfway: Array, size: int) -> int:
+    """Give the factor a row for the atom ``used[size]``, which has these products. Returns 0 if it is dependent."""
+    row = factor[size]
+    for j in range(size):
+        row[j] = (products[used[j]] - dot(factor[j], row, j)) / factor[j, j]
+    pivot = products[used[size]] - dot(row, row, size)
+    if not pivot > _LEAST_PIVOT * products[used[size]]:
+        return 0
+    row[size] = np.sqrt(pivot)
+    halfway[size] = (signs[size] - dot(row, halfway, size)) / row[size]
+    return 1
+
+
+@helper
+def _remove(factor: Array, used: Array, signs: Array, halfway: Array, place: int, size: int) -> None:
+    """Take out one atom, which leaves ``size``. The later rows move up, and rotations make them a triangle again."""
+    for j in range(place, size):
+        used[j], signs[j] = used[j + 1], signs[j + 1]
+        for i in range(j + 2):
+            factor[j, i] = factor[j + 1, i]
+    for j in range(place, size):
+        length = np.sqrt(factor[j, j] ** 2 + factor[j, j + 1] ** 2)
+        cosine, sine = factor[j, j] / length, factor[j, j + 1] / length
+        for i in range(j, size):
+            left, right = factor[i, j], factor[i, j + 1]
+            factor[i, j], factor[i, j + 1] = cosine * left + sine * right, cosine * right - sine * left
+        left, right = halfway[j], halfway[j + 1]
+        halfway[j], halfway[j + 1] = cosine * left + sine * right, cosine * right - sine * left
