@@ -8,11 +8,12 @@ features:
   - unit_norm
 protocol: {train_per_class: 10, splits: 10, seed: 0, second_metric: balanced_accuracy}
 published_in: Table 5 of Song et al., Applied Sciences 11(16), 7701, 2021
+times_published_in: Table 7 of Song et al., 2021, for MATLAB R2019b on an Intel i7-7700 at 3.6 GHz with 12 GB of RAM
 methods:
   lplc-hdl:
     params: &tuned {atoms_per_class: 9, shared_atoms: 100, lambda: 1e4, gamma: 3, eta: 10}
     chosen: split-0
-    paper: {mean: 65.3, std: 0.38}
+    paper: {mean: 65.3, std: 0.38, seconds_per_iteration: 22.19, seconds_per_test_sample: 3.80e-3}
     bounds: [64.3, 68.5]
   lplc-hdl-normalized:
     method: lplc-hdl
@@ -66,17 +67,17 @@ methods:
   d-ksvd:
     params: {atoms_per_class: 10, beta: 1e-2, n_nonzero_coefs: 90}
     chosen: split-0
-    paper: {mean: 59.5, std: 0.87}
+    paper: {mean: 59.5, std: 0.87, seconds_per_iteration: 303.4, seconds_per_test_sample: 2.89e-3}
     bounds: [66, 68.5]
   fddl:
     params: {atoms_per_class: 10, lam1: 1e-3, lam2: 0.1, gamma: 1e-2, w: 0.3}
     chosen: split-0
-    paper: {mean: 63.6, std: 0.59}
+    paper: {mean: 63.6, std: 0.59, seconds_per_iteration: 3537.0, seconds_per_test_sample: 1.59}
     bounds: [67, 69.5]
   lc-ksvd:
     params: {atoms_per_class: 10, alpha: 1e-3, n_nonzero_coefs: 90}
     chosen: split-0
-    paper: {mean: 63.1, std: 0.45}
+    paper: {mean: 63.1, std: 0.45, seconds_per_iteration: 311.2, seconds_per_test_sample: 3.12e-3}
     bounds: [66, 68.5]
   lcle-dl:
     params: {atoms_per_class: 10, alpha: 0.1, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 30}
@@ -91,7 +92,7 @@ methods:
   dl-copar:
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3e-3, eta: 1e-2, gamma: 1e-2}
     chosen: split-0
-    paper: {mean: 63.0, std: 0.57}
+    paper: {mean: 63.0, std: 0.57, seconds_per_iteration: 120.5, seconds_per_test_sample: 1.12e-1}
     bounds: [65, 67.5]
   lrsdl:
     params: {atoms_per_class: 9, shared_atoms: 100, eta: 3e-2, lam1: 1e-2, lam2: 0.1, w: 0.7}
@@ -102,7 +103,7 @@ methods:
     method: clsddl
     params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 10, beta: 1e-4, gamma: 1e-2}
     chosen: split-0
-    paper: {mean: 63.7, std: 0.48}
+    paper: {mean: 63.7, std: 0.48, seconds_per_iteration: 21.37, seconds_per_test_sample: 5.10e-3}
     bounds: [63, 65.5]
   clsddl-gc:
     method: clsddl

@@ -5,11 +5,12 @@ features:
   - unit_norm
 protocol: {train_per_class: 20, splits: 10, seed: 0}
 published_in: Table 3 of Song et al., Applied Sciences 11(16), 7701, 2021
+times_published_in: Table 7 of Song et al., 2021, for MATLAB R2019b on an Intel i7-7700 at 3.6 GHz with 12 GB of RAM
 methods:
   lplc-hdl:
     params: &tuned {atoms_per_class: 13, shared_atoms: 76, lambda: 1e3, gamma: 1e-2, eta: 10}
     chosen: split-0
-    paper: {mean: 97.25, std: 0.43}
+    paper: {mean: 97.25, std: 0.43, seconds_per_iteration: 3.62, seconds_per_test_sample: 1.50e-4}
     bounds: [95.8, 98.5]
   lplc-hdl-normalized:
     method: lplc-hdl
@@ -59,17 +60,17 @@ methods:
   d-ksvd:
     params: {atoms_per_class: 15, n_nonzero_coefs: 30, beta: 1e-4}
     chosen: split-0
-    paper: {mean: 94.3, std: 0.63}
+    paper: {mean: 94.3, std: 0.63, seconds_per_iteration: 46.7, seconds_per_test_sample: 3.36e-4}
     bounds: [93.2, 95.2]
   fddl:
     params: {atoms_per_class: 15, lam1: 1e-2, lam2: 0.1, gamma: 1e-3, w: 0.1}
     chosen: split-0
-    paper: {mean: 93.4, std: 0.76}
+    paper: {mean: 93.4, std: 0.76, seconds_per_iteration: 455.8, seconds_per_test_sample: 9.40e-2}
     bounds: [95.9, 97.9]
   lc-ksvd:
     params: {atoms_per_class: 15, n_nonzero_coefs: 90, alpha: 10}
     chosen: split-0
-    paper: {mean: 92.7, std: 0.62}
+    paper: {mean: 92.7, std: 0.62, seconds_per_iteration: 47.8, seconds_per_test_sample: 3.37e-4}
     bounds: [94.7, 96.7]
   lcle-dl:
     params: {atoms_per_class: 15, alpha: 1e-3, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 100}
@@ -79,7 +80,7 @@ methods:
   dl-copar:
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 3e-4, eta: 1e-4, gamma: 1e-3}
     chosen: split-0
-    paper: {mean: 95.8, std: 0.88}
+    paper: {mean: 95.8, std: 0.88, seconds_per_iteration: 8.54, seconds_per_test_sample: 1.01e-2}
     bounds: [95.6, 97.6]
   lrsdl:
     params: {atoms_per_class: 13, shared_atoms: 76, lam1: 1e-3, lam2: 9e-4, eta: 3, w: 1}
@@ -90,7 +91,7 @@ methods:
     method: clsddl
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 10, beta: 1e-3, gamma: 0.1, rule: local}
     chosen: split-0
-    paper: {mean: 96.05, std: 0.56}
+    paper: {mean: 96.05, std: 0.56, seconds_per_iteration: 1.26, seconds_per_test_sample: 1.53e-4}
     bounds: [95.9, 97.9]
   clsddl-gc:
     method: clsddl

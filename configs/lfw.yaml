@@ -6,12 +6,13 @@ features:
   - unit_norm
 protocol: {train_per_class: 8, splits: 10, seed: 0}
 published_in: Table 4 of Song et al., Applied Sciences 11(16), 7701, 2021
+times_published_in: Table 7 of Song et al., 2021, for MATLAB R2019b on an Intel i7-7700 at 3.6 GHz with 12 GB of RAM
 not_comparable: the paper does not state its alignment or crop, and the result depends on them
 methods:
   lplc-hdl:
     params: &tuned {atoms_per_class: 4, shared_atoms: 86, lambda: 100, gamma: 3e-2, eta: 1}
     chosen: split-0
-    paper: {mean: 42.39, std: 1.6}
+    paper: {mean: 42.39, std: 1.6, seconds_per_iteration: 3.82, seconds_per_test_sample: 6.25e-4}
     bounds: [52, 56.5]
   lplc-hdl-normalized:
     method: lplc-hdl
@@ -61,17 +62,17 @@ methods:
   d-ksvd:
     params: {atoms_per_class: 5, n_nonzero_coefs: 90, beta: 1e-4}
     chosen: split-0
-    paper: {mean: 33.2, std: 1.25}
+    paper: {mean: 33.2, std: 1.25, seconds_per_iteration: 57.3, seconds_per_test_sample: 1.70e-3}
     bounds: [42.4, 44.4]
   fddl:
     params: {atoms_per_class: 5, lam1: 1e-3, lam2: 1e-2, gamma: 1e-3, w: 1}
     chosen: split-0
-    paper: {mean: 34.8, std: 1.76}
+    paper: {mean: 34.8, std: 1.76, seconds_per_iteration: 558.3, seconds_per_test_sample: 2.90e-1}
     bounds: [56.6, 58.6]
   lc-ksvd:
     params: {atoms_per_class: 5, n_nonzero_coefs: 90, alpha: 1e-2}
     chosen: split-0
-    paper: {mean: 34.1, std: 1.32}
+    paper: {mean: 34.1, std: 1.32, seconds_per_iteration: 59.1, seconds_per_test_sample: 1.57e-3}
     bounds: [41.2, 43.2]
   lcle-dl:
     params: {atoms_per_class: 5, alpha: 1e-2, beta: 1e-3, gamma: 1e-2, n_nonzero_coefs: 400}
@@ -81,7 +82,7 @@ methods:
   dl-copar:
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 9e-3, eta: 1e-4, gamma: 1e-3}
     chosen: split-0
-    paper: {mean: 38.63, std: 1.6}
+    paper: {mean: 38.63, std: 1.6, seconds_per_iteration: 38.9, seconds_per_test_sample: 6.21e-2}
     bounds: [56.8, 58.8]
   lrsdl:
     params: {atoms_per_class: 4, shared_atoms: 86, lam1: 1e-3, lam2: 9e-4, eta: 3e-3, w: 1}
@@ -92,7 +93,7 @@ methods:
     method: clsddl
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e6, beta: 0.1, gamma: 3e-4, rule: local}
     chosen: split-0
-    paper: {mean: 41.05, std: 1.5}
+    paper: {mean: 41.05, std: 1.5, seconds_per_iteration: 1.42, seconds_per_test_sample: 9.18e-4}
     bounds: [54.3, 56.3]
   clsddl-gc:
     method: clsddl

@@ -9,6 +9,7 @@ import pytest
 
 import lplc
 from lplc.experiment.config import bundled_configs, load_config
+from lplc.experiment.published import TIMES
 from lplc.experiment.sweeps import designs_of
 from lplc.experiment.tuning import grids_of
 from lplc.features import STEPS
@@ -31,7 +32,9 @@ def deciding(config):
         name: {key: value for key, value in row.items() if key not in ("bounds", "grid", "tune")}
         for name, row in config["methods"].items()
     }
-    return {**config, "sweeps": None, "methods": rows}
+    for row in rows.values():
+        row["paper"] = {key: value for key, value in row.get("paper", {}).items() if key not in TIMES}
+    return {**config, "sweeps": None, "times_published_in": None, "methods": rows}
 
 
 @pytest.mark.parametrize("name", bundled_configs())

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from lplc.errors import InputError, unknown
 from lplc.experiment.layers import Layer, anchored, merge, with_module_folders
+from lplc.experiment.published import CITED_BY, SCORES, TIMES, figures
 from lplc.experiment.schema import BESIDE_SPLITS, Config, Row
 from lplc.experiment.sections import KeyPath, dotted, locate
 from lplc.experiment.yaml_text import MOST_BYTES, parse_yaml
@@ -180,8 +181,10 @@ def _withdraw(before: Config, after: Config, layer: Layer) -> dict[str, Any]:
     newly_searched = after.searched_rows if after.protocol.tune and not before.protocol.tune else {}
     for name, row in after.methods.items():
         old = before.methods.get(name)
-        if row.paper and (old is None or old.paper != row.paper) and "published_in" not in layer.settings:
-            changes["published_in"] = None
+        for source, keys in CITED_BY.items():
+            quoted = figures(row.paper, keys)
+            if quoted and quoted != figures(old.paper if old else None, keys) and source not in layer.settings:
+                changes[source] = None
         if old is not None:
             stated = layer.settings.get("methods", {}).get(name) or {}
             changes["methods"][name] = _withdraw_from_row(old, row, stated, moved=moved)
@@ -220,12 +223,20 @@ def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: boo
         changes = {"chosen": "given", "note": None}
     elif moved and row.chosen != "given":
         changes = {"chosen": "elsewhere"}
-    if old.method and row.method and old.method != row.method:
-        changes["paper"] = None
     changes = {key: value for key, value in changes.items() if key not in stated}
-    if old.paper and row.paper and old.paper.mean != row.paper.mean and "std" not in stated["paper"]:
-        changes["paper"] = {"std": None}
+    if stale := _stale_figures(old, row, stated.get("paper") or {}):
+        changes["paper"] = dict.fromkeys(stale) if figures(row.paper, SCORES + TIMES).keys() - stale else None
     return changes
+
+
+def _stale_figures(old: Row, row: Row, stated: dict[str, Any]) -> set[str]:
+    """The inherited keys of a row's ``paper`` that belong to another method, or to another mean."""
+    if not (old.paper and row.paper):
+        return set()
+    stale = {"std"} if old.paper.mean != row.paper.mean else set()
+    if old.method and row.method and old.method != row.method:
+        stale.update(TIMES, () if stated.keys() & SCORES else SCORES)
+    return stale - stated.keys()
 
 
 def _depth(settings: Any, key: KeyPath) -> int:

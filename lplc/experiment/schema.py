@@ -22,6 +22,7 @@ from lplc.data.table import Options
 from lplc.errors import unknown
 from lplc.experiment.own_code import LoadError
 from lplc.experiment.own_methods import OwnMethod, is_own
+from lplc.experiment.published import Published
 from lplc.experiment.sections import (
     MOST_SPLITS,
     MOST_TASKS,
@@ -148,11 +149,6 @@ class Protocol(Section):
         if self.second_metric == self.metric:
             object.__setattr__(self, "second_metric", None)
         return self
-
-
-class Published(Section):
-    mean: Percent
-    std: Percent | None = None
 
 
 def _interval(bounds: list[float]) -> list[float]:
@@ -298,6 +294,7 @@ class Config(Section):
     reference: Text | None = None
     sweeps: dict[str, Sweep] | None = None
     published_in: Text | None = None
+    times_published_in: Text | None = None
     not_comparable: Text | None = None
 
     @field_validator("name")

@@ -32,7 +32,7 @@ _CHOSEN = {
 
 def result_table(summary: pd.DataFrame, manifest: Manifest, comparisons: pd.DataFrame | None = None) -> Table:
     config, data = manifest["config"], manifest["data"]
-    published = any("paper" in row for row in config["methods"].values())
+    published = any("mean" in row.get("paper", {}) for row in config["methods"].values())
     columns = {
         "Method": list(config["methods"]),
         "Splits": [str(n_splits or "") for n_splits in summary["n_splits"]],
@@ -101,8 +101,8 @@ def _published_note(config: dict[str, Any], published: bool) -> Iterator[str]:
     if published:
         source = f" from {config['published_in']}" if "published_in" in config else " from the config"
         caveat = config.get("not_comparable")
-        context = f" These figures are context only and not comparable: {_sentence(caveat)}" if caveat else ""
-        yield f"Published: quoted{_sentence(source)}{context}"
+        context = f" These figures are context only and not comparable: {sentence(caveat)}" if caveat else ""
+        yield f"Published: quoted{sentence(source)}{context}"
 
 
 def parameter_notes(manifest: Manifest) -> Iterator[str]:
@@ -146,16 +146,19 @@ def _row_notes(summary: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
     rows: dict[str, list[str]] = {}
     for (name, row), n_splits in zip(manifest["config"]["methods"].items(), summary["n_splits"], strict=True):
         outcome = manifest["rows"].get(name, {"errors": [], "warnings": []})
-        remarks = [row["note"]] if "note" in row else []
-        if outcome["errors"]:
-            remarks.append(f"Failed on {planned - n_splits} of {counted(planned, 'split')}: {outcome['errors'][0]}")
-        # Splits can give one warning with different figures.
-        kinds = {re.sub(r"[\d.]+", "", warning): warning for warning in outcome["warnings"]}
-        remarks += [f"The method warned: {warning}" for warning in list(kinds.values())[:3]]
+        remarks = ([row["note"]] if "note" in row else []) + outcome_remarks(outcome, n_splits, planned)
         if remarks:
-            rows.setdefault(" ".join(map(_sentence, remarks)), []).append(name)
+            rows.setdefault(" ".join(map(sentence, remarks)), []).append(name)
     for text, names in rows.items():
         yield f"{'Rows' if names[1:] else 'Row'} {', '.join(names)}: {text}"
+
+
+def outcome_remarks(outcome: dict[str, Any], n_finished: int, planned: int) -> list[str]:
+    """On the errors and the warnings of one of a manifest's rows."""
+    failed = [f"Failed on {planned - n_finished} of {counted(planned, 'split')}: {text}" for text in outcome["errors"]]
+    # Splits can give one warning with different figures.
+    kinds = {re.sub(r"[\d.]+", "", warning): warning for warning in outcome["warnings"]}
+    return failed[:1] + [f"The method warned: {warning}" for warning in list(kinds.values())[:3]]
 
 
 def _copies_note(protocol: dict[str, Any], data: dict[str, Any]) -> Iterator[str]:
@@ -172,5 +175,5 @@ def _copies_note(protocol: dict[str, Any], data: dict[str, Any]) -> Iterator[str
         )
 
 
-def _sentence(text: str) -> str:
+def sentence(text: str) -> str:
     return text.rstrip() if text.rstrip().endswith((".", "!", "?")) else f"{text.rstrip()}."

@@ -7,6 +7,7 @@ import pytest
 from lplc.errors import InputError
 from lplc.experiment.config import load_config
 from lplc.experiment.layers import merge, override
+from lplc.experiment.published import TIMES
 
 BASE = """\
 name: first
@@ -191,7 +192,7 @@ def test_a_change_withdraws_the_claims_that_it_outdates(assignment, differing, c
 def test_a_changed_row_keeps_only_the_notes_and_figures_that_still_hold(change, note, paper, source):
     text = BASE.replace("    chosen:", "    note: Tuned.\n    chosen:") + "published_in: Table 2"
     config = load(text, f"methods.lplc-hdl={change}")
-    row = config.methods["lplc-hdl"].model_dump()
+    row = config.methods["lplc-hdl"].model_dump(exclude={"paper": set(TIMES)})
     assert (row["note"], row["paper"], config.published_in) == (note, paper, source)
 
 
