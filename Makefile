@@ -7,7 +7,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get --quiet=2
 INSTALL := $(APT) update && $(APT) install --no-install-recommends
 
-.PHONY: install deep programs demo test lint data check check-all benchmark peers
+.PHONY: install deep programs demo test lint data check check-all timing benchmark peers
 
 install: $(ENVIRONMENT)
 
@@ -49,6 +49,11 @@ check: $(ENVIRONMENT)
 
 check-all: deep
 	for name in $(FACES) caltech101 flowers102; do $(BIN)/lplc run configs/$$name.yaml --check || exit; done
+
+# Table 7. Leave the machine idle while it runs.
+timing: $(ENVIRONMENT)
+	$(BIN)/lplc timing configs/extended-yaleb.yaml configs/lfw.yaml configs/caltech101.yaml \
+		--methods d-ksvd,lc-ksvd,fddl,dl-copar,clsddl-lc,lplc-hdl,wdsrc --out results/reference/timing
 
 benchmark: $(ENVIRONMENT)
 	$(BIN)/python benchmarks/iteration.py

@@ -19,6 +19,8 @@ from lplc.report.markup import Table, csv, latex, markdown
 
 log = logging.getLogger(__name__)
 
+# The commands that write a manifest. Their files have the same names, so a folder belongs to one of them.
+RUN, TIMING = "run", "timing"
 _MANIFEST = "manifest.json"
 _CSVS = (
     "runs.csv",
@@ -36,26 +38,39 @@ def store_of(folder: Path) -> Store:
     return Store(folder / "records")
 
 
-def claim(folder: Path) -> None:
+def claim(folder: Path, command: str = RUN) -> None:
     """Fail now, not after the fits, if the folder cannot be written or a file in it would be lost."""
-    refuse_foreign(folder)
-    for needed in (folder, store_of(folder).folder):
+    refuse_foreign(folder, command)
+    for needed in _places(folder, command):
         with writing_to(needed, _ELSEWHERE), tempfile.TemporaryFile(dir=needed):
             pass
 
 
-def refuse_foreign(folder: Path) -> None:
+def _places(folder: Path, command: str) -> list[Path]:
+    """The folders that the command writes to. The last one holds its lock."""
+    return [folder, store_of(folder).folder] if command == RUN else [folder]
+
+
+def command_of(manifest: Manifest) -> str:
+    return manifest.get("command", RUN)
+
+
+def refuse_foreign(folder: Path, command: str = RUN) -> None:
     """The part of ``claim`` that only reads."""
     if os.path.isfile(folder):  # noqa: PTH113 (Path.is_file raises where it may not look)
         raise InputError(f"cannot write to {folder}: it is a file. {_ELSEWHERE}")
     present = [name for name in (_MANIFEST, *_CSVS, "table.md", "table.tex") if os.access(folder / name, os.F_OK)]
-    version = _format_version(folder / _MANIFEST)
-    if present and version is None:
+    manifest = _own_manifest(folder / _MANIFEST)
+    if present and manifest is None:
         raise InputError(
             f"{folder} holds {', '.join(present)} but no manifest of lplc's, so it will not overwrite them. "
             + _ELSEWHERE
         )
-    refuse_newer(folder, version or 0, FORMAT_VERSION, ", or choose another folder with --out")
+    if manifest:
+        refuse_newer(folder, manifest["format_version"], FORMAT_VERSION, ", or choose another folder with --out")
+    owner = command_of(manifest) if manifest else RUN if os.access(store_of(folder).folder, os.F_OK) else command
+    if owner != command:
+        raise InputError(f"{folder} is a folder of `lplc {owner}`, so it will not be overwritten. {_ELSEWHERE}")
 
 
 def refuse_unmarked(marks: Mapping[Path, str]) -> None:
@@ -71,10 +86,11 @@ def refuse_unmarked(marks: Mapping[Path, str]) -> None:
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[None]:
+def held(folder: Path, command: str = RUN) -> Iterator[None]:
     """A second run into the folder waits here, and then finds the first one's fits done."""
-    claim(folder)
-    lock = FileLock(store_of(folder).folder / ".lock")
+    claim(folder, command)
+    places = _places(folder, command)
+    lock = FileLock(places[-1] / ".lock")
     with writing_to(folder, _ELSEWHERE):
         try:
             lock.acquire(timeout=0)
@@ -83,21 +99,21 @@ def held(folder: Path) -> Iterator[None]:
             lock.acquire()
     try:
         with writing_to(folder, _ELSEWHERE):
-            for place in (folder, store_of(folder).folder):
+            for place in places:
                 remove_drafts(place)
         yield
     finally:
         lock.release()
 
 
-def _format_version(path: Path) -> int | None:
+def _own_manifest(path: Path) -> Manifest | None:
     try:
         manifest = json.loads(path.read_bytes())
     except (OSError, ValueError):
         return None
     match manifest:
-        case {"format_version": int(version), "versions": {"lplc": _}}:
-            return version
+        case {"format_version": int(), "versions": {"lplc": _}}:
+            return manifest
     return None
 
 

@@ -21,6 +21,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
+    n_names: int = 1  # the first so many columns are set left, and the others, which hold figures, right
 
 
 def spread(mean: float, std: float, style: str = ".2f") -> str:
@@ -38,13 +39,12 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def markdown(table: Table) -> str:
-    """The first column is set left and the others, which hold figures, right."""
     header, *rows = cells = [[markdown_text(cell) for cell in row] for row in (table.header, *table.rows)]
-    first, *others = (max(width, 3) for width in _widths(cells))
-    rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
+    widths, n = [max(width, 3) for width in _widths(cells)], table.n_names
+    rule = [*("-" * width for width in widths[:n]), *("-" * (width - 1) + ":" for width in widths[n:])]
     lines = [
-        f"| {' | '.join([name.ljust(first), *map(str.rjust, figures, others)])} |"
-        for name, *figures in (header, rule, *rows)
+        f"| {' | '.join([*map(str.ljust, row[:n], widths), *map(str.rjust, row[n:], widths[n:])])} |"
+        for row in (header, rule, *rows)
     ]
     notes = [f"- {markdown_text(note)}" for note in table.notes]
     return "\n".join([f"## {markdown_text(table.title)}", "", *lines, "", *notes]).rstrip() + "\n"
@@ -59,7 +59,7 @@ def latex(table: Table) -> str:
         rf"  \caption{{{latex_text(table.title)}}}",
         r"  \smallskip",
         *[r"  \footnotesize\setlength{\tabcolsep}{2.5pt}"] * (len(table.header) >= _MANY_COLUMNS),
-        rf"  \begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        rf"  \begin{{tabular}}{{{'l' * table.n_names}{'r' * (len(table.header) - table.n_names)}}}",
         r"    \toprule",
         header,
         r"    \midrule",
@@ -110,6 +110,8 @@ _LATEX = {
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
+    "\N{DAGGER}": r"$^\dagger$",
+    "\N{DOUBLE DAGGER}": r"$^\ddagger$",
     "\N{MINUS SIGN}": "$-$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",

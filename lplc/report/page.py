@@ -43,7 +43,7 @@ class Chapter:
 
 def chapter_of(folder: StoredFolder, galleries: list[Gallery]) -> Chapter:
     if (run := folder.run) is None:
-        return Chapter(folder.name, folder.sweeps)
+        return Chapter(folder.name, folder.sweeps, [folder.times] if folder.times else [])
     results = [verdict_table(run), *([comparison_table(run.comparisons, folder.name)] if len(run.comparisons) else [])]
     background = [parameters_table(run.manifest), provenance_table(run.manifest)]
     return Chapter(folder.name, folder.sweeps, results, _timing(run), confusion_table(run), background, galleries)

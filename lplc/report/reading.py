@@ -13,9 +13,11 @@ import pandas as pd
 from lplc.errors import InputError, refuse_newer
 from lplc.experiment.schema import BESIDE_SPLITS
 from lplc.report.comparisons import comparisons_frame
+from lplc.report.folder import TIMING, command_of
 from lplc.report.manifest import FORMAT_VERSION, Manifest
 from lplc.report.markup import Table, plain_text
 from lplc.report.sweeps import FOLDER, SWEEP_VERSION, sweep_table
+from lplc.report.timing_table import timing_table
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ class StoredFolder:
     name: str
     run: StoredRun | None
     sweeps: list[StoredSweep]
+    times: Table | None = None  # all that a folder of `lplc timing` gives
 
 
 @contextmanager
@@ -62,8 +65,12 @@ def reading(folder: Path) -> Iterator[None]:
 
 def read_folder(folder: Path) -> StoredFolder:
     with reading(folder):
+        manifest = _manifest(folder)
+        if manifest and command_of(manifest) == TIMING:
+            times = timing_table(_frame(folder / "summary.csv", ["config"]), manifest)
+            return StoredFolder(folder, TIMING, None, [], times)
         abouts = {path: json.loads(path.read_bytes()) for path in sorted((folder / FOLDER).glob("[!.]*.json"))}
-        run = _run(folder) if (folder / "manifest.json").exists() else None
+        run = _run(folder, manifest) if manifest else None
         if not (run or abouts):
             raise InputError(
                 f"{folder} is no result folder: it has neither manifest.json nor sweeps. Run a config first."
@@ -74,9 +81,15 @@ def read_folder(folder: Path) -> StoredFolder:
         return StoredFolder(folder, config["name"], run, [sweeps[path] for path in order])
 
 
-def _run(folder: Path) -> StoredRun:
-    manifest = json.loads((folder / "manifest.json").read_bytes())
+def _manifest(folder: Path) -> Manifest | None:
+    if not (path := folder / "manifest.json").exists():
+        return None
+    manifest = json.loads(path.read_bytes())
     refuse_newer(folder, manifest["format_version"], FORMAT_VERSION)
+    return manifest
+
+
+def _run(folder: Path, manifest: Manifest) -> StoredRun:
     runs, summary = _frame(folder / "runs.csv"), _frame(folder / "summary.csv")
     if list(summary["method"]) != list(manifest["config"]["methods"]):
         raise ValueError("summary.csv does not have the manifest's rows in their order")

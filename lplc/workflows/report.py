@@ -25,7 +25,7 @@ def report(paths: Sequence[str], out: str | None, *, images: bool) -> str:
     refuse_unmarked({target / name: MARK for name in FILES})
     chapters = []
     for folder in folders:
-        pictures = _galleries(folder) if images else []
+        pictures = _galleries(folder) if images and not folder.times else []
         with reading(folder.path):
             chapters.append(chapter_of(folder, pictures))
     write_files(target, report_files(chapters, ranks_table([folder.run for folder in folders if folder.run])))

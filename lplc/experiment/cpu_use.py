@@ -1,0 +1,55 @@
+"""How busy the machine was during a piece of work, and with what."""
+
+import multiprocessing
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import psutil
+from joblib.externals.loky import get_reusable_executor
+
+T = TypeVar("T")
+
+# The system counts CPU time in ticks of about 10 ms, so it says little about a shorter span.
+_LEAST_SECONDS = 0.25
+# Stolen time is what a virtual machine lost to its neighbours.
+_BUSY = ("user", "nice", "system", "irq", "softirq", "steal")
+
+
+@dataclass(frozen=True)
+class CpuUse:
+    """In cores, as a mean over the span."""
+
+    own: float  # this process, and those that it started
+    others: float
+
+
+def watched(work: Callable[[], T]) -> tuple[T, CpuUse]:
+    """The counters are read only before and after, so watching costs the work nothing."""
+    own, machine, started = _own_seconds(), _machine_seconds(), time.perf_counter()
+    result = work()
+    time.sleep(max(0.0, started + _LEAST_SECONDS - time.perf_counter()))
+    span, machine, own = time.perf_counter() - started, _machine_seconds() - machine, _own_seconds() - own
+    return result, CpuUse(max(0.0, own) / span, max(0.0, machine - own) / span)
+
+
+def end_workers() -> None:
+    """joblib keeps its workers after their last call. They hold memory, and wake to exit some minutes later."""
+    if multiprocessing.active_children():
+        get_reusable_executor(reuse=True).shutdown(wait=True)
+
+
+def _machine_seconds() -> float:
+    times = psutil.cpu_times()
+    return sum(getattr(times, kind, 0.0) for kind in _BUSY)
+
+
+def _own_seconds() -> float:
+    total, this = 0.0, psutil.Process()
+    for process in (this, *this.children(recursive=True)):
+        with suppress(psutil.Error):  # it ended meanwhile
+            times = process.cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
+    return total

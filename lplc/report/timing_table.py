@@ -1,0 +1,128 @@
+"""The table of ``lplc timing``. It reads only ``summary.csv`` and the manifest, so it can be rebuilt from a folder."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lplc.errors import counted
+from lplc.experiment.published import TIMES
+from lplc.report.manifest import Manifest
+from lplc.report.markup import Table
+from lplc.report.table import outcome_remarks, sentence
+
+_WHOLE_FIT, _DISTURBED = "\N{DAGGER}", "\N{DOUBLE DAGGER}"
+_MEASURED = ["Iterations", "Train", "Test"]
+_PUBLISHED = ["Published train", "Published test"]
+# A row that uses so many cores more than it has threads does work in parallel by itself.
+_SPARE_CORES = 0.5
+
+# The rows of summary.csv, by config and method.
+Lines = Mapping[tuple[str, str], Any]
+
+
+def timing_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
+    lines = {(line["config"], line["method"]): line for line in summary.to_dict("records")}
+    quoting = summary.dropna(how="all", subset=[f"paper_{key}" for key in TIMES])["config"].tolist()
+    configs = [about["config"] for about in manifest["configs"]]
+    header = ["Config", "Method", *_MEASURED, *(_PUBLISHED if quoting else [])]
+    rows = [
+        (config["name"], name, *_cells(config, name, lines))[: len(header)]
+        for config in configs
+        for name in manifest["methods"]
+    ]
+    notes = [
+        *_method_notes(manifest),
+        *_mark_notes(rows, manifest),
+        *_published_notes(config for config in configs if config["name"] in quoting),
+        *(_data_note(about, about["config"]["name"] in quoting) for about in manifest["configs"] if about["data"]),
+        *_row_notes(lines, manifest),
+    ]
+    return Table("Seconds per training iteration and per test sample", header, rows, notes, n_names=2)
+
+
+def _cells(config: dict[str, Any], name: str, lines: Lines) -> tuple[str, ...]:
+    if name not in config["methods"]:
+        return "", "absent", "absent", "", ""
+    line = lines[config["name"], name]
+    train, test = (line[f"paper_{key}"] for key in TIMES)
+    published = (
+        "" if math.isnan(train) else np.format_float_positional(train, trim="-"),
+        "" if math.isnan(test) else np.format_float_scientific(test, min_digits=2),
+    )
+    if not line["n_splits"]:
+        word = "not run" if config["methods"][name]["quoted"] else "failed"
+        return "", word, word, *published
+    mark = "" if line["n_quiet"] else _DISTURBED
+    if math.isnan(line["seconds_per_iteration"]):
+        training = "", _three_digits(line["fit_seconds"]) + _WHOLE_FIT + mark
+    else:
+        training = f"{line['n_iter']:g}", _three_digits(line["seconds_per_iteration"]) + mark
+    return *training, f"{line['seconds_per_test_sample']:.2e}{mark}", *published
+
+
+def _three_digits(seconds: float) -> str:
+    exponent = int(f"{seconds:.2e}".partition("e")[2])
+    return f"{seconds:.{max(0, 2 - exponent)}f}"
+
+
+def _method_notes(manifest: Manifest) -> Iterator[str]:
+    yield (
+        "Train: the whole fit, its start included, divided by its iterations. Test: the time to classify the test "
+        "samples in batches, divided by their number. All are medians over the splits, with the configs' parameters "
+        "and without feature extraction."
+    )
+    libraries = sorted({f"{blas['internal_api']} {blas['version']}" for blas in manifest["blas"]})
+    software = ", ".join([f"Python {manifest['versions']['python']}", *libraries])
+    yield (
+        f"Measured one task at a time, with {counted(manifest['threads'], 'thread')}, on {manifest['cpu']} "
+        f"({manifest['system']}; {software})."
+    )
+
+
+def _mark_notes(rows: Iterable[tuple[str, ...]], manifest: Manifest) -> Iterator[str]:
+    figures = "".join(cell for row in rows for cell in row[2:])
+    if _WHOLE_FIT in figures:
+        yield f"{_WHOLE_FIT} The whole fit, since the method reports no iterations."
+    if _DISTURBED in figures:
+        yield (
+            f"{_DISTURBED} Disturbed, and not to be quoted: on every split, other processes used over "
+            f"{manifest['most_other_cores']:g} cores."
+        )
+
+
+def _published_notes(configs: Iterable[dict[str, Any]]) -> Iterator[str]:
+    names: dict[str, list[str]] = {}
+    for config in configs:
+        source = config.get("times_published_in", "the config, which names no machine")
+        names.setdefault(source, []).append(config["name"])
+    for source, own in names.items():
+        scope = f" for {', '.join(own)}" * (len(names) > 1)
+        yield f"Published{scope}: quoted from {sentence(source)} Times from another machine are context only."
+
+
+def _data_note(about: dict[str, Any], quotes: bool) -> str:
+    config, data = about["config"], about["data"]
+    caveat = config.get("not_comparable") if quotes else None
+    return (
+        f"{config['name']}: {counted(data['n_splits'], 'split')} of {data['title']}; the first has "
+        f"{data['train_samples'][0]} training and {data['test_samples'][0]} test samples in {data['classes']} classes, "
+        f"with {counted(data['n_features'], 'feature')}."
+    ) + (f" The published setting is not comparable: {sentence(caveat)}" if caveat else "")
+
+
+def _row_notes(lines: Lines, manifest: Manifest) -> Iterator[str]:
+    for about in manifest["configs"]:
+        config = about["config"]["name"]
+        for name, outcome in about["rows"].items():
+            line = lines[config, name]
+            n_splits, n_quiet = int(line["n_splits"]), int(line["n_quiet"])
+            remarks = outcome_remarks(outcome, n_splits, about["data"]["n_splits"])
+            if 0 < n_quiet < n_splits:
+                remarks.append(f"Leaves out {counted(n_splits - n_quiet, 'split')} that other processes disturbed")
+            if line["own_cores"] > manifest["threads"] + _SPARE_CORES:
+                remarks.append(f"Used up to {line['own_cores']:.1f} cores, with threads or processes of its own")
+            if remarks:
+                yield f"Row {name} of {config}: {' '.join(map(sentence, remarks))}"

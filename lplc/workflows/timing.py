@@ -1,0 +1,129 @@
+"""``lplc timing``."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lplc.errors import InputError, counted, unknown
+from lplc.experiment.config import load_config
+from lplc.experiment.datasets import load_samples
+from lplc.experiment.execution import share_cores
+from lplc.experiment.inputs import prepare, splits_of
+from lplc.experiment.layers import Layer
+from lplc.experiment.plan import plan, trials_of
+from lplc.experiment.schema import Config
+from lplc.experiment.timing import time_tasks
+from lplc.report.folder import TIMING, held, refuse_foreign, write_results
+from lplc.report.markup import markdown
+from lplc.report.timing_files import TimedConfig, timed_runs, timed_summary, timing_manifest
+from lplc.report.timing_table import timing_table
+from lplc.workflows.request import Outcome, out_folder, protocol_layers
+
+log = logging.getLogger(__name__)
+
+_SPLITS = 3
+
+
+def timing(
+    names: Sequence[str],
+    out: str | None,
+    layers: Sequence[Layer],
+    *,
+    methods: str | None,
+    splits: int | None,
+    threads: int,
+) -> Outcome:
+    configs = [_loaded(name, layers, splits) for name in names]
+    rows = _row_names(configs, methods)
+    configs = [_with_rows(config, rows) for config in configs]
+    _require_timeable(configs)
+    folder, threads = out_folder(out, Path("results", "timing")), share_cores(1, threads).threads
+    with held(folder, TIMING):
+        prepared = [_prepared(config) for config in configs]  # so that no extraction comes between two timings
+        timed = [_timed(own, threads) for own in prepared]
+        runs = timed_runs(timed)
+        summary, manifest = timed_summary(runs, timed), timing_manifest(timed, rows, threads)
+        table = timing_table(summary, manifest)
+        refuse_foreign(folder, TIMING)  # a run takes another lock, and may have come meanwhile
+        write_results(folder, manifest, {"runs.csv": runs, "summary.csv": summary}, table)
+
+    if n_disturbed := int((runs["quiet"] == 0).sum()):
+        log.warning(
+            "other processes disturbed %d of %s, as the table says. Run again when the machine is idle.",
+            n_disturbed,
+            counted(len(runs), "task"),
+        )
+    log.info("The times are in %s.", folder)
+    problems = [
+        f"{name} failed on {counted(len(row.errors), 'split')} of {own.config.name}"
+        for own in timed
+        for name, row in own.rows.items()
+        if row.errors
+    ]
+    return Outcome(markdown(table), problems)
+
+
+def _loaded(name: str, layers: Sequence[Layer], splits: int | None) -> Config:
+    """With the splits to time. Their number stays open where it takes the data to count the split files."""
+    if splits is not None and splits < 1:
+        raise InputError(f"--splits must be 1 or more, not {splits}")
+    config = load_config(name, layers)
+    protocols = [layer.settings.get("protocol") for layer in layers]
+    is_set = any(isinstance(protocol, dict) and protocol.get("splits") for protocol in protocols)
+    if splits is None and config.protocol.splits and not is_set:
+        splits = min(config.protocol.splits, _SPLITS)
+    if splits is None or config.protocol.split is not None:
+        return config
+    return load_config(name, [*layers, *protocol_layers(splits=splits)])
+
+
+def _row_names(configs: Sequence[Config], methods: str | None) -> list[str]:
+    """In the table's order: that of ``--methods``, or else that of the configs."""
+    known = dict.fromkeys(name for config in configs for name in config.methods)
+    if methods is None:
+        return list(known)
+    wanted = dict.fromkeys(filter(None, map(str.strip, methods.split(","))))
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"--methods: {unknown('row', name, known)}")
+    return list(wanted)
+
+
+def _with_rows(config: Config, names: Sequence[str]) -> Config:
+    rows = {name: config.methods[name] for name in names if name in config.methods}
+    return config.model_copy(update={"methods": rows, "reference": None})
+
+
+def _require_timeable(configs: Sequence[Config]) -> None:
+    name, count = Counter(config.name for config in configs).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} configs have the name {name}. Give each once, and each a `name` of its own.")
+    if not any(config.run_rows for config in configs):
+        raise InputError("--methods names no row that can be run")
+    for config in (config for config in configs if config.run_rows):
+        if config.protocol.tune and config.searched_rows:
+            raise InputError(
+                f"{config.name} chooses its parameters per split, so it has no one setting to time. Time the given "
+                "parameters with --set protocol.tune=null, or time the tuned.yaml that `lplc tune` writes."
+            )
+        for step in config.features:
+            step.require_packages()
+
+
+def _prepared(config: Config) -> TimedConfig:
+    if not config.run_rows:
+        return TimedConfig(config)
+    samples, cores = load_samples(config.dataset), share_cores(None, 1)
+    if config.protocol.splits is None:
+        n_splits = min(len(splits_of(config, samples, cores)), _SPLITS)
+        config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})
+    inputs = prepare(config, samples, cores)
+    return TimedConfig(config, inputs, plan(config.run_rows, trials_of(config, inputs)))
+
+
+def _timed(prepared: TimedConfig, threads: int) -> TimedConfig:
+    if prepared.inputs is None:
+        return prepared
+    return replace(prepared, rows=time_tasks(prepared.config.name, prepared.tasks, prepared.inputs.samples, threads))

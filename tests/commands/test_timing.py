@@ -1,0 +1,280 @@
+import json
+import re
+import subprocess
+from itertools import chain, repeat
+from os import getpid
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from scipy.io import savemat
+
+import lplc
+from lplc.errors import InputError
+from lplc.experiment import cpu_use, fitting, timing
+from lplc.experiment.config import load_config
+from lplc.experiment.cpu_use import CpuUse
+from lplc.experiment.layers import override
+from lplc.experiment.published import TIMES, figures
+from lplc.workers import Cores, in_workers
+
+OUT = Path("results/timing")
+QUICK = {"method": "lplc-hdl", "params": {"atoms_per_class": 2, "max_iter": 4, "tol": 0}}
+PAPER = {"seconds_per_iteration": 455.8, "seconds_per_test_sample": 1.5e-4}
+OWN = """
+from sklearn.neighbors import NearestCentroid
+
+class Mine:
+    def __init__(self, least=0):
+        self.least = least
+
+    def fit(self, X, y):
+        print("fitting", len(X))
+        if len(X) < self.least:
+            raise ValueError("too few")
+        self.mean = NearestCentroid().fit(X + 1e-3 * X.std(axis=1, keepdims=True), y)
+
+    def predict(self, X):
+        return self.mean.predict(X)
+"""
+
+
+@pytest.fixture(autouse=True)
+def machine(monkeypatch):
+    """An idle machine on which each timed call takes 2 s. ``others`` and ``seconds`` script the next attempts."""
+    state = SimpleNamespace(others=[], seconds=[], own=1.0, now=2.0)
+
+    def watched(work):
+        state.now = state.seconds.pop(0) if state.seconds else 2.0
+        return work(), CpuUse(state.own, state.others.pop(0) if state.others else 0.0)
+
+    monkeypatch.setattr(timing, "watched", watched)
+    monkeypatch.setattr(timing, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(fitting, "_timed", lambda function, *arguments: (function(*arguments), state.now))
+    return state
+
+
+def cells(text):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("|")][2:]
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_the_table_has_medians_beside_the_published_times(cli, small, machine):
+    rows = {"lplc-hdl": {**QUICK, "paper": PAPER}, "crc": {}, "old": {"quoted": True, "paper": PAPER}}
+    config = small(methods=rows, times_published_in="a paper, on an abacus", not_comparable="other crop")
+    machine.seconds = [1.0, 2.0, 100.0, 2.0, 3.0, 2.0]
+    result = cli("timing", config)
+    # The 1747 test samples are two batches.
+    assert cells(result.stdout) == [
+        ["small", "lplc-hdl", "4", "0.750", f"{6 / 1747:.2e}", "455.8", "1.50e-04"],
+        ["small", "crc", "", "2.00†", f"{4 / 1747:.2e}", "", ""],
+        ["small", "old", "", "not run", "not run", "455.8", "1.50e-04"],
+    ]
+    assert (result.exit_code, result.stdout) == (0, (OUT / "table.md").read_text("utf-8"))
+    manifest = json.loads((OUT / "manifest.json").read_bytes())
+    for words in ("on an abacus. Times from another machine are context only", "other crop", manifest["cpu"]):
+        assert words in result.stdout
+    assert "‡" not in result.stdout
+    assert pd.read_csv(OUT / "runs.csv")["fit_seconds"].tolist() == [1, 100, 3, 2, 2, 2]
+    assert (manifest["format_version"], manifest["threads"], bool(manifest["blas"])) == (1, 1, True)
+
+
+def test_rows_take_turns_after_a_warm_up_and_no_record_is_touched(cli, small, fits):
+    config = small()
+    stored = lplc.run(config, jobs=1)
+    before = snapshot("results/small")
+    for _ in range(2):
+        fits.clear()
+        cli("timing", config)
+        assert fits == ["LPLCHDL", "CRC"] * 4
+    assert snapshot("results/small") == before
+    assert not (OUT / "records").exists()
+    assert pd.read_csv(OUT / "runs.csv")["accuracy"].tolist() == pytest.approx(stored["accuracy"].tolist())
+
+
+@pytest.mark.parametrize(
+    ("others", "attempts", "train", "words"),
+    [
+        ([1, 0, 0, 0], [2, 1, 1], "3.00†", None),
+        ([1, 0.5, 1, 0, 0], [3, 1, 1], "4.50†", "Leaves out 1 split that other processes disturbed"),
+        ([1, 0.5, 1, 1, 1], [3, 1, 1], "4.00†‡", "‡ Disturbed, and not to be quoted"),
+        ([1, 1, 1, 0, 1, 0], [3, 1, 2], "5.00†", "Leaves out 1 split"),
+    ],
+)
+def test_a_disturbed_task_is_repeated_then_left_out_or_marked(cli, small, machine, others, attempts, train, words):
+    machine.others, machine.seconds = list(others), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
+    result = cli("timing", small(), "--methods", "crc")
+    assert (result.exit_code, cells(result.stdout)[0][3]) == (0, train)
+    assert pd.read_csv(OUT / "runs.csv")["attempts"].tolist() == attempts
+    assert ("Warning: other processes disturbed" in result.stderr) == bool(words)
+    assert words in result.stdout if words else "isturbed" not in result.stdout
+
+
+def test_other_use_is_the_machines_less_our_own(monkeypatch):
+    clock, own = chain([0], repeat(2)), iter([5, 7])
+    times = iter([SimpleNamespace(user=10, system=1, idle=0), SimpleNamespace(user=12, system=1.5, steal=0.5, idle=9)])
+    monkeypatch.setattr(cpu_use, "time", SimpleNamespace(perf_counter=lambda: next(clock), sleep=lambda _: None))
+    assert cpu_use._own_seconds() >= psutil.Process().cpu_times().user / 2 > 0
+    monkeypatch.setattr(cpu_use, "_own_seconds", lambda: next(own))
+    monkeypatch.setattr(psutil, "cpu_times", lambda: next(times))
+    assert cpu_use.watched(lambda: "done") == ("done", CpuUse(own=1, others=0.5))
+
+
+def test_workers_are_ended_and_can_start_again():
+    for _ in range(2):
+        workers = set(in_workers(getpid, [(), ()], Cores(2, 1), ordered=True))
+        assert getpid() not in workers
+        cpu_use.end_workers()
+        assert not any(map(psutil.pid_exists, workers))
+
+
+@pytest.mark.filterwarnings("ignore:self.within_class_std_dev_")
+def test_own_methods_work_and_a_failure_loses_no_other_row(cli, small, machine):
+    Path("mine.py").write_text(OWN)
+    sizes = {"mine": 0, "picky": 30, "broken": 99}
+    config = small(methods={name: {"method": "mine:Mine", "params": {"least": n}} for name, n in sizes.items()})
+    machine.own = 2.0
+    result = cli("timing", config, "--splits", 1)
+    assert [row[3] for row in cells(result.stdout)] == ["2.00†", "2.00†", "failed"]
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (1, "Error: broken failed on 1 split of small")
+    assert "Row broken of small: Failed on 1 of 1 split: ValueError: too few" in result.stdout
+    assert "Row mine of small: Used up to 2.0 cores" in result.stdout
+    # A row that fails on the few classes warms up on the whole split.
+    assert re.findall(r"fitting (\d+)", result.stderr) == ["20", "20", "50", "20", "50", "50", "50", "50"]
+    assert cli("timing", config, "--methods", "broken").exit_code == 1
+    assert pd.read_csv(OUT / "runs.csv").empty
+
+
+def test_a_row_that_a_config_lacks_is_absent(cli, small):
+    Path(small(methods={"crc": {}, "nsc": {}})).rename("a.yaml")
+    Path(small(methods={"crc": {}})).rename("b.yaml")
+    result = cli("timing", "a.yaml", "b.yaml", small(methods={"svm": {}}), "--methods", "nsc,crc", "--splits", 1)
+    assert [(row[0], row[1], row[3] == "absent") for row in cells(result.stdout)] == [
+        *[("a", "nsc", False), ("a", "crc", False), ("b", "nsc", True), ("b", "crc", False)],
+        *[("small", "nsc", True), ("small", "crc", True)],
+    ]
+    assert "Published" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("protocol", "options", "expected"),
+    [
+        ({"train_per_class": 5}, [], 3),
+        ({"train_per_class": 5, "splits": 2}, [], 2),
+        ({"train_per_class": 5}, ["--splits", 4], 4),
+        ({"train_per_class": 5}, ["--set", "protocol.splits=4"], 4),
+        ({"split_files": "[12].mat"}, [], 2),
+        ({"split_files": "*.mat"}, [], 3),
+    ],
+)
+def test_the_number_of_splits(cli, small, protocol, options, expected):
+    for number in range(1, 5):
+        savemat(f"{number}.mat", {"trainIdx": np.arange(1, 50 + number), "testIdx": np.arange(100, 150)})
+    cli("timing", small(protocol=protocol), "--methods", "crc", *options)
+    assert pd.read_csv(OUT / "runs.csv")["split"].tolist() == list(range(expected))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--set", "protocol.tune=per-split"], "--set protocol.tune=null"),
+        (["--methods", "crcc"], "Did you mean 'crc'?"),
+        (["--methods", ","], "no row that can be run"),
+        (["--splits", 0], "--splits must be 1 or more"),
+        (["--threads", 0], "--threads must be 1 or more"),
+        (["small.yaml"], "2 configs have the name small"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(cli, small, options, words):
+    result = cli("timing", small(), *options)
+    assert (result.exit_code, words in result.stderr, OUT.exists()) == (2, True, False)
+
+
+def test_a_folder_belongs_to_one_command(cli, small):
+    config = small(methods={"crc": {}})
+    lplc.run(config, "ran", jobs=1)
+    cli("timing", config, "--out", "timed")
+    Path("foreign").mkdir()
+    Path("foreign/table.tex").write_text("mine")
+    Path("begun/records").mkdir(parents=True)
+    for command, folder in [("timing", "ran"), ("timing", "foreign"), ("timing", "begun"), ("run", "timed")]:
+        before, result = snapshot(folder), cli(command, config, "--out", folder)
+        assert (result.exit_code, "overwrit" in result.stderr, snapshot(folder)) == (2, True, before)
+
+
+def test_an_interruption_does_not_promise_to_go_on(cli, small, monkeypatch):
+    def interrupt(work):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(timing, "watched", interrupt)
+    result = cli("timing", small())
+    assert (result.exit_code, "times are not" in result.stderr, "goes on" in result.stderr) == (130, True, False)
+
+
+def test_the_report_rebuilds_the_table_and_names_stay_text(cli, small, machine, program):
+    name = "=<b>a</b> & 5% $x^$"
+    config = small(name="007", methods={name: {"method": "crc", "paper": PAPER}}, times_published_in="\\input{b} #1")
+    machine.others = [1] * 5
+    table = cli("timing", config).stdout
+    assert f"'{name}" in (OUT / "runs.csv").read_text()
+    assert cli("report", OUT, "--images").stderr == ""
+    assert table in (OUT / "tables.md").read_text("utf-8")
+    assert "=&lt;b&gt;a&lt;/b&gt; &amp; 5%" in (OUT / "report.html").read_text("utf-8")
+    assert "Published" not in cli("run", config, "--jobs", 1).stdout
+    assert cli("report", *Path("results").iterdir(), "--out", "both").exit_code == 0
+    assert (OUT / "table.tex").read_text("utf-8") in Path("both/tables.tex").read_text("utf-8")
+
+    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    Path("paper.tex").write_text(preamble + r"\begin{document}\input{both/tables}\end{document}")
+    command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
+    assert "Output written" in subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "paper", "sources"),
+    [
+        ("paper.seconds_per_iteration=2", {"mean": 90, **PAPER, "seconds_per_iteration": 2}, ("scores", None)),
+        ("paper.mean=80", {"mean": 80, **PAPER}, (None, "times")),
+        ("paper.mean=null", PAPER, ("scores", "times")),
+        ("method=nsc", None, ("scores", "times")),
+        ("={method: nsc, paper: {mean: 80}}", {"mean": 80}, (None, "times")),
+        ("={method: nsc, paper: {seconds_per_iteration: 2}}", {"seconds_per_iteration": 2}, ("scores", None)),
+    ],
+)
+def test_times_and_scores_are_withdrawn_apart(small, change, paper, sources):
+    rows = {"crc": {"paper": {"mean": 90, **PAPER}}}
+    path = small(methods=rows, published_in="scores", times_published_in="times")
+    config = load_config(path, [override(f"methods.crc.{change}".replace(".=", "="))])
+    assert config.methods["crc"].model_dump(exclude_none=True).get("paper") == paper
+    assert (config.published_in, config.times_published_in) == sources
+
+
+@pytest.mark.parametrize(
+    ("paper", "words"),
+    [({}, "mean: is missing"), ({"std": 1, **PAPER}, "mean: is missing"), ({TIMES[0]: 0}, "greater than 0")],
+)
+def test_a_wrong_paper_entry_is_refused(small, paper, words):
+    with pytest.raises(InputError, match=words):
+        load_config(small(methods={"crc": {"paper": paper}}))
+
+
+def test_published_times_change_no_record(small, fits):
+    lplc.run(small(methods={"crc": {}}), jobs=1)
+    lplc.run(small(methods={"crc": {"paper": PAPER}}, times_published_in="a paper"), jobs=1)
+    assert len(fits) == 3
+
+
+def test_make_timing_names_the_rows_that_quote_table_7():
+    recipe = (Path(__file__).parents[2] / "Makefile").read_text().split("\ntiming:")[1].split("\n\n")[0]
+    rows, names = set(re.search(r"--methods (\S+)", recipe)[1].split(",")), re.findall(r"configs/(\S+)\.yaml", recipe)
+    assert names == ["extended-yaleb", "lfw", "caltech101"]
+    for config in map(load_config, names):
+        quoting = {name for name, row in config.methods.items() if len(figures(row.paper, TIMES)) == 2}
+        assert rows == quoting | {"wdsrc"} <= config.run_rows.keys()
+        assert "Table 7" in config.times_published_in
