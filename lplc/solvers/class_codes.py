@@ -164,6 +164,7 @@ class _Inverse:
 
         codes = solved(right_sides)
         for _ in range(passes - 1):
+            # e P_i z, added to b.
             np.put_along_axis(codes, self.columns[labels], 0, axis=1)
             codes *= excesses[labels, None]
             codes = solved(right_sides + codes)

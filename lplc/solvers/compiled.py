@@ -7,8 +7,10 @@ So a command that needs no loop never imports Numba, and only the very first use
 import hashlib
 import inspect
 import sys
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -18,26 +20,32 @@ Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 # Sums may be reordered, as BLAS reorders them. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-_loading_seconds = 0.0
+_loading, _loading_seconds = threading.Lock(), 0.0
 _new_helpers: list[Callable[..., Any]] = []
 
 
 def working_seconds() -> float:
     """A clock that stands still while a loop is loaded or compiled, which is no part of a method's time."""
-    return time.perf_counter() - _loading_seconds
+    with _loading:
+        return time.perf_counter() - _loading_seconds
 
 
 def compiled(loop: Loop) -> Loop:
     """The first argument is an array in the working precision. The loop may call a ``helper``."""
     ready: dict[Any, Any] = {}
+    # Numba's cache goes by the loop's own file as it is at the first call. The name ties it to the code as imported.
+    sources = "".join(inspect.getsource(sys.modules[name]) for name in (loop.__module__, __name__))
+    loop.__qualname__ += "_" + hashlib.sha256(sources.encode()).hexdigest()[:8]
 
     @wraps(loop)
     def call(*arguments: Any) -> Any:
         global _loading_seconds
-        if (dtype := arguments[0].dtype) not in ready:
-            started = time.perf_counter()
-            ready[dtype] = _load(loop, arguments)
-            _loading_seconds += time.perf_counter() - started
+        dtype = arguments[0].dtype
+        with _loading:
+            if dtype not in ready:
+                started = time.perf_counter()
+                ready[dtype] = _load(loop, arguments)
+                _loading_seconds += time.perf_counter() - started
         return ready[dtype](*arguments)
 
     return cast(Loop, call)
@@ -54,14 +62,15 @@ def _load(loop: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 
     while _new_helpers:
         numba.extending.register_jitable(**_OPTIONS)(_new_helpers.pop())
-    # Numba notices a change in the loop's own file only, so this one's digest goes into the cache's name.
-    digest = hashlib.sha256(inspect.getsource(sys.modules[__name__]).encode()).hexdigest()
-    loop.__qualname__ = f"{loop.__name__}_{digest[:8]}"
+    types, dispatcher = tuple(map(numba.typeof, arguments)), numba.njit(loop, nogil=True, **_OPTIONS)
     try:
-        dispatcher = numba.njit(loop, cache=True, nogil=True, **_OPTIONS)
-    except RuntimeError:  # no folder can be written to, as in a read-only container
+        dispatcher.enable_caching()
+        dispatcher.compile(types)
+    except Exception:  # the cache is unwritable, full or damaged; a fault in the loop itself is raised again below
+        with suppress(OSError):
+            dispatcher.recompile()  # empties the cache, so that the next process can fill it
         dispatcher = numba.njit(loop, nogil=True, **_OPTIONS)
-    dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        dispatcher.compile(types)
     return dispatcher
 
 

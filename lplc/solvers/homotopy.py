@@ -24,18 +24,39 @@ def follow_paths(gram: Array, pulls: Array, lam: float, most_atoms: int) -> tupl
     """The codes, and whether each reached ``lam``. All arrays are float64.
 
     ``pulls`` starts as the targets' correlations with the atoms, and for those codes ends as their residuals'.
-    A path is given up once it has, or heads for, more than ``most_atoms`` entries.
+    A path is given up once it has, or heads for, more than ``most_atoms`` entries. Copies of an atom share its
+    coefficient evenly, so that their order decides nothing.
     """
     codes, reached = np.zeros_like(pulls), np.zeros(len(pulls), dtype=np.bool_)
     factor = np.eye(min(most_atoms, len(gram)) + 1)
+    originals, counts = _copies(gram)
     for row in range(len(pulls)):
-        reached[row] = _follow(gram, pulls[row], lam, most_atoms, codes[row], factor)
+        code = np.zeros(len(gram))
+        reached[row] = _follow(gram, pulls[row], lam, most_atoms, code, factor, counts > 0)
+        for k in range(len(gram)):
+            codes[row, k] = code[originals[k]] / counts[originals[k]]
     return codes, reached
 
 
 @helper
-def _follow(gram: Array, correlations: Array, lam: float, most_atoms: int, code: Array, factor: Array) -> bool:
-    pulls, slopes, free = correlations.copy(), np.empty_like(correlations), np.ones(len(gram), dtype=np.bool_)
+def _copies(gram: Array) -> tuple[Array, Array]:
+    """For each atom, the first that equals it; and how many atoms have it as that first."""
+    originals, counts = np.arange(len(gram)), np.zeros(len(gram))
+    energies = np.array([gram[k, k] for k in range(len(gram))])
+    for k in range(len(gram)):
+        for j in range(k):
+            if energies[k] + energies[j] - 2 * gram[k, j] <= _LEAST_PIVOT * energies[k]:
+                originals[k] = originals[j]
+                break
+        counts[originals[k]] += 1
+    return originals, counts
+
+
+@helper
+def _follow(
+    gram: Array, correlations: Array, lam: float, most_atoms: int, code: Array, factor: Array, allowed: Array
+) -> bool:
+    pulls, slopes, free = correlations.copy(), np.empty_like(correlations), allowed.copy()
     # For the `size` atoms in use: their numbers, their signs, the signs solved by the factor, and the line's direction.
     used, (signs, halfway, direction) = np.empty(len(factor), dtype=np.intp), np.empty((3, len(factor)))
     size, level = 0, max(np.abs(pulls).max(), lam)
@@ -58,7 +79,7 @@ def _follow(gram: Array, correlations: Array, lam: float, most_atoms: int, code:
         if leaving >= 0:
             code[used[leaving]], size = 0, size - 1
             _remove(factor, used, signs, halfway, leaving, size)
-            free[:] = True
+            free = allowed.copy()
             for j in range(size):
                 free[used[j]] = False
         elif joining < 0:
@@ -67,12 +88,18 @@ def _follow(gram: Array, correlations: Array, lam: float, most_atoms: int, code:
                 direction[j] = -code[used[j]]
             add_rows(correlations, direction, gram, used, size)
             return True
-        elif most_atoms < len(gram) and size * (level / lam) ** (_GROWTH * (size >= _TELLING_SIZE)) >= most_atoms:
+        elif most_atoms < len(gram) and _final_size(size, level / lam) >= most_atoms:
             break
         else:
             used[size], signs[size], free[joining] = joining, np.sign(pulls[joining]), False
             size += _append(factor, gram[joining], used, signs, halfway, size)
     return False
+
+
+@helper
+def _final_size(size: int, way: float) -> float:
+    """A guess from the present size, for a level that has yet to fall by the factor ``way``."""
+    return size if size < _TELLING_SIZE else size * way**_GROWTH
 
 
 @helper
@@ -83,7 +110,7 @@ def _first_to_join(pulls: Array, slopes: Array, free: Array, level: float, fall:
         if abs(pulls[k] - fall * slopes[k]) > level - fall and free[k]:
             sign = 1.0 if pulls[k] > fall * slopes[k] else -1.0
             closing = 1 - sign * slopes[k]
-            # A pull that falls as fast as the level, as that on a copy of a used atom does, never meets it.
+            # A pull that falls as fast as the level never meets it.
             if closing > _LEAST_PIVOT:
                 fall, first = min(fall, max(level - sign * pulls[k], 0.0) / closing), k
     return fall, first

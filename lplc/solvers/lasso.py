@@ -43,8 +43,8 @@ def lasso(gram: Array, correlations: Array, energies: Array, lam: float, *, tol:
     """For each target, the code z that minimises ``|target - z @ atoms|^2 / 2 + lam |z|_1``.
 
     The first three arguments are those that ``products`` returns. A code is done when its duality gap is at
-    most ``tol`` of its objective, so it does not depend on the other targets. Codes have the precision of
-    ``correlations``.
+    most ``tol`` of its objective, so it does not depend on the other targets. A sparse code is exact
+    whatever ``tol``, since that is quicker. Codes have the precision of ``correlations``.
     """
     codes, done = _by_paths(gram, correlations, energies, lam, tol)
     subgradients, coded = np.zeros_like(correlations), np.flatnonzero(~done)

@@ -22,6 +22,8 @@ def omp(gram: Array, correlations: Array, energies: Array, n_nonzero_coefs: int)
     ``gram`` is ``atoms @ atoms.T``, ``correlations`` is ``targets @ atoms.T`` and ``energies`` holds the
     targets' squared lengths. A code stops early once no independent atom lowers its residual.
     """
+    if not np.isfinite(energies).all():
+        raise FloatingPointError("a squared length overflows")
     gram, correlations, energies = (np.ascontiguousarray(own, gram.dtype) for own in (gram, correlations, energies))
     return _pursue(gram, correlations, energies, min(n_nonzero_coefs, len(gram)), negligible_share(gram.dtype))
 
@@ -49,6 +51,7 @@ def _pursue(gram: Array, correlations: Array, energies: Array, n_steps: int, neg
             for k in range(len(pulls)):
                 if abs(pulls[k]) > largest:
                     best, largest = k, abs(pulls[k])
+            # Negated, so that `add_rows` takes the earlier directions off the new atom.
             for j in range(step):
                 overlaps[j] = -bases[j, best]
             pivot = gram[best, best] - dot(overlaps, overlaps, step)

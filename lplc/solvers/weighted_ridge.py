@@ -8,8 +8,8 @@ from lplc.solvers.compiled import compiled, dot
 _MOST_STEPS = 500
 
 
-def solve_with_diagonals(inverse: Array, diagonals: Array, right_sides: Array, *, tol: float) -> Array:
-    """For each row i, the solution x of ``(M + diag(diagonals[i])) x = right_sides[i]``.
+def solve_with_diagonals(inverse: Array, weight: float, diagonals: Array, right_sides: Array, *, tol: float) -> Array:
+    """For each row i, the solution x of ``(M + weight diag(diagonals[i])) x = right_sides[i]``.
 
     ``inverse`` is that of the positive definite M, and each system must be positive definite too.
     Conjugate gradients, preconditioned by M, run on all rows at once with one matrix product a step. A row
@@ -23,7 +23,7 @@ def solve_with_diagonals(inverse: Array, diagonals: Array, right_sides: Array, *
     # Scaled like this, the steps see numbers near 1 whatever the lengths of the samples and the weights.
     unit, scales = float(inverse.diagonal().max()), np.abs(solutions).max(axis=1, keepdims=True)
     scales[scales == 0] = 1
-    inverse, diagonals = (inverse / unit).astype(diagonals.dtype), diagonals * unit
+    inverse, diagonals = (inverse / unit).astype(diagonals.dtype), diagonals * (weight * unit)
     residuals = -diagonals * (solutions / scales).astype(diagonals.dtype)
     corrections = _conjugate_gradients(inverse, diagonals, residuals, goals * unit / scales[:, 0] ** 2)
     return solutions + scales * corrections

@@ -51,7 +51,7 @@ def test_wdsrc_equals_the_closed_form_13(train, ordered, lam, gamma):
         assert_allclose(-scores, residuals(query, code, X, y), atol=1e-12)
 
 
-@pytest.mark.parametrize(("lam", "scale"), [(1e-4, 1), (1e-2, 1), (3.0, 1), (1e22, 1e12), (1e-26, 1e-12)])
+@pytest.mark.parametrize(("lam", "scale"), [(1e-4, 1), (1e-2, 1), (3.0, 1), (1e40, 1), (1e22, 1e12), (1e-26, 1e-12)])
 def test_wdsrc_steps_in_float32_lose_nothing_that_a_decision_needs(train, digits, lam, scale):
     model, queries = WDSRC(lam=lam, gamma=1e-4).fit(scale * train[0], train[1]), scale * digits.X_test
     exact, quick = model.transform(queries), model.set_params(dtype="float32").transform(queries)
@@ -97,6 +97,14 @@ def test_dsrc_warns_of_a_class_that_spans_everything(digits):
 def test_procrc_without_its_third_term_has_the_codes_of_crc(train, digits):
     expected = CRC(lam=0.03).fit(*train).transform(digits.X_test)
     assert_allclose(ProCRC(lam=0.03, gamma=0).fit(*train).transform(digits.X_test), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("majority", [0, 1])
+def test_src_gives_a_sample_that_two_classes_hold_to_the_one_with_more_copies(majority):
+    labels = np.abs(majority - np.array([1, 1, 0, 0, 0]))
+    model = SRC().fit(np.eye(3)[[0, 1, 0, 0, 0]], labels)
+    assert_allclose(np.sort(model.transform(np.eye(3)[:1])[0]), [0, *[0.99 / 4] * 4])
+    assert model.predict(np.eye(3)[:1]) == [majority]
 
 
 def test_src_equals_scikit_learns_lasso(train, ordered):

@@ -1,8 +1,13 @@
-"""When Numba is imported, and when it compiles. Each case needs a process of its own."""
+"""When Numba is imported, and when it compiles."""
 
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
+
+import numpy as np
+
+from lplc.solvers import compiled
 
 FIT = """
 import sys
@@ -23,10 +28,29 @@ def test_a_method_without_compiled_loops_does_not_import_numba():
     assert output(FIT.format("CRC()")) == "False\n"
 
 
-def test_only_the_first_process_compiles(tmp_path):
-    first, second = (output(LLC, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1") for _ in range(2))
-    assert ("data saved" in first, "data loaded" in first) == (True, False)
-    assert ("data saved" in second, "data loaded" in second) == (False, True)
+def test_only_the_first_process_compiles_and_a_damaged_cache_mends_itself(tmp_path):
+    def traffic():
+        text = output(LLC, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1")
+        return [word for word in ("saved", "loaded") if f"data {word}" in text]
+
+    assert (traffic(), traffic()) == (["saved"], ["loaded"])
+    (path,) = tmp_path.rglob("*.nbi")
+    path.write_bytes(path.read_bytes()[:40])
+    assert (traffic(), traffic()) == ([], ["saved"])
+
+
+def test_the_clock_stands_still_while_a_loop_is_loaded(monkeypatch):
+    now = [0.0]
+
+    def wait(seconds):
+        now[0] += seconds
+
+    monkeypatch.setattr(compiled, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr(compiled, "_loading_seconds", 0.0)
+    monkeypatch.setattr(compiled, "_load", lambda loop, _: wait(100) or loop)
+    loop = compiled.compiled(lambda _: wait(1))
+    loop(np.zeros(1)), loop(np.zeros(2))
+    assert (now[0], compiled.working_seconds()) == (102, 2)
 
 
 def test_a_loop_runs_where_nothing_can_be_written():

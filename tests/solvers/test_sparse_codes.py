@@ -94,6 +94,11 @@ def test_the_pursuit_stops_for_each_target_where_it_is_explained():
     assert_allclose(omp.omp_codes(targets, atoms, 99), np.hstack([targets / [1, 5, 1, 1], np.zeros((4, 2))]))
 
 
+def test_the_pursuit_refuses_a_target_whose_length_overflows():
+    with pytest.raises(FloatingPointError):
+        omp.omp_codes(np.full((1, 3), 1e20), np.eye(3, dtype=np.float32), 2)
+
+
 def test_the_pursuit_takes_no_dependent_atom(targets):
     rng = np.random.RandomState(0)
     atoms = normalize(rng.randn(9, 3) @ rng.randn(3, 64))

@@ -94,7 +94,7 @@ class CLSDDL(ProjectionClassifier):
     dtype
         The precision. ``auto`` is float32 for float32 samples, unless ``beta`` is below 1e-3.
     random_state
-        Seeds the k-means start.
+        Seeds the k-means start, which draws 4096 of the samples if there are more.
 
     Attributes
     ----------

@@ -7,7 +7,7 @@ from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, 
 from lplc.methods.representation.base import RepresentationClassifier
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.residuals import residuals_from
-from lplc.solvers.ridge import invert_positive, shifted
+from lplc.solvers.ridge import invert_positive, ridge_precision, shifted
 from lplc.solvers.weighted_ridge import solve_with_diagonals
 
 # Stands for every squared weight in the preconditioner. Any value in their range, exp(-4) to 1, would
@@ -45,7 +45,7 @@ class WDSRC(RepresentationClassifier):
         The closed form (13) is a system for each query. All are solved together by conjugate gradients,
         to this relative residual, or to 1e-6 in float32.
     dtype
-        The precision of those steps. ``auto`` is that of the queries. The start is always float64.
+        The precision of those steps. ``auto`` is float32 for float32 queries, unless ``lam`` is below 1e-3.
 
     Attributes
     ----------
@@ -77,12 +77,16 @@ class WDSRC(RepresentationClassifier):
 
     def _solved(self, queries: Array) -> tuple[Array, Array, Array]:
         """The queries' squared lengths, their correlations with the samples, and their codes."""
-        dtype = queries.dtype if self.dtype == "auto" else self.dtype
+        dtype = ridge_precision(self.dtype, queries, self._lam)
         queries = queries.astype(np.float64, copy=False)
         energies, correlations = squared_norms(queries), queries @ self.atoms_.T
         weights = squared_weights(correlations, energies, squared_norms(self.atoms_), dtype)
-        diagonals = self._lam * (weights - _TYPICAL_SQUARED_WEIGHT)
-        return energies, correlations, solve_with_diagonals(self._inverse, diagonals, correlations, tol=self.tol)
+        diagonals = weights - _TYPICAL_SQUARED_WEIGHT
+        return (
+            energies,
+            correlations,
+            solve_with_diagonals(self._inverse, self._lam, diagonals, correlations, tol=self.tol),
+        )
 
     def _codes(self, queries: Array) -> Array:
         return self._solved(queries)[-1]
