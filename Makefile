@@ -7,7 +7,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get --quiet=2
 INSTALL := $(APT) update && $(APT) install --no-install-recommends
 
-.PHONY: install deep programs demo test lint data check check-all timing benchmark peers
+.PHONY: install deep programs demo test lint data check check-all timing bench benchmark peers
 
 install: $(ENVIRONMENT)
 
@@ -55,8 +55,12 @@ timing: $(ENVIRONMENT)
 	$(BIN)/lplc timing configs/extended-yaleb.yaml configs/lfw.yaml configs/caltech101.yaml \
 		--methods d-ksvd,lc-ksvd,fddl,dl-copar,clsddl-lc,lplc-hdl,wdsrc --out results/reference/timing
 
-benchmark: $(ENVIRONMENT)
-	$(BIN)/python benchmarks/iteration.py
+# All of it takes about half an hour. PARTS names some: see benchmarks/bench.py --help.
+bench: $(ENVIRONMENT)
+	$(BIN)/python benchmarks/bench.py $(PARTS)
+
+benchmark:
+	$(MAKE) bench PARTS=iteration
 
 peers: $(ENVIRONMENT)
 	$(BIN)/python benchmarks/peers.py

@@ -1,46 +1,32 @@
-"""Time one iteration of LPLC-HDL against a literal transcription of Algorithm 1, on one thread.
+"""One iteration of LPLC-HDL, against one matrix product and against a literal transcription of Algorithm 1.
 
-    python benchmarks/iteration.py [CONFIG]
-
-The data is split 0 of CONFIG (default: extended-yaleb), with the settings of its row lplc-hdl. Every
-contender starts from the same atoms and codes. They take turns, one iteration each, so that a change in the
+Every contender starts from the same atoms and codes. They take turns, one iteration each, so that a change in the
 machine's speed hits all alike. lplc's times include objective (4) and an even share of its change of
-coordinates; the transcription's leave the objective out. The last column is (4) after all iterations, summed
-literally in float64, to show that the speed is not bought with a worse model.
+coordinates; the transcription's leave the objective out.
 """
 
 import statistics
-import sys
-import time
 
 import literal
 import numpy as np
-from threadpoolctl import threadpool_limits
+from measuring import Figure, accuracies, estimator, in_turns, seconds, split
 
-from lplc import LPLCHDL
-from lplc.experiment.config import load_config
-from lplc.experiment.execution import share_cores
-from lplc.experiment.inputs import load_inputs
-from lplc.experiment.provenance import cpu_name
 from lplc.methods.hybrid import lplc_hdl
-from lplc.report.markup import aligned
-from lplc.solvers.arrays import sort_by_class
+from lplc.solvers.arrays import consecutive
+from lplc.solvers.ridge import ridge_projection
 from lplc.solvers.span import Span
 
 
 class Fast:
     """The steps of ``LPLCHDL.fit`` after its k-means start."""
 
-    def __init__(self, model, samples, rows, dtype, as_printed=False):
-        samples, atoms = samples.astype(dtype), model.atoms_.astype(dtype)
-        started = time.perf_counter()
-        self.span = Span.of(samples)
-        atoms = self.span.enter(atoms)
-        self.span.leave(atoms)
-        self.setup_seconds = time.perf_counter() - started
+    def __init__(self, model, dtype, as_printed=False):
+        samples, atoms = split().train.astype(dtype), model.atoms_.astype(dtype)
+        self.span, rows = Span.of(samples), consecutive(np.bincount(split().train_labels))
+        (self.setup_seconds,) = in_turns([lambda: Span.of(samples) and self.span.leave(self.span.enter(atoms))], 3)
         weights = model.lam, model.gamma, model.gamma, model.eta, model.n_neighbors, model.delta
-        self.problem = lplc_hdl.Problem(self.span.coordinates, rows, *weights, as_printed)
-        self.state = lplc_hdl.start(self.problem, *np.vsplit(atoms, [model.shared_atoms]))
+        self.problem = lplc_hdl.Problem(self.span, rows, *weights, as_printed)
+        self.state = lplc_hdl.start(self.problem, *np.vsplit(self.span.enter(atoms), [model.shared_atoms]))
 
     def iterate(self):
         lplc_hdl.iterate(self.problem, self.state)
@@ -54,8 +40,8 @@ class Fast:
 class Literal:
     setup_seconds = 0
 
-    def __init__(self, model, samples, labels, start, dtype):
-        self.model, self.X, self.labels = model, samples.T.astype(dtype), labels
+    def __init__(self, model, start, dtype):
+        self.model, self.X, self.labels = model, split().train.T.astype(dtype), split().train_labels
         self.D0, self.Dp, self.Z0, self.Zp = (array.astype(dtype) for array in start)
 
     def iterate(self):
@@ -66,53 +52,45 @@ class Literal:
         return self.D0, self.Dp, self.Z0, self.Zp
 
 
-def objective(contender, model, samples, labels):
+def accuracy(contender):
+    model = estimator("lplc-hdl", max_iter=0).fit(split().train, split().train_labels)
+    model.atoms_ = np.hstack(contender.variables()[:2]).T
+    model.projection_ = ridge_projection(model.atoms_, model.gamma)
+    return split().accuracy(model.predict(split().test))
+
+
+def objective(contender, model):
+    """(4), summed literally in float64."""
     variables = [array.astype(float) for array in contender.variables()]
-    graph = literal.graph_laplacian(variables[0])
-    return literal.objective(samples.T, labels, *variables, graph, model.lam, model.gamma, model.gamma, model.eta)
+    graph, weights = literal.graph_laplacian(variables[0]), (model.lam, model.gamma, model.gamma, model.eta)
+    return literal.objective(split().train.T.astype(float), split().train_labels, *variables, graph, *weights)
 
 
-def main(name="extended-yaleb"):
-    config = load_config(name)
-    inputs = load_inputs(config, share_cores(None, 1))
-    train = inputs.splits[0].train
-    samples, rows = sort_by_class(inputs.features[0][train].astype(float), inputs.samples.labels[train])
-    labels = np.sort(inputs.samples.labels[train])
-    params = config.methods["lplc-hdl"].resolved_params()
-    model = LPLCHDL(**{**params, "max_iter": 0, "random_state": 0}).fit(samples, labels)
+def figures():
+    samples, n_iter = split().train, estimator("lplc-hdl").max_iter
+    model = estimator("lplc-hdl", max_iter=0).fit(samples, split().train_labels)
+    start = Fast(model, np.float64).variables()
+    double, single = (Literal(model, start, dtype) for dtype in (np.float64, np.float32))
+    fast, printed = Fast(model, np.float32), Fast(model, np.float64, as_printed=True)
+    for dtype in np.float32, np.float64:
+        Fast(model, dtype).iterate()  # loads the compiled loops
 
-    start = Fast(model, samples, rows, np.float64).variables()
-    contenders = {
-        "literal, float64": Literal(model, samples, labels, start, np.float64),
-        "literal, float32": Literal(model, samples, labels, start, np.float32),
-        "lplc, float32": Fast(model, samples, rows, np.float32),
-        "lplc, float64": Fast(model, samples, rows, np.float64),
-        "lplc, float64, solver paper": Fast(model, samples, rows, np.float64, as_printed=True),
-    }
-    times = {name: [] for name in contenders}
-    for _ in range(params["max_iter"]):
-        for name, contender in contenders.items():
-            started = time.perf_counter()
-            contender.iterate()
-            times[name].append(time.perf_counter() - started + contender.setup_seconds / params["max_iter"])
+    times, products = {contender: [] for contender in (double, single, printed, fast)}, []
+    for _ in range(n_iter):
+        for contender, own in times.items():
+            own.append(seconds(contender.iterate) + contender.setup_seconds / n_iter)
+        products += in_turns([lambda: samples @ model.atoms_.T], 1)
+    median = {contender: statistics.median(own) for contender, own in times.items()}
 
-    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
-    lines = [("", "median ms", "range", "vs literal float64", "vs literal float32", "objective")]
-    for name, contender in contenders.items():
-        lines.append(
-            (
-                name,
-                f"{1e3 * medians[name]:.0f}",
-                f"{1e3 * min(times[name]):.0f} to {1e3 * max(times[name]):.0f}",
-                f"{medians['literal, float64'] / medians[name]:.1f}x",
-                f"{medians['literal, float32'] / medians[name]:.1f}x",
-                f"{objective(contender, model, samples, labels):.4f}",
-            )
-        )
-    print(f"{config.name}: {samples.shape[0]} samples, {samples.shape[1]} features, {len(model.atoms_)} atoms")
-    print(f"{cpu_name()}, one thread\n\n{aligned(lines)}")
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main(*sys.argv[1:])
+    what, product = "LPLC-HDL, one iteration", statistics.median(products)
+    yield Figure(what, "one product", product, median[fast], is_cost=True, target=5, lplc_quality=accuracy(fast))
+    for name, ours, against, theirs, target in [
+        (what, fast, "literal transcription", double, 30),
+        (what, fast, "literal, in float32", single, None),
+        ("LPLC-HDL, the printed steps in float64", printed, "literal transcription", double, None),
+    ]:
+        # An untrained dictionary is nearly as accurate, so the objective has to agree too.
+        if objective(ours, model) > 1.001 * objective(theirs, model):
+            raise SystemExit(f"{name}: the objective ends above that of the {against}")
+        quality = accuracies(accuracy(theirs), accuracy(ours))
+        yield Figure(name, against, median[theirs], median[ours], target=target, **quality)

@@ -20,13 +20,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import TOLERANCE, estimator, split
 from threadpoolctl import threadpool_limits
 
-from lplc.experiment.config import load_config
-from lplc.experiment.execution import share_cores
-from lplc.experiment.inputs import load_inputs
 from lplc.files import file_digest, value_digest, write_atomically
-from lplc.methods import METHODS
 from lplc.report.markup import Table, csv, markdown
 
 HERE = Path(__file__).resolve().parent
@@ -34,7 +31,6 @@ SCRIPT = HERE / "peer_side.py"
 REQUIREMENTS = HERE / "peers-requirements.txt"
 STORE = HERE.parent / "results" / "peers"
 REFERENCE = HERE.parent / "results" / "reference" / "peers.csv"
-TOLERANCE = 0.5
 ATOMS_PER_CLASS = 15
 
 
@@ -98,46 +94,36 @@ def peers_python():
     return python
 
 
-def peers_split(inputs):
-    """Split 0 in the form that peer_side.py asks for."""
-    split, labels = inputs.splits[0], inputs.samples.labels.astype("<i8") + 1
-    train = split.train[np.argsort(labels[split.train], kind="stable")]
-    return {
-        "train": inputs.features[0][train].astype(float),
-        "train_labels": labels[train],
-        "test": inputs.features[0][split.test].astype(float),
-        "test_labels": labels[split.test],
-    }
+def run_peer(peer):
+    """Accuracy and seconds."""
+    data = split()
+    with tempfile.TemporaryDirectory() as folder:
+        arrays, labels = (
+            Path(folder) / "split.npz",
+            {"train_labels": data.train_labels + 1, "test_labels": data.test_labels + 1},
+        )
+        np.savez(arrays, train=data.train.astype(float), test=data.test.astype(float), **labels)
+        output = subprocess.check_output([peers_python(), SCRIPT, arrays, json.dumps(asdict(peer))], text=True)
+    return json.loads(output.splitlines()[-1])
 
 
-def peer_result(name, split):
-    """Accuracy and seconds: read from the store, or measured and stored."""
-    peer = asdict(PEERS[name])
-    content = [hashlib.sha256(array.tobytes()).hexdigest() for array in split.values()]
-    key = value_digest([content, peer, file_digest(SCRIPT), file_digest(REQUIREMENTS)])
+def peer_result(name):
+    """Read from the store, or measured and stored."""
+    content = [hashlib.sha256(array.tobytes()).hexdigest() for array in vars(split()).values()]
+    key = value_digest([content, asdict(PEERS[name]), file_digest(SCRIPT), file_digest(REQUIREMENTS)])
     path = STORE / f"{name.partition(':')[0]}-{key[:16]}.json"
     if not path.exists():
-        with tempfile.TemporaryDirectory() as folder:
-            arrays = Path(folder) / "split.npz"
-            np.savez(arrays, **split)
-            output = subprocess.check_output([peers_python(), SCRIPT, arrays, json.dumps(peer)], text=True)
-        write_atomically({path: output.splitlines()[-1] + "\n"})
+        write_atomically({path: json.dumps(run_peer(PEERS[name])) + "\n"})
     return json.loads(path.read_text())
 
 
-def lplc_accuracy(name, config, inputs):
-    params = config.methods[name].resolved_params() if name in config.methods else {"atoms_per_class": ATOMS_PER_CLASS}
-    estimator = METHODS[name](**params)
-    if "random_state" in estimator.domains:
-        estimator.set_params(random_state=0)
-    split, features, labels = inputs.splits[0], inputs.features[0], inputs.samples.labels
-    estimator.fit(features[split.train], labels[split.train])
-    return 100 * estimator.score(features[split.test], labels[split.test])
+def lplc_accuracy(name):
+    return split().accuracy(estimator(name).fit(split().train, split().train_labels).predict(split().test))
 
 
-def compare(peer_accuracies, config, inputs):
+def compare(peer_accuracies):
     rows = [
-        (name, PEERS[name].estimator.partition(".")[0], accuracy, lplc_accuracy(name.partition(":")[0], config, inputs))
+        (name, PEERS[name].estimator.partition(".")[0], accuracy, lplc_accuracy(name.partition(":")[0]))
         for name, accuracy in peer_accuracies.items()
     ]
     frame = pd.DataFrame(rows, columns=["method", "package", "peer_accuracy", "lplc_accuracy"])
@@ -162,15 +148,13 @@ def main():
     if unknown := [name for name in options.methods if name not in PEERS]:
         parser.error(f"no peer for {', '.join(unknown)}. Choose from {', '.join(PEERS)}.")
 
-    config = load_config("extended-yaleb")
-    inputs = load_inputs(config, share_cores(None, 1))
-    split, peer_accuracies = peers_split(inputs), {}
+    peer_accuracies = {}
     for name in options.methods or PEERS:
-        peer_accuracies[name] = peer_result(name, split)["accuracy"]
+        peer_accuracies[name] = peer_result(name)["accuracy"]
         print(f"{name}: the peer scores {peer_accuracies[name]:.2f}", file=sys.stderr)
     if options.peers_only:
         return
-    frame = compare(peer_accuracies, config, inputs)
+    frame = compare(peer_accuracies)
     report(frame)
     if behind := list(frame.method[frame.difference < -TOLERANCE]):
         sys.exit(f"lplc is more than {TOLERANCE} points below its peer in: {', '.join(behind)}")
