@@ -43,6 +43,9 @@ def execution(command: Any) -> Any:
             click.option(
                 "--threads", type=int, default=1, metavar="N", help="BLAS threads of each worker.  [default: 1]"
             ),
+            click.option(
+                "--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster. --jobs then only extracts features."
+            ),
             click.option("--force", is_flag=True, help="Fit again what is already stored."),
             click.option("--dry-run", is_flag=True, help="Show the plan. Download, extract, fit and write nothing."),
         ]

@@ -1,8 +1,8 @@
-"""Run the tasks that the store lacks, on worker processes."""
+"""Run the tasks that the store lacks, on worker processes or on a cluster."""
 
 import logging
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,9 +11,11 @@ from joblib import cpu_count
 
 from lplc.data.samples import Samples
 from lplc.errors import InputError, counted
-from lplc.experiment.fitting import attempt
+from lplc.experiment.cluster.scheduler import ClusterCores, with_cluster
+from lplc.experiment.fitting import KILLED, attempt
 from lplc.experiment.plan import Task
 from lplc.experiment.records import Record, Store
+from lplc.features.pipeline import Features
 from lplc.progress import progress_bar
 from lplc.workers import Cores, WorkerKilledError, in_workers
 
@@ -28,12 +30,14 @@ class Results:
     errors: dict[str, str] = field(default_factory=dict)
 
 
-def share_cores(jobs: int | None, threads: int) -> Cores:
+def share_cores(jobs: int | None, threads: int, scheduler: str | None = None) -> Cores:
     """Workers times threads stays within the cores that affinity and CPU quotas leave to this process."""
     if threads < 1:
         raise InputError(f"--threads must be 1 or more, not {threads}")
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"--jobs must be 1 or more, or -1 for all cores, not {jobs}")
+    if scheduler is not None:
+        return with_cluster(share_cores(jobs, 1), scheduler, threads)
     allowed = cpu_count()
     most_workers = max(1, allowed // threads)
     wanted = Cores(most_workers if jobs in (None, -1) else jobs, threads)
@@ -48,8 +52,13 @@ def stored_records(tasks: Sequence[Task], store: Store) -> dict[str, Record]:
     return {key: record for key in {task.key for task in tasks} if (record := store.read(key))}
 
 
-def execute(tasks: Sequence[Task], samples: Samples, cores: Cores, store: Store, *, force: bool) -> Results:
-    """Store each record as it arrives. A failure shows at once, stops nothing and is not stored."""
+def execute(
+    tasks: Sequence[Task], samples: Samples, cores: Cores, store: Store, *, force: bool, later: Iterable[Features] = ()
+) -> Results:
+    """Store each record as it arrives. A failure shows at once, stops nothing and is not stored.
+
+    ``later`` are the features of the calls that follow, which a cluster's workers then keep.
+    """
     results = Results({} if force else stored_records(tasks, store))
     missing = {task.key: task for task in tasks if task.key not in results.records}
     log.info("%s: %d stored, %d to fit.", counted(len(tasks), "task"), len(results.records), len(missing))
@@ -60,8 +69,14 @@ def execute(tasks: Sequence[Task], samples: Samples, cores: Cores, store: Store,
     for task in missing.values():
         by_fit.setdefault(task.fit, []).append(task)
     shown = set()
-    cores = Cores(min(cores.workers, len(by_fit)), cores.threads)
-    with progress_bar(total=len(missing), unit="fit") as bar, closing(_outcomes(by_fit, samples, cores)) as done:
+    if isinstance(cores, ClusterCores):
+        from lplc.experiment.cluster.dispatch import Dispatch
+
+        assert cores.pool is not None
+        outcomes = Dispatch(cores.pool, by_fit, samples, cores.fit_threads, later).outcomes()
+    else:
+        outcomes = _outcomes(by_fit, samples, Cores(min(cores.workers, len(by_fit)), cores.threads))
+    with progress_bar(total=len(missing), unit="fit") as bar, closing(outcomes) as done:
         for key, outcome in done:
             task, trial = missing[key], missing[key].trial
             if isinstance(outcome, Record):
@@ -109,4 +124,4 @@ def _outcomes(by_fit: Mapping[str, list[Task]], samples: Samples, cores: Cores) 
                     yield from outcomes.items()
             except WorkerKilledError:
                 for task in tasks:
-                    yield task.key, "its worker process was killed, by a crash or for lack of memory"
+                    yield task.key, KILLED

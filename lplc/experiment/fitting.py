@@ -20,6 +20,7 @@ from lplc.methods import METHODS, SOURCES
 from lplc.solvers.arrays import Array
 from lplc.workers import Cores, thread_limit
 
+KILLED = "its worker process was killed, by a crash or for lack of memory"
 _BATCH = 1024
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from lplc.errors import InputError, counted
+from lplc.experiment.cluster.scheduler import ClusterCores
 from lplc.experiment.schema import Config
 from lplc.limits import gigabytes, process_memory, shared_memory
 from lplc.methods import METHODS
@@ -21,7 +22,9 @@ def cores_that_fit(config: Config, shape: tuple[int, int, int], cores: Cores) ->
 
 
 def cores_for(fits: Iterable[tuple[str, Any, dict[str, Any]]], shape: tuple[int, int, int], cores: Cores) -> Cores:
-    """A fit is its row's name, its method and its parameters."""
+    """A fit is its row's name, its method and its parameters. This machine's memory does not bound a cluster."""
+    if isinstance(cores, ClusterCores):
+        return cores
     largest, limit = 1, process_memory()
     for name, method, params in fits:
         if method not in METHODS:

@@ -5,12 +5,14 @@ modules of a folder are imported again whenever their files differ from those th
 """
 
 import ast
+import hashlib
 import importlib
 import os
 import sys
 import traceback
+from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -19,7 +21,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from lplc.files import PACKAGE, file_digest, value_digest
+from lplc.files import PACKAGE, file_digest, value_digest, write_atomically
 from lplc.methods import SOURCES
 
 
@@ -35,10 +37,15 @@ class Code:
     folder: Path | None  # which holds it, unless it is installed
     files: tuple[tuple[str, str], ...]  # the folder's modules that it imports, with their digests
     others: tuple[str, ...]  # the top-level names of all else that those import
+    is_copy: bool = field(default=False, compare=False)  # the folder was made by ``unpack``
+
+    @property
+    def packages(self) -> list[str]:
+        known = {"lplc", "numpy", "scipy", "sklearn", *sys.stdlib_module_names}  # every key has their versions
+        return [name for name in self.others if name not in known]
 
     def digest(self) -> str:
-        known = {"lplc", "numpy", "scipy", "sklearn", *sys.stdlib_module_names}  # every key has their versions
-        versions = [_versions(name) for name in self.others if name not in known]
+        versions = [_versions(name) for name in self.packages]
         return value_digest([self.files, versions, SOURCES if "lplc" in self.others else None])
 
 
@@ -76,7 +83,7 @@ def load(code: Code) -> ModuleType:
     """The module with exactly this code."""
     key, tops = (code.module, code.folder), {name.partition(".")[0] for name, _ in code.files}
     if code.folder is not None:
-        _search_only(code.folder)
+        _search_only(code.folder, first=code.is_copy)
     if key in _loaded and _loaded[key][0] == code and sys.modules.get(code.module) is _loaded[key][1]:
         return _loaded[key][1]
     if code.folder is not None:
@@ -86,6 +93,34 @@ def load(code: Code) -> ModuleType:
             _forget(top, code.folder, required=top == code.module.partition(".")[0])
     _loaded[key] = code, _imported(code.module)
     return _loaded[key][1]
+
+
+def pack(code: Code) -> dict[str, bytes]:
+    """The files that ``load`` takes from the folder, by their paths in it. An installed module has none."""
+    files: dict[str, bytes] = {}
+    for name, digest in code.files:
+        assert code.folder is not None
+        path = _file(code.folder, name)
+        if path is None or hashlib.sha256(content := path.read_bytes()).hexdigest() != digest:
+            raise LoadError(f"{code.module} was edited after the run began; run the command again")
+        if _provides(code.folder, name.partition(".")[0], [*_plain_path(), str(code.folder)]):
+            files[path.relative_to(code.folder).as_posix()] = content
+    return files
+
+
+def unpack(module: str, files: Mapping[str, bytes], parent: Path) -> Code:
+    """The module in a folder below ``parent`` that has what ``pack`` gave on another machine."""
+    folder = parent / f"lplc-{value_digest({name: content.hex() for name, content in files.items()})[:32]}"
+    for name, content in files.items():
+        if not (path := folder / name).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically({path: content})
+    return replace(read_code(module, folder), is_copy=True)
+
+
+def release_of(top: str) -> str | None:
+    """Of the package with this import name, or None if there is none."""
+    return " and ".join(_versions(top)) or ("of no version" if PathFinder.find_spec(top, _plain_path()) else None)
 
 
 def own_traceback(error: BaseException) -> str:
@@ -147,17 +182,25 @@ def _versions(top: str) -> list[str]:
     return sorted(map(metadata.version, _distributions().get(top, [])))
 
 
-def _search_only(folder: Path) -> None:
-    """The folder comes last, so that a file in it cannot stand in for a library's module."""
-    sys.path[:] = [*_plain_path(), f"{folder}{_MARK}"]
+def _search_only(folder: Path, *, first: bool) -> None:
+    """A user's folder comes last, so that a file in it cannot stand in for a library's module.
+
+    A copy has no such file. It comes first, so that no older copy on that machine stands in for it.
+    """
+    entry = f"{folder}{_MARK}"
+    sys.path[:] = [entry, *_plain_path()] if first else [*_plain_path(), entry]
     importlib.invalidate_caches()
+
+
+def _provides(folder: Path, top: str, search_path: list[str]) -> bool:
+    found = PathFinder.find_spec(top, search_path)
+    places = found.submodule_search_locations or [found.origin or ""] if found else []
+    return top not in sys.stdlib_module_names and folder.resolve() in {Path(place).resolve().parent for place in places}
 
 
 def _forget(top: str, folder: Path, *, required: bool) -> None:
     """Have the next import read the folder's module of that name, unless that is another module's name."""
-    found = PathFinder.find_spec(top)
-    places = found.submodule_search_locations or [found.origin or ""] if found else []
-    if top in sys.stdlib_module_names or folder.resolve() not in {Path(place).resolve().parent for place in places}:
+    if not _provides(folder, top, sys.path):
         if required:
             raise LoadError(f"{folder / top} has the name of another module that Python finds first. Rename it")
         return

@@ -20,6 +20,12 @@ def provenance() -> dict[str, Any]:
     return {
         "versions": {"lplc": __version__, "python": platform.python_version(), **packages},
         "commit": _commit(),
+        **machine(),
+    }
+
+
+def machine() -> dict[str, Any]:
+    return {
         "system": f"{platform.system()} {platform.machine()}",
         "cpu": cpu_name(),
         "blas": [

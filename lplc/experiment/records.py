@@ -18,6 +18,12 @@ RECORD_VERSION = 1
 FULL_DISK_ADVICE = "Finished tasks are kept. Free some space, or choose another folder with --out."
 
 
+class Machine(BaseModel, frozen=True):
+    system: str
+    cpu: str
+    blas: list[dict[str, str | None]]
+
+
 class Record(BaseModel, frozen=True):
     format_version: int = RECORD_VERSION
     method: str
@@ -37,6 +43,7 @@ class Record(BaseModel, frozen=True):
     workers: int  # how many tasks ran at once, which bears on the times
     warnings: list[str]
     chosen: dict[str, int | float] = {}  # the parameters that the method chose for itself
+    cluster: Machine | None = None  # the worker's, if the task ran on a cluster
 
 
 def accuracies(*records: Record) -> tuple[float, float]:

@@ -130,6 +130,7 @@ class Tuning:
             for number, folds in enumerate(self.folds)
             for pipeline in range(len(self.steps))
         }
+        features = [trial.features for trial in chain(*trials.values())]
         rounds = {place: filter(lambda own: own[1], search.rounds()) for place, search in self.searches.items()}
         while current := {place: step for place, left in rounds.items() if (step := next(left, None))}:
             planned = [
@@ -145,7 +146,7 @@ class Tuning:
             stages = " and ".join(dict.fromkeys(stage for stage, _ in current.values()))
             log.info("Searching (%s): %s.", stages, counted(len(planned), "setting"))
             tasks = [task for *_, own in planned for task in own]
-            results = execute(tasks, self.samples, self.cores, store, force=force)
+            results = execute(tasks, self.samples, self.cores, store, force=force, later=features)
             for place, stage, setting, own in planned:
                 self.searches[place].attempts.append(Attempt(stage, setting, _outcome(own, results)))
 

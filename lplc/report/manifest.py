@@ -1,10 +1,13 @@
 """``manifest.json``: all that a reader needs beside the CSV files to rebuild and judge a table."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
+from lplc.experiment.cluster.scheduler import ClusterCores
 from lplc.experiment.datasets import credit_of
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.plan import Task
@@ -14,6 +17,7 @@ from lplc.experiment.schema import Config, Row
 from lplc.experiment.sections import config_key
 from lplc.features.step import Learning
 from lplc.report.frames import Finished
+from lplc.workers import Cores
 
 FORMAT_VERSION = 1
 Manifest = dict[str, Any]
@@ -66,9 +70,19 @@ def build_manifest(
         },
         **({"search": search} if search else {}),
         **provenance(),
-        "workers": inputs.cores.workers,
-        "threads": inputs.cores.threads,
+        **_conditions(inputs.cores, list(chain(*finished.values()))),
     }
+
+
+def _conditions(cores: Cores, records: Sequence[Record]) -> dict[str, Any]:
+    """``cluster`` goes by the records, so it also tells of stored fits that an earlier command ran there."""
+    conditions: dict[str, Any] = {"workers": cores.workers, "threads": cores.threads}
+    if isinstance(cores, ClusterCores):
+        conditions = {"workers": max((record.workers for record in records), default=0), "threads": cores.fit_threads}
+    machines = Counter(record.cluster.model_dump_json() for record in records if record.cluster)
+    if machines:
+        conditions["cluster"] = [{**json.loads(machine), "fits": n_fits} for machine, n_fits in machines.most_common()]
+    return conditions
 
 
 def _own_choices(records: Sequence[Record]) -> dict[str, Any]:

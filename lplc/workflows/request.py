@@ -51,6 +51,7 @@ def request(
     threads: int,
     check: bool = False,
     force: bool,
+    scheduler: str | None = None,
 ) -> Request:
     config = load_config(name_or_path, layers)
     if methods is not None:
@@ -59,7 +60,8 @@ def request(
         step.require_packages()
     if check:
         require_checkable(config, load_config(name_or_path))
-    return Request(config, out_folder(out, Path("results", config.name)), share_cores(jobs, threads), check, force)
+    folder = out_folder(out, Path("results", config.name))
+    return Request(config, folder, share_cores(jobs, threads, scheduler), check, force)
 
 
 def out_folder(out: str | PathLike[str] | None, default: Path) -> Path:

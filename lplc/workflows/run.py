@@ -10,6 +10,7 @@ import pandas as pd
 
 from lplc.data.manifests import manifest_of
 from lplc.errors import counted
+from lplc.experiment.cluster.scheduler import connected, whereabouts
 from lplc.experiment.datasets import credit_of, download_samples, find_samples
 from lplc.experiment.execution import Results, execute, stored_records
 from lplc.experiment.inputs import Inputs, prepare
@@ -53,6 +54,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     threads: int = 1,
+    scheduler: str | None = None,
     check: bool = False,
     force: bool = False,
 ) -> pd.DataFrame:
@@ -62,17 +64,24 @@ def run(
     ``{"protocol.train_per_class": 4}``. The other arguments are the options of the same names.
 
     Raises ``InputError`` for a wrong config or data. Raises ``RunError``, after the result folder has been
-    written, if a fit failed or ``check`` found a bound missed.
+    written, if a fit failed or ``check`` found a bound missed, and at once if the scheduler is lost.
     """
     layers = [setting(key, value, "settings") for key, value in (settings or {}).items()]
     layers += protocol_layers(splits=splits, seed=seed)
-    wanted = request(config, out, layers, methods=methods, jobs=jobs, threads=threads, check=check, force=force)
+    wanted = request(
+        config, out, layers, methods=methods, jobs=jobs, threads=threads, check=check, force=force, scheduler=scheduler
+    )
     runs, outcome = carry_out(wanted)
     outcome.raise_for_problems()
     return runs
 
 
 def carry_out(request: Request) -> tuple[pd.DataFrame, Outcome]:
+    with connected(request.cores, request.config.run_rows.values()) as cores:
+        return _carry_out(replace(request, cores=cores))
+
+
+def _carry_out(request: Request) -> tuple[pd.DataFrame, Outcome]:
     config, folder = request.config, request.folder
     grids = _grids(config)
     samples = find_samples(config.dataset)
@@ -162,12 +171,12 @@ def describe(request: Request) -> str:
     config = request.config
     refuse_foreign(request.folder)
     samples = find_samples(config.dataset)
-    rows, grids = list(config.run_rows), _grids(config)
+    rows, grids, where = list(config.run_rows), _grids(config), whereabouts(request.cores)
     if samples is None:
         dataset = manifest_of(config.dataset.loader)
         return (
             f"Would download {dataset.title} from {dataset.mirrors[0].url}\nTerms: {dataset.terms}\n"
-            f"Would then run {', '.join(rows)}, and write to {request.folder}."
+            f"Would then run {', '.join(rows)}{where}, and write to {request.folder}."
         )
     title = credit_of(config.dataset).title
     try:
@@ -176,7 +185,7 @@ def describe(request: Request) -> str:
         return (
             f"{title}: {len(samples.labels)} samples in {len(samples.classes)} classes.\n"
             f"Would compute their features: {', '.join(step.describe() for step in config.features)}.\n"
-            f"Would then run what is not yet stored of {', '.join(rows)}, and write to {request.folder}."
+            f"Would then run what is not yet stored of {', '.join(rows)}{where}, and write to {request.folder}."
         )
     tasks = plan({name: row for name, row in config.run_rows.items() if name not in grids}, trials_of(config, inputs))
     stored = {} if request.force else stored_records(tasks, store_of(request.folder))
@@ -189,10 +198,9 @@ def describe(request: Request) -> str:
     tuning = _tuning(config, grids, inputs)
     search = f"search with at most {counted(tuning.most_tasks, 'fit')}, then " if tuning else ""
     n_fits = len({task.key for task in tasks} - set(stored)) + len(grids) * len(inputs.splits)
-    first = inputs.splits[0]
+    first, where = inputs.splits[0], where or f" on {counted(inputs.cores.workers, 'worker')}"
     return (
         f"{title}: {len(first.train)} training and {len(first.test)} test samples in split 0, "
         f"with {inputs.features[0].width} features.\n\n{aligned(lines)}\n\n"
-        f"Would {search}run {counted(n_fits, 'fit')} on "
-        f"{counted(inputs.cores.workers, 'worker')}, and write to {request.folder}."
+        f"Would {search}run {counted(n_fits, 'fit')}{where}, and write to {request.folder}."
     )

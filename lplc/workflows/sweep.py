@@ -3,11 +3,13 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lplc.errors import counted
+from lplc.experiment.cluster.scheduler import connected, whereabouts
 from lplc.experiment.datasets import load_samples
 from lplc.experiment.execution import execute
-from lplc.experiment.sweeps import designs_of, plan_sweeps
+from lplc.experiment.sweeps import Design, designs_of, plan_sweeps
 from lplc.report.folder import claim, held, refuse_unmarked, store_of, write_files
 from lplc.report.markup import aligned, markdown
 from lplc.report.sweeps import FOLDER, MARK, SUFFIXES, file_stem, sweep_files
@@ -25,21 +27,27 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
         refuse_unmarked(dict.fromkeys([about] if os.path.lexists(about) else others, MARK))
     if dry_run:
         lines = [(own.name, ", ".join(own.rows), str(len(own.cells)), str(own.n_splits or "all")) for own in designs]
-        return Outcome(
-            f"{aligned([('sweep', 'rows', 'settings', 'splits'), *lines])}\n\nWould write to {folder / FOLDER}.\n", []
-        )
+        table, where = aligned([("sweep", "rows", "settings", "splits"), *lines]), whereabouts(request.cores)
+        fit = f"fit{where}, and " if where else ""
+        return Outcome(f"{table}\n\nWould {fit}write to {folder / FOLDER}.\n", [])
     if config.protocol.tune:
         log.warning("a sweep holds the rows' parameters as the config gives them, and does not tune per split.")
+    with connected(request.cores, [row for design in designs for row in design.rows.values()]) as cores:
+        return _carry_out(replace(request, cores=cores), designs)
 
+
+def _carry_out(request: Request, designs: Sequence[Design]) -> Outcome:
+    config, folder = request.config, request.folder
     claim(folder)
     samples = load_samples(config.dataset)
     plans = plan_sweeps(config, designs, samples, request.cores)
     tables, problems = [], []
     with held(folder):
-        for design, (tasks, cores) in zip(designs, plans, strict=True):
+        for number, (design, (tasks, cores)) in enumerate(zip(designs, plans, strict=True)):
             log.info("Sweep %s: %s.", design.name, counted(len(tasks), "setting"))
             by_split = [task for own in zip(*tasks, strict=True) for task in own]
-            results = execute(by_split, samples, cores, store_of(folder), force=request.force)
+            later = (task.trial.features for cells, _ in plans[number + 1 :] for own in cells for task in own)
+            results = execute(by_split, samples, cores, store_of(folder), force=request.force, later=later)
             finished = [[results.records[task.key] for task in own if task.key in results.records] for own in tasks]
             files, table = sweep_files(config, design, samples, finished, len(tasks[0]))
             write_files(folder / FOLDER, files)

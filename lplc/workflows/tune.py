@@ -2,19 +2,21 @@
 
 import logging
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from lplc.errors import InputError, counted
+from lplc.experiment.cluster.scheduler import connected, whereabouts
 from lplc.experiment.config import load_config
 from lplc.experiment.datasets import find_samples, load_samples
 from lplc.experiment.inputs import splits_of
 from lplc.experiment.layers import Layer
 from lplc.experiment.schema import Config
 from lplc.experiment.tuned_config import HEADING, base_of, tuned_text
-from lplc.experiment.tuning import Tuning, grids_of
+from lplc.experiment.tuning import Grid, Tuning, grids_of
 from lplc.report.folder import claim, held, refuse_unmarked, store_of, write_files
 from lplc.report.markup import csv, markdown
 from lplc.report.searches import COLUMNS, choices_table, cv_frame, edge_warnings
+from lplc.workers import Cores
 from lplc.workflows.request import Outcome, Request
 
 log = logging.getLogger(__name__)
@@ -34,27 +36,32 @@ def tune(name_or_path: str, layers: Sequence[Layer], request: Request, *, dry_ru
     base = base_of(name_or_path, layers, target)
     _warn_of_other_rows(load_config(name_or_path, layers), grids)
     refuse_unmarked({target: HEADING, folder / "cv.csv": ",".join(COLUMNS)})
-    if dry_run and find_samples(config.dataset) is None:
-        return Outcome(f"Would download {config.dataset.loader}, then search for {', '.join(grids)}.\n", [])
-    if not dry_run:
-        claim(folder)
-
-    samples = load_samples(config.dataset)
-    first = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": 1})})
-    tuning = Tuning(config, grids, samples, [splits_of(first, samples, request.cores)[0].train], request.cores)
     if dry_run:
-        fits = counted(tuning.most_tasks, "fit")
-        return Outcome(f"Would search for {', '.join(grids)} with at most {fits}, and write to {folder}.\n", [])
-    with held(folder):
-        tuning.run(store_of(folder), force=request.force)
-        pipeline = tuning.best_pipeline()
-        choices = dict(found for name in grids if (found := tuning.winner(name, 0, pipeline)))
-        text = tuned_text(base, config, {place.row: best.setting for place, best in choices.items()}, pipeline)
-        write_files(folder, {"tuned.yaml": text, "cv.csv": csv(cv_frame(tuning, choices))})
+        search, where = f"search for {', '.join(grids)}", whereabouts(request.cores)
+        if find_samples(config.dataset) is None:
+            return Outcome(f"Would download {config.dataset.loader}, then {search}{where}.\n", [])
+        fits = counted(_tuning(config, grids, request.cores).most_tasks, "fit")
+        return Outcome(f"Would {search} with at most {fits}{where}, and write to {folder}.\n", [])
+
+    with connected(request.cores, [grid.row for grid in grids.values()]) as cores:
+        claim(folder)
+        tuning = _tuning(config, grids, cores)
+        with held(folder):
+            tuning.run(store_of(folder), force=request.force)
+            pipeline = tuning.best_pipeline()
+            choices = dict(found for name in grids if (found := tuning.winner(name, 0, pipeline)))
+            text = tuned_text(base, config, {place.row: best.setting for place, best in choices.items()}, pipeline)
+            write_files(folder, {"tuned.yaml": text, "cv.csv": csv(cv_frame(tuning, choices))})
     for warning in edge_warnings(tuning, choices):
         log.warning(warning)
     log.info("Wrote cv.csv and tuned.yaml to %s. Run it with: lplc run %s", folder, shlex.quote(str(target)))
     return Outcome(markdown(choices_table(tuning, choices)), list(tuning.problems()))
+
+
+def _tuning(config: Config, grids: Mapping[str, Grid], cores: Cores) -> Tuning:
+    samples = load_samples(config.dataset)
+    first = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": 1})})
+    return Tuning(config, grids, samples, [splits_of(first, samples, cores)[0].train], cores)
 
 
 def _warn_of_other_rows(whole: Config, tuned: Collection[str]) -> None:

@@ -1,0 +1,181 @@
+"""The workers of a cluster that may fit, and the matrices that each one holds."""
+
+import logging
+import operator
+import pickle
+import time
+import uuid
+import warnings
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from distributed import Client, Future
+from distributed.versions import VersionMismatchWarning
+
+from lplc.errors import InputError, RunError, counted
+from lplc.experiment.cluster.remote import Order, fulfil
+from lplc.experiment.cluster.software import differences, software
+from lplc.experiment.own_code import Code
+from lplc.features.pipeline import Features
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 5.0
+_REST_SECONDS = 5.0
+_MOST_DEMAND = 1000
+
+
+def matrix_of(features: Features) -> Hashable:
+    """Equal for features that differ only in their pending steps. Only the samples' own rows are in memory."""
+    return features.source if isinstance(features.source, Path) else None
+
+
+@dataclass(eq=False)
+class Worker:
+    """Its data have keys of their own. Dask thins out the copies of a shared key, which would then travel again."""
+
+    address: str
+    # As data, the function passes the scheduler unopened, which therefore needs no lplc. And since Dask cannot
+    # compute it again, it cancels the fit of a worker that dies, and does not try it on the next one.
+    function: Future | None = None
+    matrices: dict[Hashable, Future] = field(default_factory=dict)
+    rests_until: float = 0
+
+
+class Pool:
+    def __init__(self, client: Client, address: str, codes: Sequence[Code]) -> None:
+        self.client, self.address = client, address
+        self.packages = tuple(sorted({name for code in codes for name in code.packages}))
+        self.software = software(self.packages)
+        self.workers: dict[str, Worker] = {}
+        self._demand: list[Future] = []
+        self._told: set[str] = set()
+
+    def refresh(self) -> None:
+        """Forget the workers that have left, and check those that have come."""
+        with self._reaching():
+            threads = self.client.nthreads()
+            for address in self.workers.keys() - threads.keys():
+                self.drop(self.workers[address])
+            new = sorted(threads.keys() - self.workers.keys())
+            answers = self.client.run(software, self.packages, workers=new, on_error="return") if new else {}
+        for address, answer in answers.items():
+            if isinstance(answer, OSError):
+                self._warn_once(f"the worker {address} does not answer, so it gets no fits for now.")
+            elif isinstance(answer, Exception):
+                raise self.refusal(address, f"no lplc, or another version ({type(answer).__name__}: {answer})")
+            elif found := differences(answer, self.software):
+                raise self.refusal(address, found)
+            else:
+                self.workers[address] = Worker(address)
+        if any(threads[address] > 1 for address in self.workers):
+            self._warn_once(
+                "a worker runs one fit at a time, however many threads it has. "
+                "To use all cores, start workers with --nthreads 1 --nworkers N."
+            )
+
+    def refusal(self, address: str, found: str) -> InputError:
+        return InputError(
+            f"the worker {address} has {found}. Every worker needs the same software as this command, "
+            f"which is lplc {self.software['lplc']}: install it there, and restart the workers."
+        )
+
+    def start(self, worker: Worker, order: Order, features: Features) -> Future | None:
+        """None if the worker takes no work for now, or has died, in which case it is dropped."""
+        matrix = matrix_of(features)
+        # A file's pages go from its map to the socket, and the map is closed afterwards.
+        rows = None if matrix in worker.matrices else np.asarray(features.stored)
+        with self._reaching():
+            try:
+                if worker.function is None:
+                    worker.function = self._send(worker, "function", fulfil)
+                if rows is not None:
+                    worker.matrices[matrix] = self._send(worker, "features", rows)
+            except TimeoutError:  # Dask has paused it for lack of memory, or is retiring it
+                worker.rests_until = time.monotonic() + _REST_SECONDS
+                return None
+            except (OSError, KeyError):
+                self.drop(worker)
+                return None
+            arguments = worker.function, pickle.dumps(order), worker.matrices[matrix]
+            return self.client.submit(operator.call, *arguments, key=_key("fit"), workers=[worker.address])
+
+    def release(self, worker: Worker, needed: Collection[Hashable]) -> None:
+        for matrix in [matrix for matrix in worker.matrices if matrix not in needed]:
+            worker.matrices.pop(matrix).release()
+
+    def drop(self, worker: Worker) -> None:
+        """If it is still there, the next refresh checks it anew."""
+        self.release(worker, ())
+        worker.function = None
+        if self.holds(worker):
+            del self.workers[worker.address]
+
+    def holds(self, worker: Worker) -> bool:
+        return self.workers.get(worker.address) is worker
+
+    def show_demand(self, n_fits: int) -> None:
+        """An adaptive cluster grows with the tasks that wait. So a waiting fit has a stand-in that nobody can run."""
+        wanted = min(n_fits, _MOST_DEMAND)
+        while len(self._demand) > wanted:
+            self._demand.pop().release()
+        if keys := [_key("fit") for _ in range(wanted - len(self._demand))]:
+            with self._reaching():
+                self._demand += self.client.map(int, range(len(keys)), key=keys, resources={"lplc-stand-in": 1})
+
+    def _send(self, worker: Worker, kind: str, value: Any) -> Future:
+        key = _key(kind)
+        return self.client.scatter({key: value}, workers=[worker.address], direct=False, timeout=0)[key]
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        lost = RunError(
+            f"the connection to the scheduler at {self.address} was lost. "
+            "What was finished is kept, and the same command goes on from there."
+        )
+        if self.client.status != "running":
+            raise lost
+        try:
+            yield
+        except Exception as error:  # what a client raises as it closes depends on the moment
+            if isinstance(error, OSError) or self.client.status != "running":
+                raise lost from error
+            raise
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._told:
+            self._told.add(message)
+            log.warning(message)
+
+
+@contextmanager
+def open_pool(address: str, codes: Sequence[Code]) -> Iterator[Pool]:
+    """On leaving, the scheduler cancels this command's tasks and frees its data."""
+    with ExitStack() as stack:
+        # The client would log the troubles that are reported here as errors, some with tracebacks.
+        noisy = logging.getLogger("distributed.client")
+        stack.callback(noisy.setLevel, noisy.level)
+        noisy.setLevel(logging.CRITICAL)
+        with warnings.catch_warnings(record=True, action="always", category=VersionMismatchWarning) as caught:
+            try:
+                client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="lplc")
+            except Exception as error:  # what answers at a wrong address can cause any type
+                raise InputError(
+                    f"cannot reach a Dask scheduler at {address}: {error.__cause__ or error}. "
+                    "Give the address that `dask scheduler` prints when it starts."
+                ) from error
+        stack.callback(client.close)
+        pool = Pool(client, address, codes)
+        pool.refresh()
+        for warning in caught:
+            log.warning("Dask says: %s", warning.message)
+        log.info("The cluster at %s has %s.", address, counted(len(pool.workers), "worker"))
+        yield pool
+
+
+def _key(kind: str) -> str:
+    return f"lplc-{kind}-{uuid.uuid4().hex}"
