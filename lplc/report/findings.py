@@ -116,14 +116,22 @@ def _choices(choices: list[dict[str, Any]], features: list[str]) -> str:
 
 
 def provenance_table(manifest: Manifest) -> Table:
-    libraries = {spelt_out(blas).replace("internal_api ", "") for blas in manifest["blas"]}
+    cluster = manifest.get("cluster", [])
     rows = [
         ("Written", manifest["written"]),
         ("Data digest", manifest["data"]["digest"]),
         ("Software", spelt_out(manifest["versions"])),
         ("Commit", manifest["commit"] or "unknown"),
-        ("Machine", f"{manifest['cpu']}, {manifest['system']}"),
-        ("BLAS", "; ".join(sorted(libraries))),
+        ("Machine of the command" if cluster else "Machine", f"{manifest['cpu']}, {manifest['system']}"),
+        ("BLAS", _libraries(manifest)),
+        *(
+            (f"Cluster, {counted(own['fits'], 'fit')}", f"{own['cpu']}, {own['system']}; {_libraries(own)}")
+            for own in cluster
+        ),
         ("Workers", f"{manifest['workers']}, with {counted(manifest['threads'], 'thread')} each"),
     ]
     return Table("Provenance", ["Item", "Value"], rows)
+
+
+def _libraries(machine: Manifest) -> str:
+    return "; ".join(sorted({spelt_out(blas).replace("internal_api ", "") for blas in machine["blas"]}))

@@ -46,7 +46,9 @@ def runs_frame(finished: Finished) -> pd.DataFrame:
         for name, records in finished.items()
         for record in records
     ]
-    return pd.DataFrame(rows, columns=list(_RUNS)).astype(_RUNS)
+    runs = pd.DataFrame(rows, columns=list(_RUNS)).astype(_RUNS)
+    on_cluster = [int(record.cluster is not None) for records in finished.values() for record in records]
+    return runs.assign(on_cluster=on_cluster) if any(on_cluster) else runs
 
 
 def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
@@ -63,7 +65,7 @@ def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
 
 def timing_frame(runs: pd.DataFrame) -> pd.DataFrame:
     """Medians over the splits. Where stored records differ in their threads, the largest group counts."""
-    rows = []
+    rows, extra = [], ["on_cluster"] * ("on_cluster" in runs)
     for name, own in runs.groupby("method", sort=False):
         threads = own["threads"].mode().iloc[0]
         alike = own[own["threads"] == threads]
@@ -77,10 +79,11 @@ def timing_frame(runs: pd.DataFrame) -> pd.DataFrame:
                 threads,
                 alike["workers"].max(),
                 len(alike),
+                *alike[extra].sum(),
             )
         )
     times = ["fit_seconds", "seconds_per_iteration", "seconds_per_test_sample"]
-    return pd.DataFrame(rows, columns=["method", *times, "threads", "workers", "n_splits"])
+    return pd.DataFrame(rows, columns=["method", *times, "threads", "workers", "n_splits", *extra])
 
 
 def confusion_frame(finished: Finished) -> pd.DataFrame:
