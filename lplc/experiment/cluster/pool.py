@@ -17,6 +17,7 @@ from distributed import Client, Future
 from distributed.versions import VersionMismatchWarning
 
 from lplc.errors import InputError, RunError, counted
+from lplc.experiment.cluster.client import open_client
 from lplc.experiment.cluster.remote import Order, fulfil
 from lplc.experiment.cluster.software import differences, software
 from lplc.experiment.own_code import Code
@@ -24,7 +25,6 @@ from lplc.features.pipeline import Features
 
 log = logging.getLogger(__name__)
 
-CONNECT_SECONDS = 5.0
 _REST_SECONDS = 5.0
 _MOST_DEMAND = 1000
 
@@ -154,25 +154,16 @@ class Pool:
 
 @contextmanager
 def open_pool(address: str, codes: Sequence[Code]) -> Iterator[Pool]:
-    """On leaving, the scheduler cancels this command's tasks and frees its data."""
+    """With the workers checked that are there already."""
     with ExitStack() as stack:
-        # The client would log the troubles that are reported here as errors, some with tracebacks.
-        noisy = logging.getLogger("distributed.client")
-        stack.callback(noisy.setLevel, noisy.level)
-        noisy.setLevel(logging.CRITICAL)
+        # Dask's table of versions would only bury an error about them.
         with warnings.catch_warnings(record=True, action="always", category=VersionMismatchWarning) as caught:
-            try:
-                client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="lplc")
-            except Exception as error:  # what answers at a wrong address can cause any type
-                raise InputError(
-                    f"cannot reach a Dask scheduler at {address}: {error.__cause__ or error}. "
-                    "Give the address that `dask scheduler` prints when it starts."
-                ) from error
-        stack.callback(client.close)
+            client = stack.enter_context(open_client(address))
         pool = Pool(client, address, codes)
         pool.refresh()
         for warning in caught:
-            log.warning("Dask says: %s", warning.message)
+            if warning.category is VersionMismatchWarning:
+                log.warning("Dask says: %s", warning.message)
         log.info("The cluster at %s has %s.", address, counted(len(pool.workers), "worker"))
         yield pool
 
