@@ -104,4 +104,4 @@ def test_help_imports_no_heavy_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "--dry-run" in result.stdout
-    assert imported & {"click", "numpy", "pandas", "sklearn"} == {"click"}
+    assert imported & {"click", "distributed", "matplotlib", "numpy", "pandas", "sklearn"} == {"click"}

@@ -1,0 +1,329 @@
+import json
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.datasets import load_digits
+
+import lplc
+from lplc.experiment import execution, memory
+from lplc.experiment.cluster import client as dask_client
+from lplc.experiment.cluster import remote, scheduler, software
+from lplc.experiment.plan import task_seed
+
+OUT = Path("results/small")
+PER_SPLIT = [{"pca": {"n_components": 20}}, "center", "unit_norm"]
+# Files in `home`, which the workers can reach, make the fit with a given seed wait or kill.
+STEERED = """
+import os, signal, time, warnings
+from pathlib import Path
+import numpy as np
+from threadpoolctl import threadpool_info
+from parts.model import build
+
+class Steered:
+    def __init__(self, home, random_state=None):
+        self.home, self.seed = Path(home), random_state
+
+    def fit(self, X, y):
+        (self.home / f"started-{self.seed}").touch()
+        while (self.home / f"wait-{self.seed}").exists():
+            time.sleep(0.01)
+        if (self.home / f"kill-{self.seed}").exists():
+            os.kill(os.getpid(), signal.SIGKILL)
+        warnings.warn(f"threads: {sorted({own['num_threads'] for own in threadpool_info()})}")
+        self.model = build().fit(X + np.random.normal(0, 0.1, X.shape), y)
+
+    def predict(self, X):
+        return self.model.predict(X)
+"""
+
+
+@pytest.fixture
+def steered(small, tmp_path):
+    """Writes a config with that row and crc. Returns it, and a function that gives a split's file."""
+
+    def write(cluster):
+        home = cluster.home / tmp_path.name
+        home.mkdir()
+        Path("steered.py").write_text(STEERED)
+        Path("parts").mkdir()
+        Path("parts/__init__.py").touch()
+        Path("parts/model.py").write_text("from lplc import CRC as build")
+        row = {"method": "steered:Steered", "params": {"home": str(home)}}
+        config = small(features=PER_SPLIT, methods={"mine": row, "crc": {}})
+        return config, lambda kind, split: home / f"{kind}-{task_seed(0, split)}"
+
+    return write
+
+
+@pytest.fixture
+def closed_port():
+    """Bound, so that nothing else takes it, but not listening."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{holder.getsockname()[1]}"
+
+
+def records(folder=OUT):
+    return {path.name: json.loads(path.read_bytes()) for path in Path(folder).glob("records/*.json")}
+
+
+def assert_as_local(config):
+    lplc.run(config, out="local", jobs=1)
+    local = records("local")
+    assert records().keys() == local.keys()
+    for key, record in records().items():
+        assert record["cluster"]
+        assert record["predictions"] == local[key]["predictions"]
+        assert record["margins"] == pytest.approx(local[key]["margins"], abs=1e-5)
+    assert (OUT / "summary.csv").read_bytes() == Path("local/summary.csv").read_bytes()
+
+
+def assert_sent_once(cluster, n_matrices):
+    with cluster.client() as client:
+        arrivals = client.run(lambda dask_worker: dask_worker.arrivals).values()
+    assert all(len(own) == len(set(own)) for own in arrivals)
+    assert len(set().union(*arrivals)) == n_matrices
+
+
+def held(client):
+    """The names of the tasks and data that the scheduler knows."""
+    return client.run_on_scheduler(lambda dask_scheduler: [key.rpartition("-")[0] for key in dask_scheduler.tasks])
+
+
+def test_cached_images_give_the_local_results_and_travel_once(cluster, small, cli, fits):
+    for number, (row, label) in enumerate(zip(*(part[:100] for part in load_digits(return_X_y=True)), strict=True)):
+        Path(f"images/{label}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray((row.reshape(8, 8) * 15).astype(np.uint8)).save(f"images/{label}/{number}.png")
+    config = small(dataset={"loader": "images", "path": "images"})
+    result = cli("run", config, "--scheduler", cluster.address, "--jobs", 1)
+    assert result.exit_code == 0, result.stderr
+    assert not fits
+    assert result.stderr.count("--nthreads 1 --nworkers N") == 1
+    assert_sent_once(cluster, 1)
+    assert_as_local(config)
+    with cluster.client() as client, pytest.raises(FileNotFoundError, match="not on this machine"):
+        client.run(np.load, next(Path("cache").resolve().rglob("*.npy")))
+
+
+def test_the_results_say_that_they_come_from_a_cluster(cluster, small, cli):
+    lplc.run(small(), methods=["crc"], scheduler=cluster.address)
+    assert max(record["workers"] for record in records().values()) == 2
+    runs = lplc.run(small(), jobs=1)
+    assert runs.groupby("method")["on_cluster"].sum().to_dict() == {"crc": 3, "lplc-hdl": 0}
+    assert pd.read_csv(OUT / "timing.csv")["on_cluster"].tolist() == [0, 3]
+    manifest = json.loads((OUT / "manifest.json").read_bytes())
+    assert [(own["cpu"], own["fits"]) for own in manifest["cluster"]] == [(manifest["cpu"], 3)]
+    assert cli("report", OUT).exit_code == 0
+    assert "Cluster, 3 fits" in (OUT / "report.html").read_text("utf-8")
+    assert "on_cluster" not in lplc.run(small(), jobs=1, force=True)
+    assert "cluster" not in json.loads((OUT / "manifest.json").read_bytes())
+
+
+def test_a_search_sends_each_folds_features_once_in_all_its_rounds(cluster, small, cli):
+    config = small(features=PER_SPLIT, protocol={"train_per_class": 6, "splits": 1, "folds": 2}, methods={"crc": {}})
+    result = cli("tune", config, "--scheduler", cluster.address)
+    assert result.stderr.count("Searching") > 1
+    assert_sent_once(cluster, 2)
+    assert result.stdout == cli("tune", config, "--out", "local", "--jobs", 1).stdout
+    assert records().keys() == records("local").keys()
+
+
+def test_sweeps_share_their_features(cluster, small, cli):
+    sweeps = {name: {"row": "crc", "vary": {"lambda": values}} for name, values in [("a", [1, 2]), ("b", [3, 4])]}
+    config = small(sweeps=sweeps)
+    result = cli("sweep", config, "--scheduler", cluster.address)
+    assert result.exit_code == 0
+    assert_sent_once(cluster, 1)
+    assert result.stdout == cli("sweep", config, "--out", "local", "--jobs", 1).stdout
+
+
+def test_an_own_method_travels_and_so_does_an_edit(cluster, steered):
+    config, _ = steered(cluster)
+    # An older copy in the workers' folder, which is on their search path.
+    (cluster.home / "steered.py").write_text("raise ImportError")
+    before = lplc.run(config, scheduler=cluster.address)
+    assert_sent_once(cluster, 3)
+    Path("parts/model.py").write_text("from sklearn.dummy import DummyClassifier as build")
+    after = lplc.run(config, out="edited", scheduler=cluster.address)
+    assert before.query("method == 'mine'")["accuracy"].min() > 50 > after.query("method == 'mine'")["accuracy"].max()
+    Path("parts/model.py").write_text("from lplc import CRC as build")
+    assert_as_local(config)
+
+
+def test_this_machine_limits_neither_threads_nor_memory(cluster, steered, monkeypatch):
+    monkeypatch.setattr(execution, "cpu_count", lambda: 1)
+    monkeypatch.setattr(memory, "process_memory", lambda: 1)
+    runs = lplc.run(steered(cluster)[0], splits=1, threads=3, scheduler=cluster.address)
+    manifest = json.loads((OUT / "manifest.json").read_bytes())
+    assert manifest["rows"]["mine"]["warnings"] == ["threads: [3]"]
+    assert {manifest["threads"], *runs["threads"]} == {3}
+
+
+def test_a_package_that_the_workers_lack_is_named(cluster, small, cli, monkeypatch):
+    Path("site-packages").mkdir()
+    Path("site-packages/only_here.py").write_text("from lplc import CRC")
+    monkeypatch.syspath_prepend("site-packages")
+    result = cli("run", small(methods={"mine": {"method": "only_here:CRC"}}), "--scheduler", cluster.address)
+    assert result.exit_code == 2
+    assert "has no package only_here" in result.stderr
+    assert not OUT.exists()
+
+
+@pytest.mark.parametrize("command", ["run", "tune", "sweep"])
+def test_another_version_is_refused_before_any_work(cluster, small, cli, monkeypatch, command):
+    monkeypatch.setattr(software, "__version__", "9.9")
+    software.software.cache_clear()
+    try:
+        config = small(sweeps={"a": {"row": "crc", "vary": {"lambda": [1, 2]}}})
+        result = cli(command, config, "--scheduler", cluster.address)
+    finally:
+        software.software.cache_clear()
+    assert result.exit_code == 2
+    assert f"has lplc {lplc.__version__} instead of 9.9. " in result.stderr
+    assert not OUT.exists()
+
+
+@pytest.mark.parametrize("name", ["numpy", "scipy", "scikit-learn", "lplc code"])
+def test_all_that_a_key_covers_is_compared(name):
+    ours = software.software(())
+    assert not software.differences(ours, ours)
+    assert name.split()[0] in software.differences({**ours, name: "0"}, ours)
+
+
+def test_a_worker_checks_its_software_again_at_each_fit():
+    order = remote.Order([], np.empty(0), [], 1, {}, (), {**software.software(()), "numpy": "1.0"})
+    with pytest.raises(remote.OtherSoftwareError, match=r"instead of 1\.0"):
+        remote.fulfil(pickle.dumps(order), np.empty(0))
+
+
+def test_ctrl_c_cancels_the_tasks_and_finished_splits_are_released_before(cluster, steered):
+    config, file = steered(cluster)
+    file("wait", 2).touch()
+    command = [sys.executable, "-m", "lplc", "run", config, "--scheduler", cluster.address]
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear) as process:
+        try:
+            with cluster.client() as client:
+                cluster.until(lambda: len(records()) >= 5 and held(client).count("lplc-features") == 1)
+                process.send_signal(signal.SIGINT)
+                messages = process.communicate(timeout=120)[1]
+                cluster.until(lambda: not held(client))
+        finally:
+            process.kill()
+            file("wait", 2).unlink()
+    assert process.returncode == 130
+    assert "Traceback" not in messages
+    assert len(records()) == 5
+
+
+def test_a_run_outlives_the_death_of_all_workers_and_their_features(cluster, steered, caplog):
+    config, file = steered(cluster)
+    for split in range(3):
+        file("wait", split).touch()
+    with cluster.client() as client, ThreadPoolExecutor() as threads:
+        run = threads.submit(lplc.run, config, scheduler=cluster.address)
+        try:
+            cluster.until(lambda: file("started", 0).exists() and file("started", 1).exists())
+            for process in client.run(os.getpid).values():
+                os.kill(process, signal.SIGKILL)
+        finally:
+            for split in range(3):
+                file("wait", split).unlink()
+        run.result()
+    assert "starts again" in caplog.text
+    assert_as_local(config)
+
+
+def test_a_fit_that_kills_every_worker_fails_alone(cluster, steered, cli):
+    config, file = steered(cluster)
+    file("kill", 1).touch()
+    result = cli("run", config, "--scheduler", cluster.address)
+    assert result.exit_code == 1
+    assert "mine failed on split 1: its worker process was killed" in result.stderr
+    assert len(records()) == 5
+    file("kill", 1).unlink()
+    lplc.run(config, scheduler=cluster.address)
+    assert_as_local(config)
+
+
+def test_workers_that_come_late_and_a_scheduler_that_goes(empty_cluster, steered, caplog, monkeypatch):
+    cluster = empty_cluster
+    config, file = steered(cluster)
+    caplog.set_level("INFO", "lplc")
+    with ThreadPoolExecutor() as threads, ExitStack() as stack:
+        stack.callback(cluster.kill, cluster.scheduler)
+        run = threads.submit(lplc.run, config, scheduler=cluster.address)
+        cluster.until(lambda: "Waiting for one" in caplog.text)
+        with cluster.client() as client:
+            target = partial(client.run_on_scheduler, lambda dask_scheduler: dask_scheduler.adaptive_target("1ms"))
+            cluster.until(lambda: target() == 6)
+            wrong = cluster.add_workers("--no-nanny", before="import sys; sys.modules['lplc'] = None")
+            with pytest.raises(lplc.InputError, match="has no lplc"):
+                run.result()
+            assert not records()
+            cluster.kill(wrong)
+            cluster.until(lambda: not client.nthreads())
+
+        file("wait", 1).touch()
+        monkeypatch.setattr(dask_client, "CONNECT_SECONDS", 2)
+        run = threads.submit(lplc.run, config, scheduler=cluster.address)
+        cluster.add_workers("--no-nanny", "--nthreads", "1")
+        cluster.until(file("started", 1).exists)
+        cluster.kill(cluster.scheduler)
+        with pytest.raises(lplc.RunError, match=r"was lost\. What was finished is kept"):
+            run.result()
+    assert [(record["split"], record["workers"]) for record in records().values()] == [(0, 1)] * 2
+
+
+def test_an_unreachable_scheduler_is_one_error(small, cli, closed_port, monkeypatch):
+    monkeypatch.setattr(dask_client, "CONNECT_SECONDS", 0.2)
+    result = cli("run", small(), "--scheduler", closed_port)
+    assert result.exit_code == 2
+    assert result.stderr.startswith(f"Error: cannot reach a Dask scheduler at {closed_port}")
+    assert result.stderr.count("\n") == 1
+    assert not OUT.exists()
+
+
+def test_a_port_that_stays_silent_is_no_scheduler(small, monkeypatch):
+    monkeypatch.setattr(dask_client, "CONNECT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(lplc.InputError, match="none answered"):
+        lplc.run(small(), scheduler=f"127.0.0.1:{server.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1", "tcp://", "tcp://127.0.0.1:port", "127.0.0.1:99999", "a b:1"])
+def test_a_malformed_address_is_refused(small, cli, address):
+    result = cli("run", small(), "--scheduler", address, "--dry-run")
+    assert result.exit_code == 2
+    assert "--scheduler must be an address such as" in result.stderr
+
+
+def test_the_missing_extra_is_named(small, closed_port, monkeypatch):
+    monkeypatch.setattr(scheduler, "find_spec", lambda name: None)
+    with pytest.raises(lplc.InputError, match="needs the extra `cluster`"):
+        lplc.run(small(), scheduler=closed_port)
+
+
+@pytest.mark.parametrize("command", ["run", "tune", "sweep"])
+def test_a_dry_run_names_the_cluster_and_does_not_connect(small, cli, closed_port, command):
+    config = small(sweeps={"a": {"row": "crc", "vary": {"lambda": [1, 2]}}})
+    result = cli(command, config, "--scheduler", closed_port, "--dry-run")
+    assert result.exit_code == 0
+    assert f"on the Dask cluster at {closed_port}, and write to" in result.stdout
+
+
+def test_only_a_connection_imports_distributed():
+    program = "import sys, lplc.workflows.run; sys.exit('distributed' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
