@@ -1,6 +1,5 @@
 """Fit a model and score it. This is what a worker runs."""
 
-import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from lplc.experiment.plan import Task
 from lplc.experiment.records import Record
 from lplc.methods import METHODS, SOURCES
 from lplc.solvers.arrays import Array
+from lplc.solvers.compiled import working_seconds
 from lplc.workers import Cores, thread_limit
 
 KILLED = "its worker process was killed, by a crash or for lack of memory"
@@ -77,8 +77,8 @@ def _place(task: Task, error: BaseException) -> str:
 
 
 def _timed(function: Callable[..., Any], *arguments: Array) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return function(*arguments), time.perf_counter() - started
+    started = working_seconds()
+    return function(*arguments), working_seconds() - started
 
 
 def score(task: Task, fitted: Fitted, labels: Array, classes: list[str], cores: Cores) -> Record:

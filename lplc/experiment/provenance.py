@@ -16,7 +16,7 @@ from lplc.files import PACKAGE
 
 
 def provenance() -> dict[str, Any]:
-    packages = {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn", "pillow")}
+    packages = {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn", "numba", "pillow")}
     return {
         "versions": {"lplc": __version__, "python": platform.python_version(), **packages},
         "commit": _commit(),
