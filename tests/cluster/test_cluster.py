@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ import lplc
 from lplc.experiment import execution, memory
 from lplc.experiment.cluster import client as dask_client
 from lplc.experiment.cluster import remote, scheduler, software
+from lplc.experiment.cluster.pool import Pool
 from lplc.experiment.plan import task_seed
 
 OUT = Path("results/small")
@@ -259,7 +261,45 @@ def test_a_fit_that_kills_every_worker_fails_alone(cluster, steered, cli):
     assert_as_local(config)
 
 
-def test_workers_that_come_late_and_a_scheduler_that_goes(empty_cluster, steered, caplog, monkeypatch):
+def test_a_worker_that_pauses_with_a_fit_in_hand_holds_nothing_up(cluster, small, caplog, monkeypatch):
+    def set_status(name, dask_worker):
+        dask_worker.status = type(dask_worker.status)[name]
+
+    def start_on_paused(self, worker, order, features):
+        if not paused and worker.matrices:
+            paused.append(worker.address)
+            client.run(set_status, "paused", workers=paused)
+        return start(self, worker, order, features)
+
+    paused, start, config = [], Pool.start, small()
+    monkeypatch.setattr(Pool, "start", start_on_paused)
+    with cluster.client() as client, ThreadPoolExecutor() as threads:
+        run = threads.submit(lplc.run, config, scheduler=cluster.address)
+        try:
+            cluster.until(run.done)
+        finally:
+            client.run(set_status, "running")
+        run.result()
+    assert f"Dask has paused the worker {paused[0]}" in caplog.text
+    assert_as_local(config)
+
+
+def test_a_silent_worker_is_not_asked_again_at_once(monkeypatch):
+    def ask(*_, workers, **__):
+        asked.append(now[0])
+        now[0] += 30
+        return dict.fromkeys(workers, OSError("timed out"))
+
+    now, asked, client = [0], [], Mock(status="running", nthreads=lambda: {"silent": 1}, run=ask)
+    monkeypatch.setattr("lplc.experiment.cluster.pool.time", Mock(monotonic=lambda: now[0]))
+    pool = Pool(client, "scheduler", [])
+    for moment in 0, 31, 599, 601:
+        now[0] = moment
+        pool.refresh()
+    assert (asked, pool.workers) == ([0, 601], {})
+
+
+def test_workers_that_come_late_and_a_scheduler_that_goes(empty_cluster, steered, caplog):
     cluster = empty_cluster
     config, file = steered(cluster)
     caplog.set_level("INFO", "lplc")
@@ -278,7 +318,6 @@ def test_workers_that_come_late_and_a_scheduler_that_goes(empty_cluster, steered
             cluster.until(lambda: not client.nthreads())
 
         file("wait", 1).touch()
-        monkeypatch.setattr(dask_client, "CONNECT_SECONDS", 2)
         run = threads.submit(lplc.run, config, scheduler=cluster.address)
         cluster.add_workers("--no-nanny", "--nthreads", "1")
         cluster.until(file("started", 1).exists)

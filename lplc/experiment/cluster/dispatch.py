@@ -71,6 +71,7 @@ class Dispatch:
             while self.waiting or self.running:
                 if time.monotonic() >= next_refresh:
                     self.pool.refresh()
+                    self._take_back_from_paused()
                     self.pool.show_demand(sum(map(len, self.waiting.values())))
                     next_refresh = time.monotonic() + _REFRESH_SECONDS
                     if had_workers and not self.pool.workers:
@@ -87,10 +88,23 @@ class Dispatch:
             for _, future in self.running.values():
                 future.release()
 
+    def _take_back_from_paused(self) -> None:
+        """A paused worker finishes the fit that it has begun, and begins no other."""
+        for worker, (fit, future) in list(self.running.items()):
+            if worker.is_paused and not self.pool.has_begun(future):
+                del self.running[worker]
+                future.release()
+                self._put_back(fit)
+
     def _start(self) -> Outcomes:
         for worker in [worker for worker in self.pool.workers.values() if worker not in self.running]:
             self.pool.release(worker, [own for own in worker.matrices if own in self.waiting or own in self.kept])
-            if not self.waiting or not self.pool.holds(worker) or time.monotonic() < worker.rests_until:
+            if (
+                not self.waiting
+                or not self.pool.holds(worker)
+                or worker.is_paused
+                or time.monotonic() < worker.rests_until
+            ):
                 continue
             fit = self._next_for(worker)
             if (future := self.pool.start(worker, self._order(fit), fit.features)) is not None:

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 _REST_SECONDS = 5.0
 _MOST_DEMAND = 1000
+# Asking a silent worker holds up the others. It is asked again after this multiple of the time that was lost.
+_SILENCE_FACTOR = 20
 
 
 def matrix_of(features: Features) -> Hashable:
@@ -44,6 +46,7 @@ class Worker:
     function: Future | None = None
     matrices: dict[Hashable, Future] = field(default_factory=dict)
     rests_until: float = 0
+    is_paused: bool = False  # by Dask, for lack of memory or to retire it
 
 
 class Pool:
@@ -54,17 +57,22 @@ class Pool:
         self.workers: dict[str, Worker] = {}
         self._demand: list[Future] = []
         self._told: set[str] = set()
+        self._silent_until: dict[str, float] = {}
 
     def refresh(self) -> None:
         """Forget the workers that have left, and check those that have come."""
         with self._reaching():
-            threads = self.client.nthreads()
+            threads, unpaused = self.client.nthreads(), self.client.sync(self.client.scheduler.ncores_running)
             for address in self.workers.keys() - threads.keys():
                 self.drop(self.workers[address])
-            new = sorted(threads.keys() - self.workers.keys())
+            asked = time.monotonic()
+            new = [
+                own for own in sorted(threads.keys() - self.workers.keys()) if self._silent_until.get(own, 0) <= asked
+            ]
             answers = self.client.run(software, self.packages, workers=new, on_error="return") if new else {}
         for address, answer in answers.items():
             if isinstance(answer, OSError):
+                self._silent_until[address] = asked + _SILENCE_FACTOR * (time.monotonic() - asked)
                 self._warn_once(f"the worker {address} does not answer, so it gets no fits for now.")
             elif isinstance(answer, Exception):
                 raise self.refusal(address, f"no lplc, or another version ({type(answer).__name__}: {answer})")
@@ -72,6 +80,13 @@ class Pool:
                 raise self.refusal(address, found)
             else:
                 self.workers[address] = Worker(address)
+        for address, worker in self.workers.items():
+            worker.is_paused = address not in unpaused
+            if worker.is_paused:
+                self._warn_once(
+                    f"Dask has paused the worker {address}, which gets no fits meanwhile. "
+                    "If this lasts, restart it with a higher --memory-limit."
+                )
         if any(threads[address] > 1 for address in self.workers):
             self._warn_once(
                 "a worker runs one fit at a time, however many threads it has. "
@@ -103,6 +118,10 @@ class Pool:
                 return None
             arguments = worker.function, pickle.dumps(order), worker.matrices[matrix]
             return self.client.submit(operator.call, *arguments, key=_key("fit"), workers=[worker.address])
+
+    def has_begun(self, future: Future) -> bool:
+        with self._reaching():
+            return bool(self.client.call_stack(keys=[future.key])) or future.done()
 
     def release(self, worker: Worker, needed: Collection[Hashable]) -> None:
         for matrix in [matrix for matrix in worker.matrices if matrix not in needed]:
