@@ -60,13 +60,13 @@ def _runs_of(timed: TimedConfig) -> pd.DataFrame:
 
 
 def timed_summary(runs: pd.DataFrame, configs: Sequence[TimedConfig]) -> pd.DataFrame:
-    """A row for each config and method. Disturbed splits count only where a row has no quiet one."""
+    """A row for each config and method. Disturbed splits do not count."""
     rows = []
     for config in (timed.config for timed in configs):
         for name, row in config.methods.items():
             own = runs[(runs["config"] == config.name) & (runs["method"] == name)]
             quiet = own[own["quiet"] == 1]
-            used = (quiet if len(quiet) else own)[[*_MEDIANS, *_MEANS, *_MAXIMA]].astype(float)
+            used = quiet[[*_MEDIANS, *_MEANS, *_MAXIMA]].astype(float)
             rows.append(
                 {"config": config.name, "method": name, "n_splits": len(own), "n_quiet": len(quiet)}
                 | {column: used[column].dropna().median() for column in _MEDIANS}

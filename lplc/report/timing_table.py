@@ -13,7 +13,7 @@ from lplc.report.manifest import Manifest
 from lplc.report.markup import Table
 from lplc.report.table import outcome_remarks, sentence
 
-_WHOLE_FIT, _DISTURBED = "\N{DAGGER}", "\N{DOUBLE DAGGER}"
+_WHOLE_FIT, _DISTURBED = "\N{DAGGER}", "disturbed"
 _MEASURED = ["Iterations", "Train", "Test"]
 _PUBLISHED = ["Published train", "Published test"]
 # A row that uses so many cores more than it has threads does work in parallel by itself.
@@ -55,12 +55,13 @@ def _cells(config: dict[str, Any], name: str, lines: Lines) -> tuple[str, ...]:
     if not line["n_splits"]:
         word = "not run" if config["methods"][name]["quoted"] else "failed"
         return "", word, word, *published
-    mark = "" if line["n_quiet"] else _DISTURBED
+    if not line["n_quiet"]:
+        return "", _DISTURBED, _DISTURBED, *published
     if math.isnan(line["seconds_per_iteration"]):
-        training = "", _three_digits(line["fit_seconds"]) + _WHOLE_FIT + mark
+        training = "", _three_digits(line["fit_seconds"]) + _WHOLE_FIT
     else:
-        training = f"{line['n_iter']:g}", _three_digits(line["seconds_per_iteration"]) + mark
-    return *training, f"{line['seconds_per_test_sample']:.2e}{mark}", *published
+        training = f"{line['n_iter']:g}", _three_digits(line["seconds_per_iteration"])
+    return *training, f"{line['seconds_per_test_sample']:.2e}", *published
 
 
 def _three_digits(seconds: float) -> str:
@@ -87,10 +88,7 @@ def _mark_notes(rows: Iterable[tuple[str, ...]], manifest: Manifest) -> Iterator
     if _WHOLE_FIT in figures:
         yield f"{_WHOLE_FIT} The whole fit, since the method reports no iterations."
     if _DISTURBED in figures:
-        yield (
-            f"{_DISTURBED} Disturbed, and not to be quoted: on every split, other processes used over "
-            f"{manifest['most_other_cores']:g} cores."
-        )
+        yield (f"Disturbed: on every split, other processes used over {manifest['most_other_cores']:g} cores.")
 
 
 def _published_notes(configs: Iterable[dict[str, Any]]) -> Iterator[str]:

@@ -62,6 +62,10 @@ def timing(
         for name, row in own.rows.items()
         if row.errors
     ]
+    problems += [
+        f"other processes disturbed every split of {line.method} on {line.config}"
+        for line in summary.query("n_splits > 0 and n_quiet == 0").itertuples()
+    ]
     return Outcome(markdown(table), problems)
 
 

@@ -80,7 +80,7 @@ def test_the_table_has_medians_beside_the_published_times(cli, small, machine):
     manifest = json.loads((OUT / "manifest.json").read_bytes())
     for words in ("on an abacus. Times from another machine are context only", "other crop", manifest["cpu"]):
         assert words in result.stdout
-    assert "‡" not in result.stdout
+    assert "disturbed" not in result.stdout
     assert pd.read_csv(OUT / "runs.csv")["fit_seconds"].tolist() == [1, 100, 3, 2, 2, 2]
     assert (manifest["format_version"], manifest["threads"], bool(manifest["blas"])) == (1, 1, True)
 
@@ -103,14 +103,14 @@ def test_rows_take_turns_after_a_warm_up_and_no_record_is_touched(cli, small, fi
     [
         ([1, 0, 0, 0], [2, 1, 1], "3.00†", None),
         ([1, 0.5, 1, 0, 0], [3, 1, 1], "4.50†", "Leaves out 1 split that other processes disturbed"),
-        ([1, 0.5, 1, 1, 1], [3, 1, 1], "4.00†‡", "‡ Disturbed, and not to be quoted"),
+        ([1, 0.5, 1, 1, 1], [3, 1, 1], "disturbed", "Disturbed: on every split"),
         ([1, 1, 1, 0, 1, 0], [3, 1, 2], "5.00†", "Leaves out 1 split"),
     ],
 )
-def test_a_disturbed_task_is_repeated_then_left_out_or_marked(cli, small, machine, others, attempts, train, words):
+def test_a_disturbed_task_is_repeated_then_left_out(cli, small, machine, others, attempts, train, words):
     machine.others, machine.seconds = list(others), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
     result = cli("timing", small(), "--methods", "crc")
-    assert (result.exit_code, cells(result.stdout)[0][3]) == (0, train)
+    assert (result.exit_code, cells(result.stdout)[0][3]) == (int(train == "disturbed"), train)
     assert pd.read_csv(OUT / "runs.csv")["attempts"].tolist() == attempts
     assert ("Warning: other processes disturbed" in result.stderr) == bool(words)
     assert words in result.stdout if words else "isturbed" not in result.stdout
