@@ -13,8 +13,9 @@ from lplc.solvers.compiled import add_rows, compiled, dot, helper
 
 # An atom with less than this share of its squared length outside the span of those in use adds nothing.
 _LEAST_PIVOT = 1e-12
-# A path that has taken this many atoms shows where it is going: their number grows about as this power of 1/level.
-_TELLING_SIZE, _GROWTH = 16, 0.6
+# A path that has taken this many atoms shows where it is going. Their number grows as a power of 1/level, which is
+# about the least of these on faces, and the most on features that are nearly orthogonal.
+_TELLING_SIZE, _LEAST_GROWTH, _MOST_GROWTH = 16, 0.5, 1.5
 # Ties can make a path go round in circles. One that does not has far fewer bends for each atom.
 _MOST_BENDS_PER_ATOM = 10
 
@@ -60,6 +61,7 @@ def _follow(
     # For the `size` atoms in use: their numbers, their signs, the signs solved by the factor, and the line's direction.
     used, (signs, halfway, direction) = np.empty(len(factor), dtype=np.intp), np.empty((3, len(factor)))
     size, level = 0, max(np.abs(pulls).max(), lam)
+    levels = np.empty(len(factor))  # at which each size was last outgrown
     for _ in range(_MOST_BENDS_PER_ATOM * len(gram) + 1):
         _solve_backward(factor, halfway, direction, size)
         slopes[:] = 0
@@ -88,18 +90,21 @@ def _follow(
                 direction[j] = -code[used[j]]
             add_rows(correlations, direction, gram, used, size)
             return True
-        elif most_atoms < len(gram) and _final_size(size, level / lam) >= most_atoms:
+        elif most_atoms < len(gram) and _final_size(size, level, levels, lam) >= most_atoms:
             break
         else:
-            used[size], signs[size], free[joining] = joining, np.sign(pulls[joining]), False
+            used[size], signs[size], levels[size], free[joining] = joining, np.sign(pulls[joining]), level, False
             size += _append(factor, gram[joining], used, signs, halfway, size)
     return False
 
 
 @helper
-def _final_size(size: int, way: float) -> float:
-    """A guess from the present size, for a level that has yet to fall by the factor ``way``."""
-    return size if size < _TELLING_SIZE else size * way**_GROWTH
+def _final_size(size: int, level: float, levels: Array, lam: float) -> float:
+    """A guess, from the fall of the level while the size grew fourfold."""
+    if size < _TELLING_SIZE:
+        return size
+    growth = np.log(4) / np.log(levels[size // 4] / level)
+    return size * (level / lam) ** min(max(growth, _LEAST_GROWTH), _MOST_GROWTH)
 
 
 @helper

@@ -151,6 +151,23 @@ class TestJBDC:
             slope, further = (gradient(lambda row: self.log_density("atoms", row), atom + step) for step in (0, 1))
             assert_allclose(-slope / np.sqrt(slope - further), normal, atol=1e-6)
 
+    def test_targets_that_stop_short_are_as_if_they_went_on_in_zeros(self):
+        short = self.X[:, :3]
+        models = [
+            jbdc.Factors(targets, self.atoms.copy(), self.weights.copy(), self.precisions.copy(), 2.5)
+            for targets in (short, np.pad(short, [(0, 0), (0, 2)]))
+        ]
+        for model in models:
+            rng, switches = np.random.RandomState(0), self.switches.copy()
+            for _ in range(3):
+                jbdc.sweep([model], switches, np.zeros(switches.shape), rng)
+                model.draw_precisions(switches, consecutive([8]), rng)
+        assert_allclose(models[0].atoms, models[1].atoms, atol=1e-10)
+        residuals = models[1].targets - (switches * models[0].weights).T @ models[0].atoms
+        models[0].draw_precisions(switches, consecutive([8]), np.random.RandomState(1))
+        expected = np.random.RandomState(1).gamma(residuals.size / 2, 2 / np.sum(residuals**2))
+        assert models[0].noise_precision == pytest.approx(expected, rel=1e-5)
+
     def test_the_conditional_of_the_weights(self, gradient):
         mean, precision = self.model.weight_posterior(0, self.switches[0], next(self.model.other_pulls(self.switches)))
         for offset in (0, 1):

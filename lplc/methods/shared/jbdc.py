@@ -10,15 +10,16 @@ class, and normal noise. The precisions have vague gamma priors, and the p_kc a 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrmm, dtrsm
 from scipy.special import expit, logit
 from sklearn.utils import check_random_state, gen_batches
 
 from lplc.methods.parameters import SEED, Seed, estimator, optional, parameter, whole
-from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, ridge_classifier
-from lplc.solvers.arrays import Array, inner, labels_of, one_hot, sizes_of, sort_by_class
+from lplc.methods.shared.base import PursuitClassifier, drawn_atoms, in_span, ridge_classifier
+from lplc.solvers.arrays import Array, inner, labels_of, one_hot, sizes_of
 from lplc.solvers.omp import omp_codes
 from lplc.solvers.ridge import shifted
 
@@ -35,7 +36,7 @@ class Factors:
     The conditionals are taken from Gram matrices, since a residual for each atom would take minutes a sweep.
     """
 
-    targets: Array  # (n_samples, n_entries)
+    targets: Array  # (n_samples, at most n_entries); the entries beyond are zero
     atoms: Array  # (n_atoms, n_entries)
     weights: Array  # (n_atoms, n_samples)
     weight_precisions: Array  # (n_samples,), alike within a class
@@ -45,18 +46,26 @@ class Factors:
         """Each atom in turn, given the new ones before it and the old ones after it: one triangular system."""
         codes = switches * self.weights
         precisions = shifted(self.noise_precision * (codes @ codes.T), self.atoms.shape[1])
-        sides = self.noise_precision * (codes @ self.targets) - np.triu(precisions, 1) @ self.atoms
+        # BLAS works in place on the transposes, with one triangle of `precisions` each time.
+        sides = dtrmm(-1.0, np.triu(precisions, 1).T, self.atoms.T, side=1, lower=True).T
+        sides[:, : self.targets.shape[1]] += (self.noise_precision * codes) @ self.targets
         sides += np.sqrt(precisions.diagonal())[:, None] * normals
-        self.atoms = solve_triangular(precisions, sides, lower=True, check_finite=False)
+        self.atoms = dtrsm(1.0, precisions.T, sides.T, side=1, overwrite_b=True).T
+        vars(self).pop("products", None)
+
+    @cached_property
+    def products(self) -> tuple[Array, Array]:
+        """Of the present atoms with each other, and with the targets."""
+        return self.atoms @ self.atoms.T, self.atoms[:, : self.targets.shape[1]] @ self.targets.T
 
     def switch_evidence(self, k: int, pulls: Array) -> Array:
         """What each sample adds to the log-odds of using atom k. ``pulls`` is as ``other_pulls`` gives it."""
         weights = self.weights[k]
-        return self.noise_precision * weights * (pulls - weights * (self.atoms[k] @ self.atoms[k]) / 2)
+        return self.noise_precision * weights * (pulls - weights * (self.products[0][k, k] / 2))
 
     def weight_posterior(self, k: int, switches: Array, pulls: Array) -> tuple[Array, Array]:
         """The means and precisions of the weights on atom k."""
-        precisions = self.weight_precisions + switches * (self.noise_precision * (self.atoms[k] @ self.atoms[k]))
+        precisions = self.weight_precisions + switches * (self.noise_precision * self.products[0][k, k])
         return switches * (self.noise_precision * pulls) / precisions, precisions
 
     def other_pulls(self, switches: Array) -> Iterator[Array]:
@@ -64,7 +73,7 @@ class Factors:
 
         The caller may change an atom's switches and weights before it asks for the next.
         """
-        gram, correlations, codes = self.atoms @ self.atoms.T, self.atoms @ self.targets.T, switches * self.weights
+        gram, correlations, codes = self.products[0].copy(), self.products[1], switches * self.weights
         np.fill_diagonal(gram, 0)
         for block in gen_batches(len(gram), _BLOCK):
             outside = correlations[block] - gram[block] @ codes + gram[block, block] @ codes[block]
@@ -73,13 +82,16 @@ class Factors:
                 codes[k] = switches[k] * self.weights[k]
 
     def draw_precisions(self, switches: Array, rows: list[slice], rng: np.random.RandomState) -> None:
-        self.noise_precision = _precision(self.targets - (switches * self.weights).T @ self.atoms, rng)
+        (gram, correlations), codes = self.products, switches * self.weights
+        error = inner(self.targets, self.targets) - 2 * inner(codes, correlations) + inner(codes @ codes.T, gram)
+        self.noise_precision = _precision(len(self.targets) * self.atoms.shape[1], max(error, 0), rng)
         for own in rows:
-            self.weight_precisions[own] = _precision(self.weights[:, own], rng)
+            weights = self.weights[:, own]
+            self.weight_precisions[own] = _precision(weights.size, inner(weights, weights), rng)
 
 
-def _precision(values: Array, rng: np.random.RandomState) -> float:
-    return float(rng.gamma(_VAGUE + values.size / 2, 1 / (_VAGUE + inner(values, values) / 2)))
+def _precision(n_values: int, energy: float, rng: np.random.RandomState) -> float:
+    return float(rng.gamma(_VAGUE + n_values / 2, 1 / (_VAGUE + energy / 2)))
 
 
 def sweep(models: list[Factors], switches: Array, log_odds: Array, rng: np.random.RandomState) -> None:
@@ -155,10 +167,13 @@ class JBDC(PursuitClassifier):
     random_state: Seed = parameter(None, SEED)
 
     def _fit(self, samples: Array, labels: Array) -> None:
-        samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
+        # The priors and the noise look the same from any basis. In the span's, the samples end in zeros.
+        span, rows = in_span(samples.astype(np.float64, copy=False), labels)
+        samples, n_beyond = span.coordinates, samples.shape[1] - span.coordinates.shape[1]
         rng = check_random_state(self.random_state)
         atoms = np.vstack(drawn_atoms(samples, rows, int(self.atoms_per_class), rng))
         codes = omp_codes(samples, atoms, _START_SPARSITY)
+        atoms = np.pad(atoms, [(0, 0), (0, n_beyond)])
         pairs = (samples, atoms), (one_hot(rows), ridge_classifier(codes, rows, _START_RIDGE).T.copy())
         models = [Factors(targets, start, codes.T.copy(), np.ones(len(samples))) for targets, start in pairs]
         switches = np.ascontiguousarray(codes.T != 0)
@@ -168,5 +183,5 @@ class JBDC(PursuitClassifier):
             log_odds = draw_log_odds(switches, rows, rng)
             for model in models:
                 model.draw_precisions(switches, rows, rng)
-        self._keep(models[0].atoms, models[1].atoms.T, switches.T)
+        self._keep(span.leave(models[0].atoms), models[1].atoms.T, switches.T)
         self.n_iter_ = int(self.max_iter)
