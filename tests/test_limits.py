@@ -176,6 +176,7 @@ def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_
         estimator = method(
             **({"atoms_per_class": atoms, "max_iter": 1} if atoms else {"solver": "gram"} if name == "svm" else {})
         )
+        estimator.fit(rows[:60], np.arange(60) % 10).predict(rows[:2])  # loads the compiled loops
         tracemalloc.start()
         estimator.fit(rows, np.arange(n_samples) % 10).predict(rows[:2])
         peak = tracemalloc.get_traced_memory()[1]

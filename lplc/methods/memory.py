@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 # The float64 matrices of N x N that a method holds at its peak, rounded down. A test measures them.
-_OF_SAMPLES = {"wdsrc": 5, "dsrc": 3, "src": 5, "procrc": 3, "sacr": 1, "nrc": 4}
+# SRC holds five once a code has too many entries for the path.
+_OF_SAMPLES = {"wdsrc": 5, "dsrc": 3, "src": 1, "procrc": 3, "sacr": 1, "nrc": 4}
 # These solve on the smaller side of the samples' matrix.
 _OF_SMALLER_SIDE = {"crc": 2, "ridge": 2}
 # The same for K x K, with K atoms. The first have no more atoms than samples.
