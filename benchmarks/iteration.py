@@ -3,6 +3,8 @@
 Every contender starts from the same atoms and codes. They take turns, one iteration each, so that a change in the
 machine's speed hits all alike. lplc's times include objective (4) and an even share of its change of
 coordinates; the transcription's leave the objective out.
+
+Run as a script, it shows where lplc's time goes.
 """
 
 import statistics
@@ -10,8 +12,10 @@ import statistics
 import literal
 import numpy as np
 from measuring import Figure, accuracies, estimator, in_turns, seconds, split
+from threadpoolctl import threadpool_limits
 
 from lplc.methods.hybrid import lplc_hdl
+from lplc.report.markup import aligned
 from lplc.solvers.arrays import consecutive
 from lplc.solvers.ridge import ridge_projection
 from lplc.solvers.span import Span
@@ -94,3 +98,33 @@ def figures():
             raise SystemExit(f"{name}: the objective ends above that of the {against}")
         quality = accuracies(accuracy(theirs), accuracy(ours))
         yield Figure(name, against, median[theirs], median[ours], target=target, **quality)
+
+
+def profile():
+    """Each step's time, and the multiplications that its formulas need, both in units of the one product."""
+    samples, model = split().train, estimator("lplc-hdl", max_iter=0).fit(split().train, split().train_labels)
+    fast, n_iter = Fast(model, np.float32), estimator("lplc-hdl").max_iter
+    (n, d), k0, k = samples.shape, model.shared_atoms, len(model.atoms_) - model.shared_atoms
+    # A product with the samples' triangle counts half, and so does a Gram matrix. An inverse is k^3 / 2.
+    steps = {
+        "(a) shared atoms": (lplc_hdl.update_shared_atoms, n * n * k0 + 2 * n * k * k0 + 1.5 * n * k0**2),
+        "(a) graph": (lplc_hdl.update_graph, n * k0**2 / 2),
+        "(b) shared codes": (lplc_hdl.update_shared_codes, 2 * n * k * k0 + 1.5 * n * k0**2),
+        "(c) class atoms": (lplc_hdl.update_class_atoms, n * n * k / 2 + 2 * n * k * k0 + n * k**2),
+        "(d) class codes": (lplc_hdl.update_class_codes, n * n * k / 2 + 2 * n * k * k0 + 2 * n * k**2 + k**3 / 2),
+        "penalties": (lplc_hdl.penalties, n * k0**2 + 2 * n * k),
+    }
+    works = [lambda step=step: step(fast.problem, fast.state) for step, _ in steps.values()]
+    product, *times = in_turns([lambda: samples @ model.atoms_.T, *works], n_iter)
+    rows = [(name, time, count) for (name, (_, count)), time in zip(steps.items(), times, strict=True)]
+    reflections = d * n**2 - n**3 / 3 + 2 * (k0 + k) * (2 * d * n - n**2)
+    rows.append(("share of the change of coordinates", fast.setup_seconds / n_iter, reflections / n_iter))
+    rows.append(("all", sum(row[1] for row in rows), sum(row[2] for row in rows)))
+    unit = n * d * (k0 + k)
+    lines = [(name, f"{1e3 * time:.1f}", f"{time / product:.2f}", f"{count / unit:.2f}") for name, time, count in rows]
+    print(aligned([("step", "ms", "time in products", "arithmetic in products"), *lines]))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        profile()

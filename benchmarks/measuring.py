@@ -41,7 +41,7 @@ class Figure:
     def is_met(self):
         if self.target is None:
             return None
-        return self.is_as_good and (self.ratio <= self.target if self.is_cost else self.ratio >= self.target)
+        return bool(self.is_as_good and (self.ratio <= self.target if self.is_cost else self.ratio >= self.target))
 
 
 def accuracies(baseline, lplc):

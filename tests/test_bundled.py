@@ -4,8 +4,10 @@ import json
 import re
 from pathlib import Path
 
+import bench
 import pandas as pd
 import pytest
+from measuring import Figure, accuracies
 
 import lplc
 from lplc.experiment.config import bundled_configs, load_config
@@ -83,6 +85,38 @@ def test_the_docs_give_the_peer_benchmarks_figures():
     page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
     for row in pd.read_csv(REFERENCE / "peers.csv").itertuples():
         assert re.search(rf"^\| `{row.method}` \|.* {row.peer_accuracy:.2f} \| {row.lplc_accuracy:.2f} \|", page, re.M)
+
+
+def test_the_docs_give_the_benchmarks_figures():
+    page = (ROOT / "docs" / "performance.md").read_text("utf-8")
+    frame = pd.read_csv(bench.RESULTS)
+    assert list(frame["part"].unique()) == list(bench.PARTS)
+    for row in frame.itertuples():
+        assert f"| {' | '.join(bench.cells(row))} |" in page
+
+
+def test_the_docs_give_table_7():
+    page = (ROOT / "docs" / "performance.md").read_text("utf-8")
+    table = (REFERENCE / "timing" / "table.md").read_text("utf-8")
+    lines = [
+        " ".join(line.split()) for line in table.splitlines() if line.startswith(tuple(f"| {name} " for name in TABLES))
+    ]
+    assert len(lines) == 21
+    assert all(line in page for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_met"),
+    [
+        ({"target": 4}, True),
+        ({"target": 4.1}, False),
+        ({"target": 0.25, "is_cost": True}, True),
+        ({"target": 0.2, "is_cost": True}, False),
+        ({"target": 4, **accuracies(96.0, 95.4)}, False),
+    ],
+)
+def test_a_benchmark_meets_its_target_only_by_both_speed_and_accuracy(fields, is_met):
+    assert Figure("ours", "theirs", baseline=8.0, lplc=2.0, **fields).is_met == is_met
 
 
 def test_the_docs_configs_load():
