@@ -1,16 +1,15 @@
 """LPLC-HDL's time and memory as the samples grow tenfold, at a fixed dictionary and all of its iterations.
 
 The samples are random mixtures of a class's training images, with noise. Accuracy is on the real test images. Each
-size has a process of its own, whose peak memory includes the samples.
+size has a process of its own, whose peak memory includes the samples. That is read from Linux's /proc.
 """
 
 import multiprocessing
-import resource
-import sys
+import re
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
-import psutil
 from measuring import Figure, estimator, seconds, split
 from threadpoolctl import threadpool_limits
 
@@ -28,13 +27,18 @@ def mixtures(n_samples):
     return samples, labels
 
 
+def resident_bytes(field):
+    """getrusage would not do, since its peak starts from the parent's."""
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 def measure(n_samples):
     with threadpool_limits(1):
         estimator("lplc-hdl", max_iter=1).fit(split().train[::10], split().train_labels[::10])
-        floor = psutil.Process().memory_info().rss
+        floor = resident_bytes("VmRSS")
         model, (samples, labels) = estimator("lplc-hdl", tol=0), mixtures(n_samples)
         time = seconds(lambda: model.fit(samples, labels))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = resident_bytes("VmHWM")
         tracemalloc.start()
         predictions = model.predict(samples)
         working = tracemalloc.get_traced_memory()[1] - predictions.nbytes
