@@ -49,6 +49,7 @@ class Row(Section):
     """A line of the table: a method with its parameters, or a published figure that is only quoted."""
 
     method: str | None = None  # Config fills in the row's name, except on a quoted row
+    label: Text | None = None  # its name in tables and figures
     folder: Text | None = None  # of the module of a user's method; `layers.anchored` fills in the config's
     params: dict[str, Any] = Field(default={})
     grid: Axes | None = None

@@ -178,6 +178,7 @@ class Config(Section):
     """One table: its data, features, protocol and rows. docs/config.md explains each key."""
 
     name: Text
+    title: Text | None = None  # of the data, in captions and figures
     dataset: Dataset
     features: list[FeatureStep] = Field(default=[UnitNorm()])
     feature_grid: Annotated[list[list[FeatureStep]], Field(min_length=1)] | None = None

@@ -32,6 +32,7 @@ class Stored(BaseModel, frozen=True, extra="allow"):
 class StoredProtocol(Stored, frozen=True):
     train_per_class: int | None = None
     train_fraction: float = 0
+    first_per_class: int | None = None
     split_files: str | None = None
     split: str | None = None
     use_validation: bool = True
@@ -41,10 +42,19 @@ class StoredProtocol(Stored, frozen=True):
     second_metric: str | None = None
     folds: int | None = None
     search: str | None = None
+    corrupt: dict[str, Any] | None = None
+
+    @property
+    def has_fixed_splits(self) -> bool:
+        """Whether the splits are given, and not drawn from the seed."""
+        return bool(self.split or self.split_files or self.first_per_class)
 
 
 class StoredRow(Stored, frozen=True):
     method: str | None = None
+    label: str | None = None
+    features: list[dict[str, Any]] | None = None  # the row's own steps
+    predictions: str | None = None  # the file that the row was read from, if it was run elsewhere
     params: dict[str, Any]
     grid: dict[str, list[Any]] = {}
     chosen: str
@@ -57,6 +67,7 @@ class StoredConfig(Stored, frozen=True):
     """A ``Config`` as it was run. The keys are those of docs/config.md."""
 
     name: str
+    title: str | None = None
     dataset: dict[str, Any]
     features: list[dict[str, Any]]
     feature_grid: list[list[dict[str, Any]]] = []
@@ -92,6 +103,7 @@ class Data(Stored, frozen=True):
     train_samples: list[int] = []
     test_samples: list[int]
     test_copies: list[int]  # test samples that are exact copies of a training sample
+    corruption: str | None = None  # what was done to the images, as a sentence
     left_out: list[int] = [0]  # test samples that `keep_together` dropped
     unused_columns: list[str] = []  # a text table's columns that were left out of the features
 
@@ -113,6 +125,7 @@ class RowOutcome(Stored, frozen=True):
     errors: list[str]
     tunes_itself: bool
     choices: list[Choice] = []  # of a method that tunes itself
+    features: list[str] | None = None  # the row's own steps in words, if it has some
 
     @model_validator(mode="before")
     @classmethod
