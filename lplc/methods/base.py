@@ -55,6 +55,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     ``ablations``, which a user's class may define too, without deriving from this one.
     """
 
+    # The name in the method's own paper, which tables and figures show.
+    published_name: ClassVar[str]
     domains: ClassVar[dict[str, Domain]]
     grid: ClassVar[dict[str, Sequence[Any]]]
     query_params: ClassVar[set[str]]

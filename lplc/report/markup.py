@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 # So many overflow the text width of LaTeX's article class at its normal size.
 _MANY_COLUMNS = 5
 _LONG_NOTES = 3000  # characters; more would push a table of twenty rows off its page
+
+# A cell's position in `Table.rows`: its row and its column, both counted from 0.
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,10 @@ class Table:
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
     n_names: int = 1  # the first so many columns are set left, and the others, which hold figures, right
+    key: str = ""  # what its LaTeX label is made of. Without one, the title serves
+    caption: str = ""  # the sentences that follow the title in a paper's caption
+    bold: Collection[Place] = ()
+    marks: Mapping[Place, str] = field(default_factory=dict)  # signs that follow a cell's text, raised
 
     @classmethod
     def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str]) -> Self:

@@ -85,6 +85,8 @@ class DLSI(LassoDictionaryClassifier):
     incoherence and shared features", CVPR 2010.
     """
 
+    published_name = "DLSI"
+
     lam: float = parameter(1e-3, POSITIVE, grid=decades(-5, -1))
     eta: float = parameter(1e-4, NON_NEGATIVE, grid=decades(-6, -2, 2))
     max_iter: int = parameter(20, whole(1))

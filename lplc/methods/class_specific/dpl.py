@@ -101,6 +101,8 @@ class DPL(ProjectionClassifier, DictionaryClassifier):
     Gu, Zhang, Zuo and Feng, "Projective dictionary pair learning for pattern classification", NIPS 2014.
     """
 
+    published_name = "DPL"
+
     tau: float = parameter(0.05, POSITIVE, grid=decades(-2, 0))
     lam: float = parameter(3e-3, POSITIVE, grid=decades(-4, -1))
     gamma: float = parameter(1e-4, POSITIVE, grid=decades(-5, -2))

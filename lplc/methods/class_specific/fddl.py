@@ -61,6 +61,8 @@ class FDDL(CodingClassifier, LassoDictionaryClassifier):
     ICCV 2011.
     """
 
+    published_name = "FDDL"
+
     lam1: float = parameter(5e-3, POSITIVE, grid=decades(-3, -2))
     lam2: float = parameter(5e-3, NON_NEGATIVE, grid=decades(-3, -1))
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1), query=True)

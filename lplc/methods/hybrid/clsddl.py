@@ -109,6 +109,8 @@ class CLSDDL(ProjectionClassifier, DictionaryClassifier):
     regularization", IEEE TIP 26(8), 2017. arXiv:1705.02928
     """
 
+    published_name = "CLSDDL"
+
     shared_atoms: int = parameter(10, whole(0))
     lam: float = parameter(200.0, NON_NEGATIVE, grid=[10.0, 1e3])
     beta: float = parameter(0.02, POSITIVE, grid=decades(-4, -1))

@@ -91,6 +91,8 @@ class DLCOPAR(CodingClassifier, LassoDictionaryClassifier):
     commonality", ECCV 2012.
     """
 
+    published_name = "DL-COPAR"
+
     shared_atoms: int = parameter(5, whole(0))
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-3, -1))
     eta: float = parameter(1e-4, NON_NEGATIVE, grid=decades(-6, -2, 2))

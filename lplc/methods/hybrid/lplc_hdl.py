@@ -216,6 +216,8 @@ class LPLCHDL(ProjectionClassifier, DictionaryClassifier):
     image classification", Applied Sciences 11(16), 7701, 2021. doi:10.3390/app11167701
     """
 
+    published_name = "LPLC-HDL"
+
     shared_atoms: int = parameter(10, whole(0))
     lam: float = parameter(1e3, NON_NEGATIVE, grid=decades(-1, 5, 2))
     gamma: float = parameter(0.05, NON_NEGATIVE, grid=decades(-4, 1))

@@ -234,6 +234,8 @@ class LPLCHDLCV(ProjectionClassifier):
     image classification", Applied Sciences 11(16), 7701, 2021. doi:10.3390/app11167701
     """
 
+    published_name = "LPLC-HDL-CV"
+
     atoms_per_class: int | None = parameter(None, optional(whole(1)))
     shared_atoms: int | None = parameter(None, optional(whole(0)))
     max_iter: int = parameter(20, whole(0))

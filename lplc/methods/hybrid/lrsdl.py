@@ -56,6 +56,8 @@ class LRSDL(CodingClassifier, LassoDictionaryClassifier):
     Vu and Monga, "Fast low-rank shared dictionary learning for image classification", IEEE TIP 26(11), 2017.
     """
 
+    published_name = "LRSDL"
+
     shared_atoms: int = parameter(5, whole(0))
     lam1: float = parameter(5e-3, POSITIVE, grid=decades(-3, -2))
     lam2: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1))

@@ -35,6 +35,8 @@ class Ridge(Classifier):
     Technometrics 12(1), 1970.
     """
 
+    published_name = "Ridge"
+
     lam: float = parameter(1e-1, POSITIVE, grid=decades(-5, 1))
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:

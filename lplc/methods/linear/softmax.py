@@ -40,6 +40,8 @@ class Softmax(LinearClassifier):
     Bishop, "Pattern Recognition and Machine Learning", Springer, 2006, section 4.3.4.
     """
 
+    published_name = "Softmax"
+
     C: float = parameter(100.0, POSITIVE, grid=decades(0, 5))
     max_iter: int = parameter(1000, whole(1))
     tol: float = parameter(1e-7, POSITIVE)

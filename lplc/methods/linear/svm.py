@@ -45,6 +45,8 @@ class SVM(LinearClassifier):
     JMLR 9, 2008.
     """
 
+    published_name = "SVM"
+
     C: float = parameter(100.0, POSITIVE, grid=decades(-1, 4))
     solver: str = parameter("liblinear", one_of("liblinear", "gram"))
     max_iter: int = parameter(1000, whole(1))

@@ -39,6 +39,8 @@ class CRC(ProjectionClassifier, RepresentationClassifier):
     recognition?", ICCV 2011.
     """
 
+    published_name = "CRC"
+
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, 1))
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:

@@ -41,6 +41,8 @@ class DSRC(ProjectionClassifier, RepresentationClassifier):
     recognition via l2 regularization", IEEE TNNLS 28(10), 2017.
     """
 
+    published_name = "DSRC"
+
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-5, 0))
 
     _scale_free = True

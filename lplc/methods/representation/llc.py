@@ -74,6 +74,8 @@ class LLC(RepresentationClassifier):
     CVPR 2010.
     """
 
+    published_name = "LLC"
+
     n_neighbors: int = parameter(30, whole(1), grid=[3, 10, 30, 100, 300], query=True)
     lam: float = parameter(1e-3, POSITIVE, grid=decades(-6, -1), query=True)
 

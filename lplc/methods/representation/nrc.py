@@ -41,6 +41,8 @@ class NRC(RepresentationClassifier):
     classification?", Pattern Recognition 88, 2019.
     """
 
+    published_name = "NRC"
+
     rho: float = parameter(0.1, POSITIVE, grid=decades(-3, 1))
     max_iter: int = parameter(5, whole(1), query=True)
 

@@ -44,6 +44,8 @@ class NSC(SubspaceClassifier):
     IEEE TPAMI 27(5), 2005.
     """
 
+    published_name = "NSC"
+
     lam: float = parameter(1e-2, NON_NEGATIVE, grid=[0.0, *decades(-4, 0)])
 
     def _fit(self, samples: Array, labels: Array) -> None:

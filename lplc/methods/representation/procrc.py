@@ -38,6 +38,8 @@ class ProCRC(ProjectionClassifier, RepresentationClassifier):
     classification", CVPR 2016.
     """
 
+    published_name = "ProCRC"
+
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-4, 0))
     gamma: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-5, 0))
 

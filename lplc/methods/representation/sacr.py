@@ -38,6 +38,8 @@ class SACR(RepresentationClassifier):
     representation", Pattern Recognition 65, 2017.
     """
 
+    published_name = "SA-CRC"
+
     lam: float = parameter(1e-1, POSITIVE, grid=decades(-4, 0))
     n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100], query=True)
 

@@ -37,6 +37,8 @@ class SRC(RepresentationClassifier):
     IEEE TPAMI 31(2), 2009.
     """
 
+    published_name = "SRC"
+
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1), query=True)
     tol: float = parameter(1e-3, POSITIVE, query=True)
 

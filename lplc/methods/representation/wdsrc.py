@@ -66,6 +66,8 @@ class WDSRC(RepresentationClassifier):
     Neural Processing Letters 53, 2021. doi:10.1007/s11063-021-10489-8
     """
 
+    published_name = "WDSRC"
+
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, 1))
     gamma: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-6, 0))
     tol: float = parameter(1e-10, POSITIVE, query=True)

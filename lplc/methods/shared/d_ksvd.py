@@ -52,6 +52,8 @@ class DKSVD(KSVDClassifier):
     Zhang and Li, "Discriminative K-SVD for dictionary learning in face recognition", CVPR 2010.
     """
 
+    published_name = "D-KSVD"
+
     beta: float = parameter(0.1, POSITIVE, grid=decades(-4, 0, 2))
 
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:

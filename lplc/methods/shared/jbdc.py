@@ -179,6 +179,8 @@ class JBDC(PursuitClassifier):
     Akhtar, Mian and Porikli, "Joint discriminative Bayesian dictionary and classifier learning", CVPR 2017.
     """
 
+    published_name = "JBDC"
+
     n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[3, 10, 30, 100], query=True)
     max_iter: int = parameter(40, whole(1))
 

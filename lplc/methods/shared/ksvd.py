@@ -53,6 +53,8 @@ class KSVD(KSVDClassifier):
     representation", IEEE Transactions on Signal Processing 54(11), 2006.
     """
 
+    published_name = "K-SVD"
+
     lam: float = parameter(0.1, POSITIVE, grid=decades(-2, 0, 2))
 
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:

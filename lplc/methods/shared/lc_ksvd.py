@@ -66,6 +66,8 @@ class LCKSVD(KSVDClassifier):
     IEEE TPAMI 35(11), 2013.
     """
 
+    published_name = "LC-KSVD"
+
     alpha: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1, 2))
     beta: float = parameter(1e-4, NON_NEGATIVE)
     version: int = parameter(2, _VERSION)

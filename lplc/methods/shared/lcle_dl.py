@@ -83,6 +83,8 @@ class LCLEDL(PursuitClassifier, DictionaryClassifier):
     for image classification", IEEE TNNLS 28(2), 2017.
     """
 
+    published_name = "LCLE-DL"
+
     alpha: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1, 2))
     beta: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1, 2))
     gamma: float = parameter(1e-1, POSITIVE, grid=decades(-2, 0, 2))

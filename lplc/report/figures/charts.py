@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
@@ -27,7 +28,7 @@ from lplc.solvers.arrays import Array
 _STYLE = {
     "text.parse_math": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-    "font.size": 9,
+    "font.size": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -39,19 +40,38 @@ _STYLE = {
     "figure.constrained_layout.use": True,
     "figure.dpi": 150,
 }
-_INK, _ACCENT, _GREY = "#006ba4", "#c85200", "#555555"
+INK, ACCENT, GREY = "#006ba4", "#c85200", "#555555"
+# In inches: the width of a journal's column, and that of both columns.
+COLUMN_WIDTH, PAGE_WIDTH = 3.4, 7.0
 _MOST_TICKS = 12
 
 
+@dataclass(frozen=True)
+class Chart:
+    """A finished figure. Its texts are plain, as those of a ``markup.Table`` are."""
+
+    key: str  # what its file's name and its LaTeX label are made of
+    title: str
+    caption: str  # the sentences that follow the title
+    png: bytes
+    pdf: bytes | None  # a stored sweep may lack it
+
+
+def chart_of(figure: Figure, key: str, title: str, caption: str) -> Chart:
+    """Save a figure in both formats."""
+    return Chart(key, title, caption, file_of(figure, "png"), file_of(figure, "pdf"))
+
+
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
+    """Apply the style of all figures. It also serves as a decorator."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # `file_of` gives one warning in place of one for each letter that the font lacks.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support", UserWarning)
         yield
 
 
-@_styled()
+@styled()
 def file_of(figure: Figure, kind: str) -> bytes:
     """Save a figure as "png" or "pdf". It gets no date, so that the same figure is the same file."""
     figure.savefig(file := io.BytesIO(), format=kind, metadata={"CreationDate": None} if kind == "pdf" else None)
@@ -60,41 +80,48 @@ def file_of(figure: Figure, kind: str) -> bytes:
     return file.getvalue()
 
 
-@_styled()
-def lines_figure(title: str, label: str, values: Sequence[Any], quantity: str, lines: Mapping[str, Array]) -> Figure:
+@styled()
+def lines_figure(
+    title: str,
+    label: str,
+    values: Sequence[Any],
+    quantity: str,
+    lines: Mapping[str, Array],
+    published: Mapping[str, Array] | None = None,
+) -> Figure:
     """Draw named lines over one parameter's ``values``. Each is (n_values, 2), with the mean and the deviation."""
-    figure, axes = _new_chart(title, height=3.6)
+    figure, axes = new_chart(title, height=3.6)
     places = _lay_out_x_axis(axes, values)
     order, drawn = np.argsort(places), []
     for points, marker in zip(lines.values(), cycle("osD^vP"), strict=False):
         mean, std = points[order].T
         drawn += axes.plot(places[order], mean, marker=marker, markersize=3.5, linewidth=1.3)
         axes.fill_between(places[order], mean - std, mean + std, color=drawn[-1].get_color(), alpha=0.15, linewidth=0)
-    axes.set(xlabel=_short(label), ylabel=textwrap.fill(quantity, 45))
+    axes.set(xlabel=short(label), ylabel=textwrap.fill(quantity, 45))
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.legend(drawn, [_short(name) for name in lines], frameon=False)
+    axes.legend(drawn, [short(name) for name in lines], frameon=False)
     return figure
 
 
-@_styled()
+@styled()
 def cases_figure(title: str, cases: Sequence[str], quantity: str, points: Array) -> Figure:
     """Draw each case against a line through the first. ``points`` is (n_cases, 2), with the mean and the deviation."""
-    figure, axes = _new_chart(title, height=1.2 + 0.32 * len(cases))
+    figure, axes = new_chart(title, height=1.2 + 0.32 * len(cases))
     mean, std = points.T
-    axes.axvline(np.nan_to_num(mean[0]), color=_ACCENT, linewidth=0.8)
-    axes.errorbar(mean, range(len(cases)), xerr=np.nan_to_num(std), fmt="o", color=_INK, markersize=4, capsize=2)
-    axes.set_yticks(range(len(cases)), [_short(case) for case in cases])
+    axes.axvline(np.nan_to_num(mean[0]), color=ACCENT, linewidth=0.8)
+    axes.errorbar(mean, range(len(cases)), xerr=np.nan_to_num(std), fmt="o", color=INK, markersize=4, capsize=2)
+    axes.set_yticks(range(len(cases)), [short(case) for case in cases])
     axes.set(xlabel=quantity, ylim=(len(cases) - 0.5, -0.5))
     return figure
 
 
-@_styled()
+@styled()
 def grid_figure(
     title: str, labels: Sequence[str], values: Sequence[Sequence[Any]], quantity: str, points: Array
 ) -> Figure:
     """Draw a heat map over two parameters. ``points`` is (n_down, n_across, 2), with the mean and the deviation."""
     n_down, n_across = points.shape[:2]
-    figure, axes = _new_chart(title, height=float(np.clip(1.4 + 0.38 * n_down, 3, 6.5)))
+    figure, axes = new_chart(title, height=float(np.clip(1.4 + 0.38 * n_down, 3, 6.5)))
     means = np.ma.masked_invalid(points[..., 0])
     # Cells near chance would leave all good ones the same colour, so a wide scale starts at the lower quartile.
     is_wide = means.count() > 0 and means.max() - means.min() > 20
@@ -104,7 +131,7 @@ def grid_figure(
     for set_ticks, ticks in ((axes.set_yticks, values[0]), (axes.set_xticks, values[1])):
         step = math.ceil(len(ticks) / _MOST_TICKS)
         set_ticks(np.arange(len(ticks))[::step] + 0.5, [_tick(value) for value in ticks[::step]])
-    axes.set(ylabel=_short(labels[0]), xlabel=_short(labels[1]))
+    axes.set(ylabel=short(labels[0]), xlabel=short(labels[1]))
     axes.grid(False)
     if max(n_down, n_across) <= _MOST_TICKS:  # a larger grid has no room for a figure in each cell
         for down, across in np.ndindex(n_down, n_across):
@@ -115,11 +142,11 @@ def grid_figure(
     return figure
 
 
-@_styled()
+@styled()
 def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantity: str, reference: str) -> Figure:
     """Draw each row's score against its time, with its name beside it. Both are indexed by the rows' names."""
-    figure, axes = _new_chart("", height=4.2)
-    axes.scatter(seconds, scores, s=22, c=[_ACCENT if name == reference else _INK for name in scores.index], zorder=3)
+    figure, axes = new_chart("", height=4.2)
+    axes.scatter(seconds, scores, s=22, c=[ACCENT if name == reference else INK for name in scores.index], zorder=3)
     axes.set(xscale="log", xlabel="seconds to fit and test one split (median)", ylabel=quantity)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
     narrow = seconds.max() < 10 * seconds.min()  # it may then hold no power of ten, and so no major tick
@@ -131,7 +158,7 @@ def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantit
     return figure
 
 
-@_styled()
+@styled()
 def overview_figure(tables: Mapping[str, pd.DataFrame], reference: str) -> Figure:
     """Draw a panel for each table, from a frame of its rows with the columns mean, std and paper_mean."""
     names = sorted({name for rows in tables.values() for name in rows.index}, key=lambda row: (row != reference, row))
@@ -140,17 +167,17 @@ def overview_figure(tables: Mapping[str, pd.DataFrame], reference: str) -> Figur
     for axes, (title, rows) in zip(panels, tables.items(), strict=True):
         places = np.array([names.index(name) for name in rows.index])
         mean, std, published = rows[["mean", "std", "paper_mean"]].to_numpy(float).T
-        for shown, colour in ((rows.index != reference, _INK), (rows.index == reference, _ACCENT)):
+        for shown, colour in ((rows.index != reference, INK), (rows.index == reference, ACCENT)):
             axes.errorbar(mean[shown], places[shown], xerr=np.nan_to_num(std[shown]), fmt="o", color=colour, ms=3.5)
-        axes.plot(published, places, "x", color=_GREY, markersize=4.5, markeredgewidth=0.9, zorder=3)
+        axes.plot(published, places, "x", color=GREY, markersize=4.5, markeredgewidth=0.9, zorder=3)
         if reference in rows.index:
-            axes.axvline(rows["mean"][reference], color=_ACCENT, linewidth=0.7)
+            axes.axvline(rows["mean"][reference], color=ACCENT, linewidth=0.7)
         axes.set_yticks(range(len(names)), names)
-        axes.set(title=_short(title), xlabel="accuracy, %", ylim=(len(names) - 0.4, -0.6))
+        axes.set(title=short(title), xlabel="accuracy, %", ylim=(len(names) - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     marks = [
-        Line2D([], [], color=_INK, marker="o", ms=3.5, label="measured, ± standard deviation"),
-        Line2D([], [], color=_GREY, marker="x", linestyle="", label="published, where comparable"),
+        Line2D([], [], color=INK, marker="o", ms=3.5, label="measured, ± standard deviation"),
+        Line2D([], [], color=GREY, marker="x", linestyle="", label="published, where comparable"),
     ]
     figure.legend(handles=marks, loc="outside upper center", ncols=2, frameon=False)
     return figure
@@ -162,7 +189,7 @@ def _name_points(axes: Axes, names: Sequence[str], points: Array) -> None:
     def write(name: str, point: Any, across: int, lift: int, line: dict[str, Any] | None = None) -> Any:
         side = "left" if across > 0 else "right"
         return axes.annotate(
-            _short(name),
+            short(name),
             point,
             (across, lift),
             textcoords="offset points",
@@ -188,8 +215,9 @@ def _name_points(axes: Axes, names: Sequence[str], points: Array) -> None:
         taken.append(boxes[best])
 
 
-def _new_chart(title: str, height: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(6.4, height))
+def new_chart(title: str, height: float) -> tuple[Figure, Axes]:
+    """Start a figure as wide as a column, and ``height`` inches high. Call it within ``styled``."""
+    figure = Figure(figsize=(COLUMN_WIDTH, height))
     axes = figure.subplots()
     axes.set_title(textwrap.fill(one_line(title), 70, max_lines=2), loc="left")
     return figure, axes
@@ -220,9 +248,9 @@ def _tick(value: Any) -> str:
     """Label a tick. Very small and very large numbers are written as in 1e-5."""
     if isinstance(value, int | float) and value and not 0.01 <= abs(value) < 1e4 and np.isfinite(value):
         return np.format_float_scientific(value, 2, trim="-", exp_digits=1).replace("+", "")
-    return _short(value_text(value), 14)
+    return short(value_text(value), 14)
 
 
-def _short(text: str, most: int = 40) -> str:
+def short(text: str, most: int = 40) -> str:
     text = one_line(text)
     return text if len(text) <= most else f"{text[: most - 1]}…"
