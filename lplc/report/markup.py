@@ -3,13 +3,31 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
-# So many overflow the text width of LaTeX's article class at its normal size.
-_MANY_COLUMNS = 5
-_LONG_NOTES = 3000  # characters; more would push a table of twenty rows off its page
+from lplc.files import value_digest
+from lplc.report.layout import (
+    ARTICLE,
+    NORMAL,
+    NOTES,
+    SMALL,
+    Column,
+    Page,
+    Type,
+    ems,
+    has_glyph,
+    lines_of,
+    pieces,
+    plan_of,
+)
+
+# LaTeX holds 52 floats that wait for their place, and stops at the next one.
+_MOST_FLOATS = 50
+# In points: what the rules of a tabular and the space below it add to its lines.
+_RULES = 24
+_LINES_OF_A_PART = 30  # a longer note goes on in a new paragraph, which may be on the next page
 
 # A cell's position in `Table.rows`: its row and its column, both counted from 0.
 Place = tuple[int, int]
@@ -28,10 +46,17 @@ class Table:
     caption: str = ""  # the sentences that follow the title in a paper's caption
     bold: Collection[Place] = ()
     marks: Mapping[Place, str] = field(default_factory=dict)  # signs that follow a cell's text, raised
+    attached: Collection[int] = ()  # the columns that stay beside the one before, where a wide table is cut
 
     @classmethod
     def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str]) -> Self:
         return cls(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
+
+
+def best_cells(means: Iterable[float], column: int) -> set[Place]:
+    """Find the highest means as they are printed, to two decimals. NaN does not compete, and a lone mean wins nothing."""
+    printed = {row: float(f"{mean:.2f}") for row, mean in enumerate(means) if not math.isnan(mean)}
+    return {(row, column) for row, mean in printed.items() if len(printed) > 1 and mean == max(printed.values())}
 
 
 def spread(mean: float, std: float, style: str = ".2f") -> str:
@@ -54,9 +79,32 @@ def sentence(text: str) -> str:
     return text.rstrip() if text.rstrip().endswith((".", "!", "?")) else f"{text.rstrip()}."
 
 
+def slug(key: str) -> str:
+    """Make a text safe as a LaTeX label and as a file's name. One that loses letters gets a digest of them."""
+    plain = "-".join(re.findall("[a-z0-9]+", key.lower()))[:60]
+    return plain if plain == re.sub("[ /_]", "-", key.lower()) else f"{plain}-{value_digest(key)[:6]}".lstrip("-")
+
+
+def distinct_slugs(keys: Iterable[str]) -> Iterator[str]:
+    """Yield each key's ``slug``. One that comes again gets a number."""
+    taken: set[str] = set()
+    for name in map(slug, keys):
+        candidates = (slug(f"{name[:55]}-{number}") if number > 1 else name for number in range(1, len(taken) + 2))
+        taken.add(free := next(candidate for candidate in candidates if candidate not in taken))
+        yield free
+
+
 def marked_texts(mark: str, tables: Sequence[Table]) -> list[str]:
     """Write the tables as Markdown and as LaTeX, each with the mark as a comment at its start."""
-    return ["\n".join([f"<!-- {mark} -->\n", *map(markdown, tables)]), "\n".join([f"% {mark}\n", *map(latex, tables)])]
+    keys = distinct_slugs(table.key or table.title for table in tables)
+    floats = "\n".join(latex(replace(table, key=key)) for table, key in zip(tables, keys, strict=True))
+    return ["\n".join([f"<!-- {mark} -->\n", *map(markdown, tables)]), f"% {mark}\n{room_for(floats)}\n{floats}"]
+
+
+def room_for(floats: str) -> str:
+    """Write the command that lets all floats of a LaTeX text wait for their places, if they are too many otherwise."""
+    n_floats = len(re.findall(r"^\\begin\{(?:table|figure)", floats, re.MULTILINE))
+    return f"\\extrafloats{{{n_floats}}}\n" if n_floats > _MOST_FLOATS else ""
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -66,9 +114,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def markdown(table: Table) -> str:
-    """Write a heading, the rows and a list of the notes."""
-    notes = [f"- {markdown_text(note)}" for note in table.notes]
+    """Write a heading, the rows, and a list of the caption and the notes."""
+    notes = [f"- {markdown_text(note)}" for note in (table.caption, *table.notes) if note]
     cells = [[markdown_text(cell) for cell in row] for row in (table.header, *table.rows)]
+    for row, column in table.bold:
+        cells[row + 1][column] = f"**{cells[row + 1][column]}**"
+    for (row, column), mark in table.marks.items():
+        cells[row + 1][column] += markdown_text(mark)
     parts = [f"## {markdown_text(table.title)}", markdown_grid(cells, table.n_names), "\n".join(notes)]
     return "\n\n".join(parts).rstrip() + "\n"
 
@@ -84,32 +136,90 @@ def markdown_grid(cells: Sequence[Sequence[str]], n_names: int) -> str:
     )
 
 
-def latex(table: Table) -> str:
-    """Write a ``table`` environment, with the notes in small print below the rows."""
-    header, *rows = (f"    {' & '.join(map(latex_text, row))} \\\\" for row in (table.header, *table.rows))
-    narrowing = [r"  \footnotesize\setlength{\tabcolsep}{2.5pt}"] if len(table.header) >= _MANY_COLUMNS else []
-    size = r"\tiny" if sum(map(len, table.notes)) >= _LONG_NOTES else r"\scriptsize"
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table}[htbp]",
-        r"  \centering",
-        rf"  \caption{{{latex_text(table.title)}}}",
-        r"  \smallskip",
-        *narrowing,
-        rf"  \begin{{tabular}}{{{'l' * table.n_names}{'r' * (len(table.header) - table.n_names)}}}",
-        r"    \toprule",
-        header,
-        r"    \midrule",
-        *rows,
-        r"    \bottomrule",
-        r"  \end{tabular}",
-        r"  \par\medskip",
-        rf"  \begin{{minipage}}{{\linewidth}}{size}\raggedright\setlength{{\parskip}}{{1pt}}",
-        *(rf"    {latex_text(note)}\par" for note in table.notes),
-        r"  \end{minipage}",
-        r"\end{table}",
+def latex(table: Table, page: Page = ARTICLE) -> str:
+    """Write a float, with the notes in small print below the rows. A table that is too long goes on in further ones.
+
+    One that is wider than a journal's column is a ``table*``, which spans both.
+    """
+    columns = [_column(table, place) for place in range(len(table.header))]
+    plan = plan_of(columns, table.n_names, table.attached, page)
+    label, caption = f"tab:{slug(table.key or table.title)}", f"{sentence(table.title)} {table.caption}"
+    width = page.width * (0.7 if plan.fits_a_column else 1)
+    room = max(page.height - NORMAL.line * (len(lines_of(caption, width / NORMAL.em)) + 3), page.height / 4)
+    parts = [
+        part for block in plan.blocks for part in _tabulars(table, columns, block, plan.type, Page(page.width, room))
     ]
-    return "\n".join(lines) + "\n"
+    floats, left = [[rf"  \caption{{{latex_prose(caption)}}}", rf"  \label{{{label}}}"]], room
+    for height, lines in [*parts, *_notes(table.notes, width)]:
+        if height > left and left < room:
+            floats.append([rf"  Table~\ref{{{label}}}, continued.\par"])
+            left = room
+        floats[-1] += lines
+        left -= height
+    kind = "table" if plan.fits_a_column else "table*"
+    size = [rf"  \footnotesize\setlength{{\tabcolsep}}{{{SMALL.padding}pt}}"] if plan.type == SMALL else []
+    written = ([rf"\begin{{{kind}}}[htbp]", r"  \centering", *size, *lines, rf"\end{{{kind}}}"] for lines in floats)
+    return "\n".join([r"% Needs \usepackage{booktabs}.", *(line for lines in written for line in lines)]) + "\n"
+
+
+def _column(table: Table, place: int) -> Column:
+    cells = [ems(one_line(row[place]), bold=(number, place) in table.bold) for number, row in enumerate(table.rows)]
+    n_signs = max((len(mark) for (_, column), mark in table.marks.items() if column == place), default=0)
+    return Column(one_line(table.header[place]), max(cells, default=0), 0.55 * n_signs)
+
+
+def _tabulars(
+    table: Table, columns: Sequence[Column], block: Mapping[int, float], size: Type, page: Page
+) -> Iterator[tuple[float, list[str]]]:
+    """Write a block of columns as tabulars, of which each fits the page. Yield each one's height and lines."""
+    wrapped = {place: width for place, width in block.items() if width < columns[place].widest_cell}
+    headings = {place: lines_of(columns[place].heading, width) for place, width in block.items()}
+    formats, header = [], []
+    for place, width in block.items():
+        side = "l" if place < table.n_names or place in wrapped else "r"
+        formats.append(rf"p{{{width * size.em / page.width - 0.0005:.3f}\linewidth}}" if place in wrapped else side)
+        if columns[place].mark:  # the signs hang out of their cells, so that the figures stay in line
+            formats.append(rf"@{{\hspace{{{2 * size.padding + columns[place].mark * size.em:.1f}pt}}}}")
+        stack = r"\\".join(map(latex_text, headings[place]))
+        header.append(
+            rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stack}\end{{tabular}}" if len(headings[place]) > 1 else stack
+        )
+    start = [r"  \par\smallskip", rf"  \begin{{tabular}}{{{''.join(formats)}}}", r"    \toprule"]
+    start += [rf"    {' & '.join(header)} \\", r"    \midrule"]
+    end = [r"    \bottomrule", r"  \end{tabular}\par\medskip"]
+    # In a wrapped cell, \raggedright gives \\ another meaning.
+    row_end = r"\tabularnewline" if max(block) in wrapped else r"\\"
+    height = empty = _RULES + size.line * max(map(len, headings.values()))
+    lines: list[str] = []
+    for number, row in enumerate(table.rows):
+        n_lines = max((len(lines_of(one_line(row[place]), width)) for place, width in wrapped.items()), default=1)
+        if lines and height + size.line * n_lines > page.height:
+            yield height, [*start, *lines, *end]
+            height, lines = empty, []
+        cells = [_latex_cell(table, (number, place), wrapped.get(place)) for place in block]
+        lines.append(f"    {' & '.join(cells)} {row_end}")
+        height += size.line * n_lines
+    yield height, [*start, *lines, *end]
+
+
+def _latex_cell(table: Table, place: Place, wrap_at: float | None) -> str:
+    text = table.rows[place[0]][place[1]]
+    cell = latex_prose(text, wrap_at) if wrap_at else latex_text(text)
+    if place in table.bold:
+        cell = rf"\textbf{{{cell}}}"
+    if mark := table.marks.get(place):
+        cell += rf"\rlap{{{latex_text(mark)}}}"
+    return rf"\raggedright {cell}" if wrap_at else cell
+
+
+def _notes(notes: Sequence[str], width: float) -> Iterator[tuple[float, list[str]]]:
+    """Write each note as a paragraph, and yield its height and lines."""
+    for note in notes:
+        lines = lines_of(one_line(note), width / NOTES.em)
+        for start in range(0, len(lines), _LINES_OF_A_PART):
+            part = lines[start : start + _LINES_OF_A_PART]
+            text = latex_prose(note if len(part) == len(lines) else " ".join(part))
+            yield NOTES.line * len(part) + 1, [rf"  {{\scriptsize\raggedright {text}\par}}\vspace{{1pt}}"]
 
 
 def markdown_text(text: str) -> str:
@@ -138,6 +248,9 @@ _LATEX = {
     "\N{DAGGER}": r"$^\dagger$",
     "\N{DOUBLE DAGGER}": r"$^\ddagger$",
     "\N{MINUS SIGN}": "$-$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "•": r"$^\bullet$",
+    "◦": r"$^\circ$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
     "≈": r"$\approx$",
@@ -155,9 +268,20 @@ def latex_text(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", escaped)
 
 
+def latex_prose(text: str, longest: float = 16) -> str:
+    """Escape a text that LaTeX is to wrap. A word of more than ``longest`` ems, such as a path, may be broken."""
+    words = (pieces(word, longest) for word in one_line(text).split())
+    return " ".join(r"\allowbreak{}".join(map(latex_text, parts)) for parts in words)
+
+
+def unprintable(source: str) -> list[str]:
+    """List the letters of a LaTeX text at which pdfLaTeX would stop."""
+    return sorted(letter for letter in set(source) if not has_glyph(letter))
+
+
 def one_line(text: str) -> str:
     """Replace each run of white space and control characters with one space."""
-    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", text)).strip()
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", unicodedata.normalize("NFC", text)).strip()
 
 
 def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
