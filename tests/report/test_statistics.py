@@ -6,13 +6,13 @@ import pytest
 from scipy import stats
 
 import lplc
-from lplc.report.statistics import Paired, gap_interval, holm, mean_ranks, over_samples, over_splits, verdicts
+from lplc.report.statistics import Paired, gap_interval, holm, mean_ranks, over_samples, over_splits, verdict_frame
 
 TRIALS = 1000
 
 
 def verdict(pair):
-    return verdicts({"x": pair}, "reference")["verdict"].item()
+    return verdict_frame({"x": pair}, "reference")["verdict"].item()
 
 
 def two_methods(rng, n_train, lead=0.0, n_splits=30):
@@ -103,8 +103,8 @@ def test_the_mean_over_classes_weighs_the_small_ones():
 def test_holm_by_hand():
     assert list(holm(pd.Series([0.04, 0.01, 0.03, 0.6, 0.7])).sort_index()) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
     pairs = {"a": Paired(9, 1, p_value=0.03), "b": Paired(9, -1, p_value=0.02), "c": Paired(1, 5)}
-    assert verdicts(pairs, "r")["verdict"].tolist() == ["ahead", "behind", "not testable"]
-    assert verdicts({**pairs, "d": Paired(9, 1, p_value=0.9)}, "r")["verdict"][:2].tolist() == ["inconclusive"] * 2
+    assert verdict_frame(pairs, "r")["verdict"].tolist() == ["ahead", "behind", "not testable"]
+    assert verdict_frame({**pairs, "d": Paired(9, 1, p_value=0.9)}, "r")["verdict"][:2].tolist() == ["inconclusive"] * 2
 
 
 def test_scores_without_spread_give_a_verdict_and_no_nan():

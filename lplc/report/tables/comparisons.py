@@ -1,71 +1,196 @@
-"""Which rows are ahead of the reference or behind it, as a frame, a note and a table."""
+"""Which rows are ahead of the reference or behind it: as a frame, a table, marks, a note and a summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import pandas as pd
 
+from lplc.errors import counted
 from lplc.report.markup import Table, between, signed
-from lplc.report.statistics import LEVEL, NOT_TESTABLE, T_TEST, paired_tests
-from lplc.store.manifest import RunManifest
+from lplc.report.names import labels_of, title_of
+from lplc.report.statistics.paired import CORRECTED_T, LEVEL, MCNEMAR, PAIRED_T, SIGN_FLIP, TWO_PART_T
+from lplc.report.statistics.rows import paired_tests, stored_tests
+from lplc.report.statistics.verdicts import (
+    AHEAD,
+    BEHIND,
+    DECIDED,
+    INCONCLUSIVE,
+    NEW_DATA,
+    NO_DIFFERENCE,
+    NOT_TESTABLE,
+    THIS_SET,
+    adjusted_intervals,
+)
+from lplc.store.manifest import RunManifest, StoredConfig
 from lplc.store.reading import StoredRun
+from lplc.store.runs import Finished
+
+QUESTIONS = {THIS_SET: "on this data set", NEW_DATA: "on new data"}
+_MARKS = {AHEAD: "◦", BEHIND: "•"}
+_MOST_NAMED = 3  # rows with one verdict, in a note; more are only counted
+_TEST_NOTES = {
+    PAIRED_T: f"On this data set: would more splits keep the order? This is the {PAIRED_T} over the splits.",
+    TWO_PART_T: (
+        f"On new data: would other samples of the same kind keep the order? This is lplc's {TWO_PART_T}, which allows "
+        "for the draw of both the test and the training samples. It is unpublished, and checked by simulation."
+    ),
+    CORRECTED_T: (
+        f"On new data: would other samples of the same kind keep the order? This is the {CORRECTED_T}, since only the "
+        f"splits' scores were stored. Where few samples train, it decides less than the {TWO_PART_T} of a new run."
+    ),
+    **{
+        test: (
+            f"On new data: would other test samples keep the order, with the same training samples? This is the {test} "
+            "over the samples of the one fixed split, and its intervals are approximate."
+        )
+        for test in (MCNEMAR, SIGN_FLIP)
+    },
+}
 
 
-def comparisons_frame(
-    runs: pd.DataFrame, predictions: pd.DataFrame | None, manifest: RunManifest, reference: str
-) -> pd.DataFrame:
+def comparisons_frame(finished: Finished, manifest: RunManifest, *former) -> pd.DataFrame:
     """Make comparisons.csv, which tests each row against the reference."""
-    others = [name for name in manifest.rows if name != reference]
-    return paired_tests(runs, predictions, others, reference, manifest.config.protocol)
+    if former:  # BRIDGE
+        from lplc.report.statistics import paired_tests as former_tests  # BRIDGE
+        return former_tests(finished, manifest, [name for name in former[0].rows if name != former[1]], former[1], former[0].config.protocol)  # BRIDGE
+    others = [name for name in manifest.rows if name != manifest.reference]
+    return paired_tests(finished, others, manifest.reference, manifest.config.protocol)
 
 
 def comparisons_of(run: StoredRun, reference: str) -> pd.DataFrame:
-    """Test a stored run's rows against one of them. Its comparisons.csv serves where it holds these tests."""
-    if run.comparisons is not None and reference == run.manifest.reference:
-        return run.comparisons
-    return comparisons_frame(run.runs, run.predictions, run.manifest, reference)
+    """Test a stored run's rows against one of them. Its comparisons.csv serves for the columns that it holds."""
+    tests = stored_tests(run, [name for name in run.manifest.rows if name != reference], reference)
+    if run.comparisons is None or reference != run.manifest.reference:
+        return tests
+    return run.comparisons.join(tests.set_index("method").drop(columns=run.comparisons, errors="ignore"), on="method")
 
 
-def comparison_note(comparisons: pd.DataFrame) -> Iterator[str]:
-    """Yield the note that groups the rows by their verdicts, unless the reference is the only row."""
-    if len(comparisons):
-        groups = [
-            f"{str(verdict).capitalize()}: {', '.join(rows['method'])}."
-            for verdict, rows in comparisons.groupby("verdict")
+def comparison_table(comparisons: pd.DataFrame, manifest: RunManifest) -> Table:
+    """Show comparisons.csv, which must have a line."""
+    if isinstance(manifest, str):  # BRIDGE
+        return Table.of_columns(manifest, {"Method": list(comparisons["method"]), **verdict_columns(comparisons)}, [])  # BRIDGE
+    labels = labels_of(manifest.config)
+    columns = {
+        "Method": [labels[name] for name in comparisons["method"]],
+        "Difference": [signed(difference) for difference in comparisons["difference"]],
+        **verdict_columns(comparisons, with_p_values=True),
+    }
+    reference = labels[comparisons["reference"].iloc[0]]
+    title = f"{title_of(manifest)}: each method against {reference}"
+    caption = f"A difference is the method's score less that of {reference}, in points."
+    table = Table.of_columns(title, columns, notes_on_tests(comparisons))
+    return replace(table, key=f"{manifest.config.name}-comparisons", caption=caption)
+
+
+def verdict_columns(tests: pd.DataFrame, *, with_p_values: bool = False) -> dict[str, list[str]]:
+    """Return a table's columns by their headings: the splits won, and each question's verdicts with their intervals.
+
+    ``tests`` is one whole family, from ``paired_tests`` or a CSV file. A line that has no verdict, such as a sweep's
+    first case, gets empty cells. A question that no line answers gets no columns, unless it is the only one left.
+    """
+    columns = {}
+    questions = _answered(tests) or [NEW_DATA]
+    if THIS_SET in questions:
+        columns["Won : tied : lost"] = [
+            "" if pd.isna(wins) else f"{wins:.0f} : {ties:.0f} : {losses:.0f}"
+            for wins, ties, losses in tests[["wins", "ties", "losses"]].to_numpy()
         ]
-        how = "".join(f", by the {test} with Holm's adjustment at {LEVEL:.0%}" for test in _tests(comparisons))
-        yield f"Against {comparisons['reference'].iloc[0]}{how}. {' '.join(groups)}"
+    for question in questions:
+        # Headings must differ, as the keys of a table's columns.
+        whose = "This set's" if question == THIS_SET else "New data's"
+        columns[QUESTIONS[question].capitalize()] = list(tests[f"{question}verdict"].fillna(""))
+        columns[f"{whose} interval"] = [between(*ends) for ends in adjusted_intervals(tests, question).to_numpy()]
+        if with_p_values:
+            columns[f"{whose} p"] = [p_text(p_value) for p_value in tests[f"{question}p_adjusted"]]
+    return columns
 
 
-def comparison_table(comparisons: pd.DataFrame, name: str) -> Table:
-    """Show the comparisons.csv of the config with that name."""
-    rows = [
-        (
-            row["method"],
-            signed(row["difference"]),
-            between(row["low"], row["high"]),
-            _p_text(row["p_adjusted"]),
-            row["verdict"],
+def notes_on_tests(tests: pd.DataFrame) -> list[str]:
+    """Explain the columns of ``verdict_columns``, and name the tests behind them."""
+    used = [PAIRED_T] if THIS_SET in _answered(tests) else []
+    used += [test for test in tests["test"].dropna().unique() if test]
+    notes = [_TEST_NOTES[test] for test in used]
+    if used:
+        notes.append(
+            f"Verdicts are at the {LEVEL:.0%} level after Holm's adjustment for all rows that were tested together. "
+            f"The {1 - LEVEL:.0%} intervals are widened to match, so they exclude 0 exactly beside ahead and behind. "
+            "Inconclusive does not mean equal."
         )
-        for row in comparisons.to_dict("records")
-    ]
-    notes = [
-        f"The {test} over {'the splits, which allows for their overlap' if test == T_TEST else 'the test samples'}. "
-        f"A row is ahead or behind if its p-value, after Holm's adjustment for all rows, is at most {LEVEL}. "
-        "Each interval holds for its row alone. Inconclusive does not mean equal."
-        for test in _tests(comparisons)
-    ]
-    if (comparisons["verdict"] == NOT_TESTABLE).any():
-        notes.append("A test needs two random splits or more that both rows finished, or one fixed split.")
-    title = f"Each row of {name} against {comparisons['reference'].iloc[0]}, in points"
-    return Table(title, ["Method", "Difference", f"{1 - LEVEL:.0%} interval", "Adjusted p", "Verdict"], rows, notes)
+    if (tests["verdict"] == NOT_TESTABLE).any():
+        notes.append("A test needs two splits or more that both rows finished, or one fixed split.")
+    return notes
 
 
-def _p_text(p_value: float) -> str:
+def marks_of(comparisons: pd.DataFrame) -> dict[str, str]:
+    """Give each row that differs from the reference a sign, once for each question that is decided."""
+    marks: dict[str, str] = {}
+    for question in _answered(comparisons):
+        for name, verdict in comparisons[["method", f"{question}verdict"]].to_numpy():
+            if verdict in DECIDED:
+                marks[name] = marks.get(name, "") + _MARKS[verdict]
+    return marks
+
+
+def marks_legend(reference_label: str) -> str:
+    """Explain the signs of ``marks_of``, in words that hold for every protocol."""
+    return (
+        f"{_MARKS[BEHIND]} is behind {reference_label} and {_MARKS[AHEAD]} ahead of it, at the {LEVEL:.0%} level with "
+        "Holm's adjustment: once on this data set, and twice on new data too. A fixed split has one test and one mark."
+    )
+
+
+def comparison_note(comparisons: pd.DataFrame, config: StoredConfig = None) -> Iterator[str]:
+    """Yield the short note that sums up the verdicts, unless the reference is the only row."""
+    if config is None:  # BRIDGE
+        return  # BRIDGE
+    if len(comparisons):
+        labels = labels_of(config)
+        tests = {THIS_SET: PAIRED_T, NEW_DATA: " or ".join(filter(None, comparisons["test"].unique()))}
+        answers = [
+            f"{QUESTIONS[question].capitalize()} ({tests[question]}): {_in_words(comparisons, question, labels)}."
+            for question in _answered(comparisons)
+        ]
+        untested = "Not testable: that takes two splits or more, or a fixed one."
+        yield f"Against {labels[comparisons['reference'].iloc[0]]}. {' '.join(answers) or untested}"
+
+
+def comparison_summary(comparisons: pd.DataFrame, config: StoredConfig) -> str:
+    """Say in a sentence for each question how the reference fares. The text is empty if nothing was tested."""
+    labels, sentences = labels_of(config), []
+    for question in _answered(comparisons):
+        verdicts = comparisons.set_index("method")[f"{question}verdict"]
+        verdicts = verdicts[verdicts != NOT_TESTABLE]
+        better = [labels[name] for name in verdicts.index[verdicts == AHEAD]]
+        sentences.append(
+            f"{QUESTIONS[question].capitalize()}, {labels[comparisons['reference'].iloc[0]]} is ahead of "
+            f"{(verdicts == BEHIND).sum()} of {counted(len(verdicts), 'other method')}, and behind "
+            f"{', '.join(better) or 'none'}."
+        )
+    return " ".join(sentences)
+
+
+def p_text(p_value: float) -> str:
+    """Write a p-value to three places, with which it stays on its side of the level."""
     if pd.isna(p_value):
         return ""
-    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+    if p_value < 0.001:
+        return "< 0.001"
+    return f"{max(p_value, LEVEL + 0.001) if p_value > LEVEL else p_value:.3f}"
 
 
-def _tests(comparisons: pd.DataFrame) -> list[str]:
-    """Name the tests that were used. A row that could not be tested has none."""
-    return [test for test in comparisons["test"].unique() if test]
+def _answered(tests: pd.DataFrame) -> list[str]:
+    """List the questions for which some line has a test. The sweeps of older folders answer only for new data."""
+    columns = {question: f"{question}p_adjusted" for question in QUESTIONS}
+    return [question for question, column in columns.items() if column in tests and tests[column].notna().any()]
+
+
+def _in_words(comparisons: pd.DataFrame, question: str, labels: Mapping[str, str]) -> str:
+    """Group the rows by their verdicts. Those that are ahead matter most to a reader, so they are always named."""
+    groups = []
+    for verdict in (AHEAD, BEHIND, INCONCLUSIVE, NO_DIFFERENCE, NOT_TESTABLE):
+        names = [labels[name] for name in comparisons.loc[comparisons[f"{question}verdict"] == verdict, "method"]]
+        if len(names) > _MOST_NAMED and verdict != AHEAD:
+            groups.append(f"{len(names)} methods {verdict}")
+        elif names:
+            groups.append(f"{', '.join(names)} {verdict}")
+    return "; ".join(groups)

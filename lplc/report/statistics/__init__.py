@@ -41,8 +41,8 @@ def paired_tests(
     One random split is not tested: a test over its samples would ignore how much the draw decides.
     """
     if predictions is not None and (protocol.split or protocol.split_files):
-        return verdicts(sample_pairs(predictions, names, reference, protocol.metric), reference)
-    return verdicts(split_pairs(runs, names, reference, protocol.metric), reference)
+        return verdict_frame(sample_pairs(predictions, names, reference, protocol.metric), reference)
+    return verdict_frame(split_pairs(runs, names, reference, protocol.metric), reference)
 
 
 def over_splits(differences: Array, n_train: float, n_test: float) -> Paired:
@@ -122,7 +122,7 @@ def holm(p_values: "pd.Series[float]") -> "pd.Series[float]":
     return (ascending * np.arange(len(ascending), 0, -1)).cummax().clip(upper=1)
 
 
-def verdicts(pairs: Mapping[str, Paired], reference: str) -> pd.DataFrame:
+def verdict_frame(pairs: Mapping[str, Paired], reference: str) -> pd.DataFrame:
     """Adjust one family of tests, and give each its verdict, as in comparisons.csv."""
     adjusted = holm(pd.Series({name: pair.p_value for name, pair in pairs.items()}, dtype=float))
     figures = ["difference", "low", "high", "p_value", "p_adjusted"]

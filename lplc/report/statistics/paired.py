@@ -1,0 +1,145 @@
+"""Test one row against another. All differences are in points of accuracy.
+
+A gap raises two questions. On this data set, would more splits keep the order? On new data of the same kind, would it
+hold? docs/statistics.md gives the tests, and benchmarks/intervals.py the evidence for that on new data.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from lplc.solvers.arrays import Array
+
+LEVEL = 0.05
+PAIRED_T = "paired t-test"
+TWO_PART_T = "two-part t-test"
+CORRECTED_T = "corrected resampled t-test"
+MCNEMAR = "exact McNemar test"
+SIGN_FLIP = "sign-flip test"
+# Sums of percentages that differ by less are equal.
+ROUNDING = 1e-9
+_FLIPS = 100_000
+
+
+@dataclass(frozen=True)
+class Paired:
+    """One test of a row's score less the reference's. Without a p-value, it could not be made."""
+
+    n: int  # splits, or test samples
+    difference: float | None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    test: str = ""
+    equal: bool = False  # in every pair
+
+
+@dataclass(frozen=True)
+class Gains:
+    """How a row did against the reference on the test samples of one split. The arrays are (n_test,)."""
+
+    samples: Array  # their positions in the data set
+    signs: Array  # +1 where only the row was right, -1 where only the reference was, and otherwise 0
+    weights: Array  # the points that each sample is worth, which add up to 100
+
+    @property
+    def difference(self) -> float:
+        return float(self.weights @ self.signs)
+
+
+def gains_of(samples: Array, hits: Array, reference_hits: Array, labels: Array, metric: str) -> Gains:
+    """Pair two rows on one split. The arrays are (n_test,): positions, whether each row was right, and true classes."""
+    weights = np.full(len(samples), 100 / len(samples))
+    if metric == "balanced_accuracy":
+        _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        weights = 100 / (len(sizes) * sizes[classes])
+    return Gains(samples, hits.astype(int) - reference_hits, weights)
+
+
+def paired_t_test(differences: Array, n_test: float) -> Paired:
+    """Test the (n_splits,) differences for this data set, of which the splits are independent draws."""
+    return _t_test(differences, n_test, 0, PAIRED_T)
+
+
+def corrected_t_test(differences: Array, n_train: float, n_test: float) -> Paired:
+    """Test the (n_splits,) differences for new data, where nothing is known of single samples.
+
+    The test is that of Nadeau and Bengio, "Inference for the generalization error", Machine Learning 52, 2003. It takes
+    the variance between data sets to be n_test / n_train times that between splits.
+    """
+    return _t_test(differences, n_test, _split_variance(differences, n_test) * n_test / n_train, CORRECTED_T)
+
+
+def two_part_t_test(splits: Sequence[Gains], n_train: float) -> Paired:
+    """Test the splits for new data, with an interval that is never wider than that of ``corrected_t_test``.
+
+    A sample moves the difference both when it is tested and when it is trained on. From the variance between splits to
+    that between data sets, the first part scales by n_test / n_train, but the second by the inverse. Where few samples
+    train, the corrected test so inflates the second part by the square of that ratio. Here the first part is measured
+    on the samples themselves, and the whole variance between splits stands in for the second, which errs on the wide
+    side.
+    """
+    differences = np.array([split.difference for split in splits])
+    if len(splits) < 2:
+        return _untested(differences)
+    n_test = float(np.mean([len(split.samples) for split in splits]))
+    between_splits, ratio = _split_variance(differences, n_test), n_test / n_train
+    between_sets = min(_test_sample_variance(splits) + between_splits / ratio, between_splits * ratio)
+    return _t_test(differences, n_test, between_sets, TWO_PART_T)
+
+
+def _test_sample_variance(splits: Sequence[Gains]) -> float:
+    """Estimate the variance that other test samples would give the mean difference, from each sample's share of it."""
+    samples = np.concatenate([split.samples for split in splits])
+    deviations = np.concatenate([split.weights * (split.signs - split.difference / 100) for split in splits])
+    shares = np.bincount(samples, weights=deviations) / len(splits)
+    return float(shares @ shares)
+
+
+def _split_variance(differences: Array, n_test: float) -> float:
+    """Estimate the variance between splits. Scores move in steps of one test sample, so it is never quite 0."""
+    return max(float(differences.var(ddof=1)), (100 / n_test) ** 2 / 12) if len(differences) > 1 else np.nan
+
+
+def _t_test(differences: Array, n_test: float, between_sets: float, name: str) -> Paired:
+    """Test a mean whose variance is that of so many independent splits, plus ``between_sets``."""
+    n = len(differences)
+    if n < 2:
+        return _untested(differences)
+    if np.abs(differences).max() < ROUNDING:
+        return Paired(n, 0.0, 0.0, 0.0, 1.0, name, equal=True)
+    mean, error = float(differences.mean()), float(np.sqrt(_split_variance(differences, n_test) / n + between_sets))
+    reach = float(stats.t.isf(LEVEL / 2, n - 1)) * error
+    return Paired(n, mean, mean - reach, mean + reach, float(2 * stats.t.sf(abs(mean) / error, n - 1)), name)
+
+
+def _untested(differences: Array) -> Paired:
+    return Paired(len(differences), float(differences[0]) if len(differences) else None)
+
+
+def sample_test(split: Gains, metric: str) -> Paired:
+    """Test one fixed split for new test samples.
+
+    Between equal methods, a sample that only one of them gets right is either's by a fair coin.
+    """
+    signs, weights, difference = split.signs, split.weights, split.difference
+    name = SIGN_FLIP if metric == "balanced_accuracy" else MCNEMAR
+    if not signs.any():
+        return Paired(len(signs), 0.0, 0.0, 0.0, 1.0, name, equal=True)
+    if name == SIGN_FLIP:
+        p_value = _sign_flips(weights[signs != 0], difference)
+    else:
+        p_value = float(stats.binomtest(int(np.sum(signs > 0)), int(np.count_nonzero(signs))).pvalue)
+    reach = float(stats.norm.isf(LEVEL / 2) * np.sqrt(_test_sample_variance([split])))
+    return Paired(len(signs), difference, difference - reach, difference + reach, p_value, name)
+
+
+def _sign_flips(weights: Array, observed: float) -> float:
+    """Estimate how often the weights, with random signs, add up to as much as was observed."""
+    # RandomState's stream is the same in every release of NumPy.
+    rng, sums = np.random.RandomState(0), np.zeros(_FLIPS)
+    for weight, count in zip(*np.unique(weights, return_counts=True), strict=True):
+        sums += weight * (2 * rng.binomial(count, 0.5, _FLIPS) - count)
+    return (1 + int(np.sum(np.abs(sums) >= abs(observed) - ROUNDING))) / (1 + _FLIPS)
