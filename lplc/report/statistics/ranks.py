@@ -1,15 +1,85 @@
-"""Compare methods across data sets, by their ranks."""
+"""Compare methods across data sets: by mean ranks, Friedman's test, and Wilcoxon's signed ranks for each pair.
 
-from collections.abc import Mapping
+``scores`` is always a frame with a line for each method and a column for each data set, and no gap.
+"""
 
+import math
+from itertools import combinations
+
+import numpy as np
 import pandas as pd
+from scipy import stats
+
+from lplc.report.statistics.paired import LEVEL, ROUNDING
+from lplc.report.statistics.verdicts import holm
+
+_SHUFFLES = 20_000
+_DIGITS = 9  # scores that agree so far are equal
 
 
-def mean_ranks(scores: Mapping[str, "pd.Series[float]"]) -> pd.DataFrame:
-    """Rank the rows that every data set has a score for, and sort them by their mean rank.
+def ranks_of(scores: pd.DataFrame) -> pd.DataFrame:
+    """Rank the methods on each data set, and sort them by their mean rank. The best is 1, and ties share ranks."""
+    ranks = scores.round(_DIGITS).rank(ascending=False)
+    return ranks.loc[ranks.mean(axis=1).sort_values(kind="stable").index]
 
-    The best is 1, and equal scores share their ranks. There is a column for each data set, and last one for the mean.
+
+def friedman(scores: pd.DataFrame) -> tuple[float, float]:
+    """Test whether all methods rank alike. Returns Friedman's statistic, corrected for ties, and its p-value.
+
+    The chi-squared distribution fits the statistic only with many data sets and methods, so the p-value comes from
+    shuffling the ranks within each data set.
     """
-    ranks = pd.DataFrame(scores).dropna().round(9).rank(ascending=False)
-    mean = ranks.mean(axis=1).sort_values(kind="stable")
-    return pd.concat([ranks.loc[mean.index], mean], axis=1)
+    n_methods = len(scores)
+    centred = ranks_of(scores).to_numpy() - (n_methods + 1) / 2
+    if not centred.any():
+        return 0.0, 1.0
+    # RandomState's stream is the same in every release of NumPy.
+    rng = np.random.RandomState(0)
+    shuffled_sums = sum(ranks[rng.rand(_SHUFFLES, n_methods).argsort()] for ranks in centred.T)
+    observed = np.square(centred.sum(axis=1)).sum()
+    n_as_large = int(np.sum(np.square(shuffled_sums).sum(axis=1) >= observed - ROUNDING))
+    return float((n_methods - 1) * observed / np.square(centred).sum()), (1 + n_as_large) / (1 + _SHUFFLES)
+
+
+def wilcoxon_pairs(scores: pd.DataFrame) -> pd.DataFrame:
+    """Test every pair of methods, two-sided, and adjust by Holm's method for all pairs.
+
+    The frame is indexed by a method and the one that it is set against, and has each pair in both orders. ``lead`` is
+    the sum of the signed ranks: its sign tells which of the two the test favours.
+    """
+    lines = {}
+    for first, second in combinations(scores.index, 2):
+        gaps = (scores.loc[first] - scores.loc[second]).to_numpy(float).round(_DIGITS)
+        unequal = gaps[gaps != 0]
+        lines[first, second] = {
+            "wins": np.sum(gaps > 0),
+            "ties": np.sum(gaps == 0),
+            "losses": np.sum(gaps < 0),
+            "lead": np.sign(unequal) @ stats.rankdata(np.abs(unequal)),
+            "p_value": stats.wilcoxon(unequal).pvalue if len(unequal) else 1.0,
+        }
+    pairs = pd.DataFrame.from_dict(lines, orient="index")
+    pairs["p_adjusted"] = holm(pairs["p_value"])
+    mirrored = pairs.swaplevel().assign(wins=pairs["losses"].array, losses=pairs["wins"].array)
+    return pd.concat([pairs, mirrored.assign(lead=-mirrored["lead"])]).sort_index()
+
+
+def fewest_sets(n_methods: int) -> int:
+    """Count the data sets that ``wilcoxon_pairs`` needs before any pair can differ.
+
+    A method that wins on all of n sets has the p-value 2 / 2**n, which Holm's method multiplies by the number of pairs.
+    """
+    return math.ceil(math.log2(2 * math.comb(n_methods, 2) / LEVEL))
+
+
+def undecided_groups(methods: list[str], pairs: pd.DataFrame) -> list[tuple[int, int]]:
+    """Find the longest runs of neighbours in ``methods`` within which no pair differs, as first and last positions."""
+    differing = set(pairs.index[pairs["p_adjusted"] <= LEVEL])
+    groups: list[tuple[int, int]] = []
+    for first in range(len(methods)):
+        end = first + 1
+        while end < len(methods) and not any((member, methods[end]) in differing for member in methods[first:end]):
+            end += 1
+        if end - first > 1 and (not groups or end - 1 > groups[-1][1]):
+            groups.append((first, end - 1))
+    return groups
