@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from lplc.config.protocol import FILLS
+from lplc.config.rows import is_run
 from lplc.config.sections import locate
 from lplc.config.yaml_text import parse_yaml
 from lplc.data.splits import find_split_files
@@ -75,7 +77,8 @@ def layer_for_key(dotted: str, value: Any, source: str) -> Layer:
     keys = [key.strip() for key in dotted.split(".")]
     if not all(keys):
         raise InputError(f"{source}: {dotted!r} is not a key such as protocol.train_per_class")
-    if keys[0] in ("features", "feature_grid") and len(keys) > 1:
+    below_row = keys[2:] if keys[0] == "methods" else []
+    if (keys[0] in ("features", "feature_grid") and len(keys) > 1) or (below_row[1:] and below_row[0] == "features"):
         raise InputError(f"{source}: a list is set whole, as in 'features=[pixels: {{size: [16, 16]}}, unit_norm]'")
     value = _plain(value)
     for key in reversed(keys):
@@ -106,11 +109,29 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         case {"protocol": {"split_files": str(pattern)}} if find_split_files(str(user_path(pattern)), [folder]):
             absolute = Path(glob.escape(str(folder.resolve()))) / user_path(pattern)
             settings = merge(settings, {"protocol": {"split_files": str(absolute)}})
-    if isinstance(settings.get("features"), list):
-        settings = {**settings, "features": [_anchored_step(step, folder) for step in settings["features"]]}
+    match settings:
+        case {"protocol": {"corrupt": {"fill": str(fill)}}} if fill and fill not in FILLS:
+            settings = merge(settings, {"protocol": {"corrupt": {"fill": str((folder / user_path(fill)).resolve())}}})
+    settings = _with_anchored_steps(settings, folder)
     if isinstance(grid := settings.get("feature_grid"), list) and all(isinstance(steps, list) for steps in grid):
         settings = {**settings, "feature_grid": [[_anchored_step(step, folder) for step in steps] for steps in grid]}
+    if isinstance(rows := settings.get("methods"), dict):
+        settings = {**settings, "methods": {name: _with_anchored_files(row, folder) for name, row in rows.items()}}
     return with_module_folders(settings, folder)
+
+
+def _with_anchored_files(row: Any, folder: Path) -> Any:
+    match row:
+        case {"predictions": str(path)} if path:
+            row = {**row, "predictions": str((folder / user_path(path)).resolve())}
+    return _with_anchored_steps(row, folder)
+
+
+def _with_anchored_steps(section: Any, folder: Path) -> Any:
+    match section:
+        case {"features": list(steps)}:
+            return {**section, "features": [_anchored_step(step, folder) for step in steps]}
+    return section
 
 
 def wrong_dataset_option(error: ValidationError) -> InputError:
@@ -130,7 +151,7 @@ def _anchored_row(name: str, row: Any, folder: Path) -> Any:
     match row:
         case {"folder": str(stated)} if stated:
             return {**row, "folder": str((folder / user_path(stated)).resolve())}
-        case dict() if not row.get("folder") and not row.get("quoted"):
+        case dict() if not row.get("folder") and is_run(row):
             method = row.get("method") or name
             if is_user_method(method) and module_file(folder, method.partition(":")[0]):
                 return {**row, "folder": str(folder.resolve())}

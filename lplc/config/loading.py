@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from lplc.config.layers import Layer, anchored, merge, with_module_folders
 from lplc.config.outdated import outdated_claims
-from lplc.config.rows import BOUNDS, RUN_KEYS
+from lplc.config.rows import BOUNDS, FIT_KEYS, RUN_KEYS, is_run
 from lplc.config.schema import Config
 from lplc.config.sections import KeyPath, dotted, locate
 from lplc.config.yaml_text import MOST_BYTES, parse_yaml
@@ -62,7 +62,7 @@ def _from_layers(layers: list[Layer]) -> Config:
     for position, layer in enumerate(layers):
         if "methods" in settings:
             _refuse_removal_of_absent_rows(settings, layer)
-            settings = _drop_run_keys_of_quoted_rows(settings, layer)
+            settings = _drop_keys_of_rows_not_run(settings, layer)
         settings = merge(settings, layer.settings)
         try:
             config = Config.model_validate(settings)
@@ -155,16 +155,16 @@ def _refuse_removal_of_absent_rows(settings: dict[str, Any], layer: Layer) -> No
             )
 
 
-def _drop_run_keys_of_quoted_rows(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
-    """Drop what would run the rows that the layer quotes. So a file still holds when its base gains such a row."""
+def _drop_keys_of_rows_not_run(settings: dict[str, Any], layer: Layer) -> dict[str, Any]:
+    """Drop what would run the rows that the layer quotes or imports. So it still holds when its base gains one."""
     rows, changes = settings["methods"], layer.settings.get("methods")
     if not (isinstance(rows, dict) and isinstance(changes, dict)):
         return settings
-    stopped = {
-        name: {key: value for key, value in rows[name].items() if key not in RUN_KEYS or key in row}
-        for name, row in changes.items()
-        if isinstance(row, dict) and row.get("quoted") is True and isinstance(rows.get(name), dict)
-    }
+    stopped = {}
+    for name, row in changes.items():
+        if isinstance(row, dict) and not is_run(row) and isinstance(rows.get(name), dict):
+            needless = RUN_KEYS if row.get("quoted") else FIT_KEYS
+            stopped[name] = {key: value for key, value in rows[name].items() if key not in needless or key in row}
     return {**settings, "methods": {**rows, **stopped}}
 
 

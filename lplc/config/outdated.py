@@ -6,13 +6,14 @@ keeps it.
 """
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 from lplc.config.layers import Layer
+from lplc.config.protocol import BESIDE_SPLITS
 from lplc.config.rows import CITED_BY, SCORES, TIMES, Row, figures
-from lplc.config.schema import BESIDE_SPLITS, Config
+from lplc.config.schema import Config
 from lplc.files import value_digest
 
 Changes = dict[str, Any]  # to merge into the settings; None removes a key
@@ -34,13 +35,15 @@ def outdated_claims(before: Config | None, after: Config, layer: Layer) -> Itera
 def training_digest(config: Config) -> str:
     """Digest what decides split 0's training part and scores. A path counts by its last name, so folders may move."""
     protocol = config.protocol.model_dump(exclude=BESIDE_SPLITS - {"metric"}, exclude_defaults=True)
+    if corrupt := config.protocol.training_corruption:
+        protocol["corrupt"] = corrupt.describe()
     dataset = config.dataset.model_dump(
         include=None if config.dataset.is_user_data else {"loader"}, exclude_defaults=True
     )
     # A network counts by its name, so that pinning the revision that was in use changes nothing.
     steps = [
         {"step": step.name, **step.model_dump(mode="json", exclude={"revision"}, exclude_defaults=True)}
-        for step in config.features
+        for step in chain(config.features, *(row.features or [] for row in config.methods.values()))
     ]
     for section, key in product([protocol, dataset, *steps], ["path", "split_files", "model"]):
         if key in section:
@@ -55,6 +58,7 @@ def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:
         "data": before.dataset.differs_from(after.dataset),
         "features": _pipelines(before) != _pipelines(after),
         "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
+        "corruptions": before.protocol.corrupt != after.protocol.corrupt,
         "scores": before.protocol.metric != after.protocol.metric,
     }
     changed = [aspect for aspect, differs in aspects.items() if differs]
@@ -62,7 +66,12 @@ def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:
     if changed and "not_comparable" not in stated:
         reason = f"the {' and '.join(changed)} differ from those that they were quoted for"
         changes["not_comparable"] = "; ".join(filter(None, [after.not_comparable, reason]))
-    moved = bool(changed) or before.protocol.seed != after.protocol.seed
+    # What happens to the test images has no bearing on a search.
+    moved = (
+        any(aspect != "corruptions" for aspect in changed)
+        or before.protocol.training_corruption != after.protocol.training_corruption
+        or before.protocol.seed != after.protocol.seed
+    )
     if after.features_chosen and moved and "features_chosen" not in stated:
         changes["features_chosen"] = None if "features" in changed else "elsewhere"
     newly_searched = after.searched_rows if after.protocol.tune and not before.protocol.tune else {}
@@ -88,9 +97,9 @@ def _pipelines(config: Config) -> list[Any]:
 def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: bool) -> Changes:
     """``moved`` means that the row now runs on other data or splits."""
     changes: Changes = {}
-    if old.method != row.method or (not row.quoted and old != row and old.resolved_params() != row.resolved_params()):
+    if old.method != row.method or (row.method and old != row and old.resolved_params() != row.resolved_params()):
         changes = {"chosen": "given", "note": None}
-    elif moved and row.chosen != "given":
+    elif (moved or old.features != row.features) and row.chosen != "given":
         changes = {"chosen": "elsewhere"}
     changes = {key: value for key, value in changes.items() if key not in stated}
     if stale := _stale_figures(old, row, stated.get("paper") or {}):
@@ -99,10 +108,10 @@ def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: boo
 
 
 def _stale_figures(old: Row, row: Row, stated: dict[str, Any]) -> set[str]:
-    """Return the inherited keys of a row's ``paper`` that belong to another method, or to another mean."""
+    """Return the inherited keys of a row's ``paper`` that belong to another method, other features or another mean."""
     if not (old.paper and row.paper):
         return set()
     stale = {"std"} if old.paper.mean != row.paper.mean else set()
-    if old.method and row.method and old.method != row.method:
+    if old.method and row.method and (old.method, old.features) != (row.method, row.features):
         stale.update(TIMES, () if stated.keys() & SCORES else SCORES)
     return stale - stated.keys()

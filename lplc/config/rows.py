@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from lplc.config.sections import Axes, FieldError, Percent, Section, Text
+from lplc.config.steps import FeatureStep
 from lplc.methods import METHODS
 from lplc.methods.base import ParameterError
 from lplc.plugins.built_in import config_key
@@ -14,7 +15,8 @@ from lplc.plugins.method import Method
 from lplc.plugins.user_code import LoadError
 
 BOUNDS = ("bounds", "objective_bounds")  # the keys that `--check` reads
-RUN_KEYS = ("method", "folder", "params", "grid", *BOUNDS)  # the keys that a quoted row may not have
+FIT_KEYS = ("method", "folder", "params", "grid", "features", "objective_bounds")  # only for a row that lplc fits
+RUN_KEYS = (*FIT_KEYS, "predictions", "bounds")  # the keys that a quoted row may not have
 SCORES = ("mean", "std")
 TIMES = ("seconds_per_iteration", "seconds_per_test_sample")
 # The keys of a config that describe each kind of figure, and that go when such a figure changes.
@@ -45,13 +47,20 @@ def _interval(bounds: list[float]) -> list[float]:
     return bounds
 
 
-class Row(Section):
-    """A line of the table: a method with its parameters, or a published figure that is only quoted."""
+def is_run(row: Mapping[str, Any]) -> bool:
+    """Tell whether a row, as a file states it, is one that lplc fits."""
+    return row.get("quoted") in (None, False) and row.get("predictions") is None
 
-    method: str | None = None  # Config fills in the row's name, except on a quoted row
+
+class Row(Section):
+    """A line of the table: a method with its parameters, predictions made elsewhere, or a quoted figure."""
+
+    method: str | None = None  # Config fills in the row's name, where the row is fitted
     label: Text | None = None  # its name in tables and figures
     folder: Text | None = None  # of the module of a user's method; `layers.anchored` fills in the config's
     params: dict[str, Any] = Field(default={})
+    features: list[FeatureStep] | None = None  # in place of the config's
+    predictions: Text | None = None  # a file, made elsewhere on the splits that `lplc splits` exports
     grid: Axes | None = None
     tune: bool | None = None
     chosen: Literal["given", "split-0", "elsewhere"] = "given"
@@ -77,7 +86,7 @@ class Row(Section):
 
     def axes(self) -> dict[str, list[Any]]:
         """Return what a search varies, in a config's spelling: the row's grid, or else the method's."""
-        if self.quoted or self.tune is False:
+        if self.method is None or self.tune is False:
             return {}
         method = self.find_method()
         grid = method.grid if self.grid is None else self.grid
@@ -100,22 +109,27 @@ class Row(Section):
             if misplaced := given.keys() & {*method.domains, *map(config_key, method.domains)}:
                 key = min(misplaced)
                 raise FieldError((key,), f"is a parameter, so it belongs in `params: {{{key}: ...}}`")
-            if given.get("folder") is not None and not given.get("quoted"):
+            if given.get("folder") is not None and is_run(given):
                 raise FieldError(("folder",), "is only for a method of your own. null removes it")
         return given
 
     @model_validator(mode="after")
-    def _runnable_or_quoted(self) -> Self:
-        if not self.quoted:
+    def _has_the_keys_of_its_kind(self) -> Self:
+        if self.quoted and self.paper is None:
+            raise FieldError(("paper",), "is missing: a quoted row shows only a published figure")
+        if self.quoted:
+            self._refuse(RUN_KEYS, "a quoted row, which is not run")
+        elif self.predictions:
+            self._refuse(FIT_KEYS, "a row with predictions, which was run elsewhere")
+        else:
             self.resolved_params()  # for a user's method, this starts a worker process that imports it
             self._check_grid()
-            return self
-        if self.paper is None:
-            raise FieldError(("paper",), "is missing: a quoted row shows only a published figure")
-        for key in RUN_KEYS:
-            if getattr(self, key):
-                raise FieldError((key,), "has no use on a quoted row, which is not run. null removes it")
         return self
+
+    def _refuse(self, keys: tuple[str, ...], kind: str) -> None:
+        for key in keys:
+            if getattr(self, key):
+                raise FieldError((key,), f"has no use on {kind}. null removes it")
 
     def _check_grid(self) -> None:
         """Check each value by itself. Whether they suit each other is checked when a search starts."""

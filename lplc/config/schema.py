@@ -1,21 +1,18 @@
 """What a config may say. Mistakes that need no data to find are found here, but for those of sweeps and searches."""
 
 import re
-from pathlib import PureWindowsPath
+from itertools import chain
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
-    NonNegativeInt,
-    PlainSerializer,
-    PositiveInt,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
-from lplc.config.rows import Row
+from lplc.config.protocol import Protocol
+from lplc.config.rows import Row, is_run
 from lplc.config.sections import (
     MOST_SPLITS,
     MOST_TASKS,
@@ -23,14 +20,12 @@ from lplc.config.sections import (
     KeyPath,
     Section,
     Text,
-    locate,
-    refuse_unknown,
 )
+from lplc.config.steps import FeatureStep
 from lplc.config.sweep_schema import Sweep
 from lplc.data.named.manifests import manifests
 from lplc.data.tables.options import Options
 from lplc.errors import unknown
-from lplc.features import STEPS
 from lplc.features.grey import Side
 from lplc.features.pixels import Pixels
 from lplc.features.step import ImageStep, Step
@@ -85,6 +80,8 @@ class Dataset(TableOptions):
             raise FieldError(("path",), f"{self.loader} comes with a package and takes no path")
         for option, value in self:
             takers = [loader for loader, options in _LOADER_OPTIONS.items() if option in options]
+            if option == "image_shape" and not (self.is_user_data or manifests()[self.loader].holds_images):
+                continue  # a named set of plain rows, such as the digits
             if value is not None and takers and self.loader not in takers:
                 raise FieldError((option,), f"is an option of the loader {' or '.join(takers)} only. null removes it")
         return self
@@ -96,82 +93,13 @@ class Dataset(TableOptions):
 
     @property
     def holds_images(self) -> bool:
-        if self.is_user_data:
-            return self.loader == "images" or self.image_shape is not None
-        return manifests()[self.loader].holds_images
+        if self.image_shape is not None:
+            return True
+        return self.loader == "images" if self.is_user_data else manifests()[self.loader].holds_images
 
     def differs_from(self, other: "Dataset") -> bool:
         """All copies of a named set hold the same data."""
         return self != other if self.is_user_data else self.loader != other.loader
-
-
-Metric = Literal["accuracy", "balanced_accuracy"]
-# The keys of a protocol that have no say in which samples a split holds.
-BESIDE_SPLITS = {"splits", "metric", "second_metric", "tune", "folds", "search"}
-
-
-class Protocol(Section):
-    """How the samples are split, how a split is scored, and how parameters are searched."""
-
-    train_per_class: PositiveInt | None = None
-    train_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
-    split_files: Text | None = None
-    split: Literal["official"] | None = None
-    use_validation: bool | None = None
-    keep_together: Literal["copies", "near_copies"] | None = None
-    splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] | None = None
-    seed: NonNegativeInt = 0
-    metric: Metric = "accuracy"
-    second_metric: Metric | None = None
-    tune: Literal["per-split"] | None = None
-    folds: Annotated[int, Field(ge=2, le=1000)] | None = None
-    search: Literal["staged", "full", "by-axis"] | None = None
-
-    @model_validator(mode="after")
-    def _one_training_rule(self) -> Self:
-        rules = ("train_per_class", "train_fraction", "split_files", "split")
-        given = [rule for rule in rules if getattr(self, rule) is not None]
-        if not given:
-            raise ValueError(f"needs one of {', '.join(rules)}")
-        if len(given) > 1:
-            raise ValueError(f"has both {given[0]} and {given[1]}. Keep one; null removes an inherited one")
-        if self.split is None and self.use_validation is not None:
-            raise FieldError(("use_validation",), "needs `split: official`. null removes it")
-        if self.split is not None and self.splits not in (None, 1):
-            raise FieldError(("splits",), f"is {self.splits}, but there is one official split. null removes it")
-        # The defaults that depend on other keys. The model is frozen, hence __setattr__.
-        if self.split is not None:
-            object.__setattr__(self, "splits", 1)
-            object.__setattr__(self, "use_validation", self.use_validation is not False)
-        if self.splits is None and self.split_files is None:
-            object.__setattr__(self, "splits", 10)
-        if self.second_metric == self.metric:
-            object.__setattr__(self, "second_metric", None)
-        return self
-
-
-def _step(given: Any) -> Step:
-    """Make a feature step from its name, or from a mapping of its name to its options."""
-    if isinstance(given, str):
-        given = {given: None}
-    if not isinstance(given, dict) or len(given) != 1:
-        raise ValueError("must be a step's name, or one name with its options, as in `pixels: {size: [32, 32]}`")
-    ((name, options),) = given.items()
-    if name not in STEPS:
-        raise ValueError(unknown("feature step", name, STEPS))
-    if isinstance(options, dict):
-        refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
-        options = {key: value for key, value in options.items() if value is not None}
-    try:
-        return STEPS[name].model_validate({} if options is None else options)
-    except ValidationError as error:
-        path, problem = locate(error)
-        raise FieldError((name, *path), problem) from error
-
-
-FeatureStep = Annotated[
-    Step, BeforeValidator(_step), PlainSerializer(lambda step: {step.name: step.model_dump(exclude_none=True)})
-]
 
 
 class Config(Section):
@@ -211,7 +139,7 @@ class Config(Section):
             if not name.strip():
                 raise ValueError("a row has no name")
             row = {} if row is None else row
-            unnamed = isinstance(row, dict) and row.get("method") is None and row.get("quoted") in (None, False)
+            unnamed = isinstance(row, dict) and row.get("method") is None and is_run(row)
             named[name] = {**row, "method": name} if unnamed else row
         return named
 
@@ -230,21 +158,47 @@ class Config(Section):
         return sweeps
 
     @model_validator(mode="after")
-    def _reference_is_run(self) -> Self:
-        if self.reference is not None and self.reference not in self.run_rows:
-            raise FieldError(("reference",), unknown("row", self.reference, self.run_rows))
+    def _reference_is_measured(self) -> Self:
+        if self.reference is not None and self.reference not in self.measured_rows:
+            raise FieldError(("reference",), unknown("row", self.reference, self.measured_rows))
         return self
 
     @property
-    def run_rows(self) -> dict[str, Row]:
-        """The rows that are run, and not only quoted."""
+    def measured_rows(self) -> dict[str, Row]:
+        """The rows that get a score, and are not only quoted."""
         return {name: row for name, row in self.methods.items() if not row.quoted}
+
+    @property
+    def run_rows(self) -> dict[str, Row]:
+        """The measured rows that lplc fits itself."""
+        return {name: row for name, row in self.measured_rows.items() if row.predictions is None}
+
+    @property
+    def imported_rows(self) -> dict[str, Path]:
+        """The file of each row that was run elsewhere."""
+        return {name: Path(row.predictions) for name, row in self.methods.items() if row.predictions}
 
     @property
     def searched_rows(self) -> dict[str, Row]:
         """The rows for which a search has something to choose."""
-        rows = self.run_rows.items()
-        return {name: row for name, row in rows if row.axes() or (self.feature_grid and row.tune is not False)}
+        return {name: row for name, row in self.run_rows.items() if row.axes() or self.chooses_features(row)}
+
+    def chooses_features(self, row: Row) -> bool:
+        """Tell whether a search of this row picks from ``feature_grid``."""
+        return bool(self.feature_grid) and row.tune is not False and row.features is None
+
+    def steps_of(self, row: Row) -> list[Step]:
+        """Return the row's feature steps: its own, or else the config's."""
+        return self.features if row.features is None else row.features
+
+    def candidates_of(self, row: Row) -> list[list[Step]]:
+        """Return the lists of steps that a search of this row chooses among."""
+        return self.feature_grid if self.feature_grid and self.chooses_features(row) else [self.steps_of(row)]
+
+    def require_packages(self) -> None:
+        """Raise ``InputError`` if a feature step needs an extra that is not installed."""
+        for step in chain(self.features, *(row.features or [] for row in self.methods.values())):
+            step.require_packages()
 
     @model_validator(mode="after")
     def _something_to_run(self) -> Self:
@@ -260,15 +214,21 @@ class Config(Section):
         self._complete(self.features, ("features",))
         for number, steps in enumerate(self.feature_grid or []):
             self._complete(steps, ("feature_grid", number))
+        for name, row in self.methods.items():
+            if row.features is not None:
+                self._complete(row.features, ("methods", name, "features"))
+        if self.protocol.corrupt and not self.dataset.holds_images:
+            raise FieldError(("protocol", "corrupt"), self._lack_of_images())
         return self
+
+    def _lack_of_images(self) -> str:
+        return f"needs images, and {self.dataset.loader} has none. If its rows are images, set dataset.image_shape"
 
     def _complete(self, steps: list[Step], key: KeyPath) -> None:
         """Check that only a first step takes images, and add ``pixels`` where images have no such step."""
         for position, step in enumerate(steps):
             if isinstance(step, ImageStep) and not self.dataset.holds_images:
-                problem = f"{step.name} needs images, and {self.dataset.loader} has none"
-                way_out = ". If its rows are images, set dataset.image_shape" if self.dataset.is_user_data else ""
-                raise FieldError((*key, position), problem + way_out)
+                raise FieldError((*key, position), f"{step.name} {self._lack_of_images()}")
             if isinstance(step, ImageStep) and position > 0:
                 raise FieldError((*key, position), f"{step.name} needs images, so it must be the first step")
         if self.dataset.holds_images and not any(isinstance(step, ImageStep) for step in steps):

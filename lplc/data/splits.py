@@ -49,12 +49,7 @@ def random_split(
     """
     sizes = np.bincount(labels, minlength=len(classes)).tolist()
     still_needed = Counter({label: train_size(size) for label, size in enumerate(sizes)})
-    for name, size, n_train in zip(classes, sizes, still_needed.values(), strict=True):
-        if n_train >= size:
-            raise InputError(
-                f"class {name!r} has {counted(size, 'sample')}, so training on {n_train} leaves none to test. "
-                "Lower protocol.train_per_class or protocol.train_fraction."
-            )
+    require_test_samples(classes, sizes, still_needed.values(), "protocol.train_per_class or protocol.train_fraction")
     in_training = np.zeros(len(labels), dtype=bool)
     order = sorted(range(len(labels)), key=lambda i: hashlib.sha256(f"{seed},{split},{i}".encode()).digest())
     members = defaultdict(list)
@@ -72,6 +67,16 @@ def random_split(
             still_needed[labels[position]] -= 1
             in_training[position] = True
     return Split(np.flatnonzero(in_training), np.flatnonzero(~in_training))
+
+
+def require_test_samples(classes: Sequence[str], sizes: Iterable[int], train_sizes: Iterable[int], key: str) -> None:
+    """Raise ``InputError`` for a class that would train on all its samples. ``key`` is the setting to lower."""
+    for name, size, n_train in zip(classes, sizes, train_sizes, strict=True):
+        if n_train >= size:
+            raise InputError(
+                f"class {name!r} has {counted(size, 'sample')}, so training on {n_train} leaves none to test. "
+                f"Lower {key}."
+            )
 
 
 def without_copies(split: Split, groups: np.ndarray, labels: np.ndarray, classes: Sequence[str]) -> Split:
@@ -129,11 +134,12 @@ def find_split_files(pattern: str, folders: Iterable[Path]) -> list[Path]:
     """Return the matches in the first folder that has any, with numbers in names counted: 2.mat before 10.mat."""
     for folder in folders:
         if names := glob.glob(pattern, root_dir=folder):  # noqa: PTH207 (Path.glob takes no absolute pattern)
-            return [folder / name for name in sorted(names, key=_natural_order)]
+            return [folder / name for name in sorted(names, key=natural_order)]
     return []
 
 
-def _natural_order(name: str) -> list[str | int]:
+def natural_order(name: str) -> list[str | int]:
+    """Return a key that sorts names with the numbers in them counted."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
 
 

@@ -48,9 +48,9 @@ def find_samples(dataset: Dataset) -> Samples | None:
     manifest = manifest_of(dataset.loader)
     if dataset.path is None:
         found = load_local(manifest)
-        return found[1] if found else None
+        return _folded(found[1], dataset) if found else None
     try:
-        return load_copy(manifest, Path(dataset.path))
+        return _folded(load_copy(manifest, Path(dataset.path)), dataset)
     except InputError as error:
         raise InputError(
             f"dataset.path {dataset.path} is not a sound copy of {manifest.name}: {error}. "
@@ -65,7 +65,7 @@ def load_samples(dataset: Dataset) -> Samples:
 
 def download_samples(dataset: Dataset) -> Samples:
     manifest = manifest_of(dataset.loader)
-    return load_copy(manifest, download(manifest))
+    return _folded(load_copy(manifest, download(manifest)), dataset)
 
 
 def pipeline_of(steps: Sequence[Step], samples: Samples, cores: Cores, *, may_compute: bool = True) -> Pipeline:
@@ -107,7 +107,11 @@ def _users_table(dataset: Dataset, path: Path) -> Samples:
         if glimpse.image_exists and glimpse.is_narrow:
             raise InputError(doubt)
         log.warning("%s", doubt)
-    samples = read_table(path, dataset)
+    return _folded(read_table(path, dataset), dataset)
+
+
+def _folded(samples: Samples, dataset: Dataset) -> Samples:
+    """Turn the rows into images, where the config says that they are."""
     return as_images(samples, dataset.image_shape, samples.pixel_order) if dataset.image_shape else samples
 
 

@@ -1,34 +1,35 @@
-"""What every method of a run is given: the splits and their features, joined into trials."""
+"""What the methods of a run are given: the splits and their features, joined into trials."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lplc.config.protocol import Corrupt
 from lplc.config.schema import Config
-from lplc.data.duplicates import exact_groups, near_image_groups, near_row_groups
-from lplc.data.images import Images
-from lplc.data.named.manifests import manifest_of
+from lplc.data.duplicates import exact_groups
 from lplc.data.samples import Samples
-from lplc.data.splits import Split, find_split_files, official_split, random_split, read_split, share_of, without_copies
-from lplc.errors import InputError, counted
+from lplc.data.splits import Split
+from lplc.errors import InputError
 from lplc.experiment.datasets import load_samples, pipeline_of
 from lplc.experiment.executor import Executor
+from lplc.experiment.splitting import as_seen, splits_of
 from lplc.experiment.tasks import Trial, task_seed
 from lplc.features.matrix import Features
 from lplc.features.pipeline import Pipeline
-from lplc.features.pixels import Pixels
-from lplc.files import array_digest, data_roots, value_digest
+from lplc.features.step import Step
+from lplc.files import array_digest, value_digest
 from lplc.workers import Cores
 
 
 @dataclass(frozen=True)
 class Inputs:
     samples: Samples
-    trials: list[Trial]  # one for each split
-    steps: list[dict[str, Any]]  # each feature step's options or weights, code and libraries
+    trials: list[Trial]  # one for each split, with the config's feature steps
+    steps: list[dict[str, Any]]  # each of those steps' options or weights, code and libraries
+    row_trials: dict[str, list[Trial]]  # of the rows that have steps of their own
 
     @property
     def splits(self) -> list[Split]:
@@ -36,13 +37,62 @@ class Inputs:
 
     @property
     def features(self) -> list[Features]:
-        """Those of each split. They differ only where a step learns from the training part."""
+        """Those of each split. They differ where a step learns from the training part, or images are corrupted."""
         return [trial.features for trial in self.trials]
+
+    def trials_of(self, row: str) -> list[Trial]:
+        return self.row_trials.get(row, self.trials)
 
     def test_copies(self) -> list[int]:
         """Count, for each split, the test samples whose file or row equals a training sample's."""
         groups = exact_groups(self.samples.values)
         return [int(np.isin(groups[split.test], groups[split.train]).sum()) for split in self.splits]
+
+
+class TrialMaker:
+    """Makes the trials of one list of feature steps, on any split or fold. It extracts the features on ``cores``."""
+
+    def __init__(
+        self, config: Config, steps: Sequence[Step], samples: Samples, cores: Cores, *, may_compute: bool = True
+    ) -> None:
+        self.protocol, self.samples = config.protocol, samples
+        self._pipeline_on = partial(pipeline_of, steps, cores=cores, may_compute=may_compute)
+        self.clean = self._pipeline_on(samples)  # the pipeline on the samples as they were loaded
+
+    def split_trial(self, number: int, split: Split) -> Trial:
+        """Fit the feature steps that learn on the training part of split ``number``."""
+        return self._trial(self.pipeline(number, split, self.protocol.corrupt), number, split, is_fold=False)
+
+    def fold_trials(self, number: int, train: np.ndarray, folds: Sequence[Split]) -> list[Trial]:
+        """Do the same for each fold of that split's training part. No test image is corrupted for them."""
+        pipeline = self.training_pipeline(number, train)
+        trials = []
+        for fold in folds:
+            try:
+                trials.append(self._trial(pipeline, number, fold, is_fold=True))
+            except InputError as error:
+                raise InputError(
+                    f"in a fold of the search, which trains on {len(fold.train)} samples: {error}"
+                ) from error
+        return trials
+
+    def training_pipeline(self, number: int, train: np.ndarray) -> Pipeline:
+        """Return the pipeline for whoever knows only the training part of split ``number``."""
+        return self.pipeline(number, Split(train, train[:0]), self.protocol.training_corruption)
+
+    def pipeline(self, number: int, split: Split, corrupt: Corrupt | None) -> Pipeline:
+        seen = as_seen(self.samples, corrupt, self.protocol.seed, number, split)
+        return self.clean if seen is self.samples else self._pipeline_on(seen)
+
+    def _trial(self, pipeline: Pipeline, number: int, split: Split, *, is_fold: bool) -> Trial:
+        samples = self.samples
+        features, seed = pipeline.features(split.train), task_seed(self.protocol.seed, number)
+        digests = {
+            "the labels": value_digest([samples.classes, array_digest(samples.labels.astype("<i8"))]),
+            "the features": pipeline.digest(features),
+            "the splits or their seed": value_digest([number, seed, split.train.tolist(), split.test.tolist()]),
+        }
+        return Trial(number, split, features, samples.labels, samples.classes, seed, digests, is_fold)
 
 
 def prepare(
@@ -54,81 +104,22 @@ def prepare(
     Without ``may_compute``, features that are not cached raise ``NotCachedError``.
     """
     splits = splits_of(config, samples, cores, may_compute=may_compute)
-    pipeline = pipeline_of(config.features, samples, cores, may_compute=may_compute)
+    maker_of = partial(TrialMaker, config, samples=samples, cores=cores, may_compute=may_compute)
+    common = maker_of(config.features)
+    makers = {name: maker_of(row.features) for name, row in config.run_rows.items() if row.features is not None}
     if executor is not None:
-        fits = [(name, row.find_method(), row.resolved_params()) for name, row in config.run_rows.items()]
         n_train = max(len(split.train) for split in splits)
-        executor.limit_to_memory(fits, (n_train, pipeline.width or 1, len(samples.classes)))
-    trials = [make_trial(config, samples, pipeline, number, split) for number, split in enumerate(splits)]
-    return Inputs(samples, trials, pipeline.identities)
+        for name, row in config.run_rows.items():
+            shape = n_train, makers.get(name, common).clean.width or 1, len(samples.classes)
+            executor.limit_to_memory([(name, row.find_method(), row.resolved_params())], shape)
+
+    def trials(maker: TrialMaker) -> list[Trial]:
+        return [maker.split_trial(number, split) for number, split in enumerate(splits)]
+
+    row_trials = {name: trials(maker) for name, maker in makers.items()}
+    return Inputs(samples, trials(common), common.clean.identities, row_trials)
 
 
 def load_inputs(config: Config, cores: Cores) -> Inputs:
     """Find or download the samples, and ``prepare`` them."""
     return prepare(config, load_samples(config.dataset), cores)
-
-
-def make_trial(
-    config: Config, samples: Samples, pipeline: Pipeline, number: int, split: Split, *, is_fold: bool = False
-) -> Trial:
-    """Fit the feature steps that learn on the training part of split ``number``, or of one of its folds."""
-    features, seed = pipeline.features(split.train), task_seed(config.protocol.seed, number)
-    digests = {
-        "the labels": value_digest([samples.classes, array_digest(samples.labels.astype("<i8"))]),
-        "the features": pipeline.digest(features),
-        "the splits or their seed": value_digest([number, seed, split.train.tolist(), split.test.tolist()]),
-    }
-    return Trial(number, split, features, samples.labels, samples.classes, seed, digests, is_fold)
-
-
-def near_groups(samples: Samples, cores: Cores, *, may_compute: bool = True) -> NDArray[np.intp]:
-    """Return, for each sample, the first of those that it is a near or exact copy of, or itself."""
-    if not isinstance(samples.values, Images):
-        return near_row_groups(samples.values)
-    everything = np.arange(len(samples.labels))
-    thumbnails = pipeline_of([Pixels()], samples, cores, may_compute=may_compute).features(everything)
-    return near_image_groups(thumbnails[everything])
-
-
-def splits_of(config: Config, samples: Samples, cores: Cores, *, may_compute: bool = True) -> list[Split]:
-    """Return the splits. Near copies are found by thumbnails, which ``cores`` and ``may_compute`` are for."""
-    protocol, labels, classes = config.protocol, samples.labels, samples.classes
-    groups = None
-    if protocol.keep_together == "copies":
-        groups = exact_groups(samples.values)
-    elif protocol.keep_together == "near_copies":
-        groups = near_groups(samples, cores, may_compute=may_compute)
-    if protocol.split is not None:
-        if samples.parts is None:
-            raise InputError(
-                f"protocol.split: {config.dataset.path or config.dataset.loader} has no official split. "
-                "A folder of images has one if its classes lie below train and test, and a table or a list if it has a "
-                "training and a test part. Otherwise set train_per_class."
-            )
-        splits = [official_split(samples.parts, labels, classes, use_validation=bool(protocol.use_validation))]
-    elif protocol.split_files is not None:
-        splits = [read_split(path, labels, classes) for path in _split_files(config, protocol.split_files)]
-    else:
-        assert protocol.splits is not None
-        size: Any = share_of(protocol.train_fraction) if protocol.train_fraction else lambda _: protocol.train_per_class
-        splits = [random_split(labels, classes, size, protocol.seed, i, groups) for i in range(protocol.splits)]
-    return splits if groups is None else [without_copies(split, groups, labels, classes) for split in splits]
-
-
-def _split_files(config: Config, pattern: str) -> list[Path]:
-    """Find the files beside the data, or in a named set's folder of any data root."""
-    folders = [Path(config.dataset.path).parent] if config.dataset.path else []
-    if not config.dataset.is_user_data:
-        folders += [root / Path(manifest_of(config.dataset.loader).location or "").parent for root in data_roots()]
-    paths = find_split_files(pattern, folders)
-    if not paths:
-        raise InputError(
-            f"protocol.split_files: no file matches {pattern!r} beside the config or in "
-            f"{', '.join(map(str, folders))}. Split files are not downloaded: copy them to one of these places."
-        )
-    n_splits = config.protocol.splits or len(paths)
-    if n_splits > len(paths):
-        raise InputError(
-            f"protocol.splits is {n_splits}, but {pattern!r} matches {counted(len(paths), 'file')}. Lower it."
-        )
-    return paths[:n_splits]

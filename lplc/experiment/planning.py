@@ -7,6 +7,7 @@ from functools import cached_property
 from lplc.config.rows import Row
 from lplc.errors import InputError
 from lplc.experiment.fitting import software_of
+from lplc.experiment.inputs import Inputs
 from lplc.experiment.records import RECORD_VERSION
 from lplc.experiment.tasks import Task, Trial, seeded
 from lplc.files import value_digest
@@ -50,8 +51,9 @@ class PlannedRow:
         return Task(self.name, self.method, params, trial, self.software, key, fit_key)
 
 
-def plan(rows: Mapping[str, Row], trials: list[Trial]) -> list[Task]:
-    """Make a task for each row on each trial: split by split, so that the first tasks' pace predicts the time left."""
+def plan(rows: Mapping[str, Row], inputs: Inputs) -> list[Task]:
+    """Make a task for each row on each split: split by split, so that the first tasks' pace predicts the time left."""
     planned = [PlannedRow(name, row) for name, row in rows.items()]
     params = {row.name: row.params({}, f"methods.{row.name}") for row in planned}
-    return [row.task(params[row.name], trial) for trial in trials for row in planned]
+    numbers = range(len(inputs.trials))
+    return [row.task(params[row.name], inputs.trials_of(row.name)[number]) for number in numbers for row in planned]

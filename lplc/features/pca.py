@@ -17,7 +17,11 @@ _BATCH = 1024  # rows that are added to the scatter matrix at a time
 
 
 class PCA(Learning, RowStep):
-    """Subtract the mean and project on the leading components. It does not whiten."""
+    """Subtract the mean and project on the leading components. It does not whiten.
+
+    Without ``subtract_mean`` the components are still those of the centred samples, but a sample is projected as it
+    is. The eigenfaces of the sparse-representation papers are made so.
+    """
 
     name = "pca"
     learns = "the PCA"
@@ -25,6 +29,7 @@ class PCA(Learning, RowStep):
     costly = True
 
     n_components: PositiveInt
+    subtract_mean: bool = True
 
     def width(self, n_given: int | None) -> int:
         return self.n_components
@@ -55,10 +60,10 @@ class PCA(Learning, RowStep):
         return {"mean": mean.astype(np.float32), "components": components}
 
     def apply(self, rows: Matrix, state: State) -> Matrix:
-        return (rows - state["mean"]) @ state["components"].T
+        return (rows - state["mean"] if self.subtract_mean else rows) @ state["components"].T
 
     def describe(self) -> str:
-        return f"PCA to {counted(self.n_components, 'dimension')}"
+        return f"PCA to {counted(self.n_components, 'dimension')}" + ("" if self.subtract_mean else " (uncentred)")
 
     def _require_rank(self, above_rounding: np.ndarray) -> None:
         """Refuse the fit unless every component's variance is more than rounding could give."""

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ValidationError
 from sklearn.utils.validation import check_is_fitted
 
 from lplc import __version__
-from lplc.config.schema import FeatureStep
 from lplc.config.sections import locate
+from lplc.config.steps import FeatureStep
 from lplc.data.images import Folding
 from lplc.data.tables.arrays import open_npz
 from lplc.data.tables.options import Options

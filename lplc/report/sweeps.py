@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lplc.config.schema import BESIDE_SPLITS, Config
+from lplc.config.protocol import BESIDE_SPLITS
+from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
 from lplc.data.samples import Samples
 from lplc.errors import counted

@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from lplc.experiment.provenance import provenance
 from lplc.experiment.records import Record, accuracies
 from lplc.experiment.tasks import Task
 from lplc.features.step import Learning
-from lplc.files import value_digest
+from lplc.files import file_digest, value_digest
 from lplc.store.manifest import FORMAT_VERSION, Choice, Data, RowOutcome, RunManifest, SplitSearch, StoredConfig
 from lplc.workers import Cores
 
@@ -82,7 +83,7 @@ def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
 def timing_frame(runs: pd.DataFrame) -> pd.DataFrame:
     """Make timing.csv, which has medians over the splits. Of fits with different threads, the largest group counts."""
     lines, on_cluster = [], list(runs.columns.intersection(["on_cluster"]))
-    for name, splits in runs.groupby("method", sort=False):
+    for name, splits in runs.dropna(subset="fit_seconds").groupby("method", sort=False):
         threads = splits["threads"].mode().iloc[0]
         alike = splits[splits["threads"] == threads]
         iterations = alike["n_iter"].astype(float)
@@ -148,6 +149,8 @@ def build_manifest(
     grids = {name: row.grid for name, row in search.rows.items()} if search else {}
     rows = {
         name: _row_outcome(config.methods[name], first_tasks[name], grids.get(name, {}), records, errors[name])
+        if name in config.run_rows
+        else _imported_outcome(config.imported_rows[name])
         for name, records in finished.items()
     }
     optional: dict[str, Any] = {"cluster": _cluster_machines(finished), "search": search}
@@ -156,7 +159,7 @@ def build_manifest(
         workers=cores.workers,
         threads=cores.threads,
         config=StoredConfig.of(config),
-        data=_data(config, inputs, [name in grids for name in finished]),
+        data=_data(config, inputs, grids),
         rows=rows,
         **{key: value for key, value in optional.items() if value},
     )
@@ -171,13 +174,13 @@ def stamp() -> dict[str, Any]:
     }
 
 
-def _data(config: Config, inputs: Inputs, searched: Sequence[bool]) -> Data:
-    """Describe the inputs. ``searched`` tells for each row whether it was, and so may have used the feature_grid."""
+def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
+    """Describe the inputs. The ``searched`` rows may have used the feature_grid."""
     credit, pipelines = credit_of(config.dataset), []
-    for is_searched in searched:
-        pipelines += config.feature_grid if is_searched and config.feature_grid else [config.features]
+    for name, row in config.measured_rows.items():
+        pipelines += config.candidates_of(row) if name in searched else [config.steps_of(row)]
     fitted = dict.fromkeys((step.learns, step.fit_on) for step in chain(*pipelines) if isinstance(step, Learning))
-    return Data(
+    data = Data(
         title=credit.title,
         digest=inputs.samples.digest,
         classes=len(inputs.samples.classes),
@@ -195,6 +198,13 @@ def _data(config: Config, inputs: Inputs, searched: Sequence[bool]) -> Data:
         left_out=[split.left_out for split in inputs.splits],
         unused_columns=list(inputs.samples.unused_columns),
     )
+    corrupt = config.protocol.corrupt
+    return data.model_copy(update={"corruption": corrupt.describe()}) if corrupt else data
+
+
+def _imported_outcome(predictions: Path) -> RowOutcome:
+    """Describe a row that was run elsewhere. The digest of its file stands for that of its code."""
+    return RowOutcome(params={}, source=file_digest(predictions), warnings=[], errors=[], tunes_itself=False)
 
 
 def _row_outcome(
@@ -216,7 +226,10 @@ def _row_outcome(
         errors=sorted(set(errors)),
         tunes_itself=task.method.tunes_itself,
     )
-    return outcome.model_copy(update={"choices": choices}) if choices else outcome
+    optional: dict[str, Any] = {"choices": choices} if choices else {}
+    if row.features is not None:
+        optional["features"] = [step.describe() for step in row.features]
+    return outcome.model_copy(update=optional)
 
 
 def _cluster_machines(finished: Finished) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def cv_frame(tuning: Tuning, choices: Choices) -> pd.DataFrame:
         (
             search_id.row,
             search_id.number,
-            described(tuning.candidates[search_id.pipeline]),
+            described(tuning.steps(search_id)),
             attempt.stage,
             json.dumps(attempt.setting, ensure_ascii=False),
             *(astuple(attempt.outcome) if isinstance(attempt.outcome, Score) else [None] * len(_SCORES)),

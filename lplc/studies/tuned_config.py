@@ -35,7 +35,7 @@ def tuned_text(base: dict[str, Any], config: Config, chosen: Mapping[str, Settin
     changes: dict[str, Any] = {"name": f"{config.name}-tuned"}
     if config.protocol.tune:
         changes["protocol"] = {"tune": None}
-    if config.feature_grid and chosen:
+    if config.feature_grid and any(config.chooses_features(config.methods[name]) for name in chosen):
         steps = config.model_dump(mode="json", include={"feature_grid"})["feature_grid"][pipeline]
         changes |= {"features": steps, "feature_grid": None, "features_chosen": "split-0"}
         config = config.model_copy(update={"features": config.feature_grid[pipeline]})
@@ -49,5 +49,5 @@ def tuned_text(base: dict[str, Any], config: Config, chosen: Mapping[str, Settin
 
 
 def _decisive_parts(config: Config) -> list[Any]:
-    rows = {name: (row.method, row.params, row.grid) for name, row in config.methods.items()}
+    rows = {name: (row.method, row.params, row.grid, row.features) for name, row in config.methods.items()}
     return [config.dataset, config.features, config.protocol, rows]

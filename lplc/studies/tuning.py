@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from itertools import chain, product
 from statistics import fmean
 from typing import Any
@@ -17,13 +17,13 @@ from lplc.data.duplicates import exact_groups
 from lplc.data.samples import Samples
 from lplc.data.splits import Split, stratified_folds
 from lplc.errors import InputError, counted, log
-from lplc.experiment.datasets import pipeline_of
-from lplc.experiment.inputs import make_trial, near_groups
+from lplc.experiment.inputs import TrialMaker
 from lplc.experiment.planning import PlannedRow
 from lplc.experiment.records import Outcomes
 from lplc.experiment.runner import Runner, records_of
+from lplc.experiment.splitting import near_groups
 from lplc.experiment.tasks import Task, Trial
-from lplc.features.pipeline import Pipeline
+from lplc.features.step import Step
 from lplc.plugins.method import Params
 from lplc.studies.search import Attempt, Score, Search, Setting
 from lplc.workers import Cores
@@ -86,7 +86,7 @@ class SearchId:
 
     row: str
     number: int  # of the split
-    pipeline: int  # a position in ``Tuning.candidates``
+    pipeline: int  # a position in the row's ``Tuning.candidates``
 
 
 class Tuning:
@@ -99,11 +99,13 @@ class Tuning:
         self, config: Config, grids: Mapping[str, Grid], samples: Samples, trains: Sequence[Any], cores: Cores
     ) -> None:
         self.config, self.grids, self.samples, self.trains, self.cores = config, grids, samples, trains, cores
-        self.candidates = config.feature_grid or [config.features]  # each a list of feature steps
+        # For each row, the lists of feature steps that it chooses among.
+        self.candidates = {name: config.candidates_of(grid.planned.row) for name, grid in grids.items()}
+        self._makers: dict[str, TrialMaker] = {}  # by their steps, which most rows share
         self.folds = _folds(config, samples, trains, cores)
         searches = {name: grid.new_search(config) for name, grid in grids.items()}
-        n_settings = sum(search.most_settings for search in searches.values())
-        self.most_tasks = n_settings * len(self.candidates) * sum(map(len, self.folds))
+        n_settings = sum(search.most_settings * len(self.candidates[name]) for name, search in searches.items())
+        self.most_tasks = n_settings * sum(map(len, self.folds))
         if self.most_tasks > MOST_TASKS:
             raise InputError(
                 f"the search may take {self.most_tasks:,} fits, and the limit is {MOST_TASKS:,}. "
@@ -111,25 +113,26 @@ class Tuning:
             )
         self.searches = {
             SearchId(name, number, pipeline): replace(searches[name], attempts=[])
-            for name, number, pipeline in product(grids, range(len(trains)), range(len(self.candidates)))
+            for name in grids
+            for number, pipeline in product(range(len(trains)), range(len(self.candidates[name])))
         }
 
     def run(self, runner: Runner) -> None:
         """Carry out all searches. They go in step, so that a round has tasks for every worker."""
-        fits = [(name, grid.planned.method, cell) for name, grid in self.grids.items() for cell in grid.cells]
-        width = max(pipeline.width or 1 for pipeline in self._pipelines)
-        runner.executor.limit_to_memory(fits, (max(map(len, self.trains)), width, len(self.samples.classes)))
+        for name, grid in self.grids.items():
+            width = max(self._maker(steps).clean.width or 1 for steps in self.candidates[name])
+            fits = [(name, grid.planned.method, cell) for cell in grid.cells]
+            runner.executor.limit_to_memory(fits, (max(map(len, self.trains)), width, len(self.samples.classes)))
+        fold_trials = cache(lambda maker, number: maker.fold_trials(number, self.trains[number], self.folds[number]))
         trials = {
-            (number, pipeline): [self._fold_trial(number, pipeline, fold) for fold in folds]
-            for number, folds in enumerate(self.folds)
-            for pipeline in range(len(self.candidates))
+            search_id: fold_trials(self._maker(self.steps(search_id)), search_id.number) for search_id in self.searches
         }
         rounds = {search_id: search.rounds() for search_id, search in self.searches.items()}
         while this_round := [(search_id, *entry) for search_id, left in rounds.items() for entry in next(left, [])]:
             stages = " and ".join(dict.fromkeys(stage for _, stage, _ in this_round))
             log.info("Searching (%s): %s.", stages, counted(len(this_round), "setting"))
             tasks = [
-                [self._task(search_id, setting, trial) for trial in trials[search_id.number, search_id.pipeline]]
+                [self._task(search_id, setting, trial) for trial in trials[search_id]]
                 for search_id, _, setting in this_round
             ]
             outcomes = runner.outcomes_of(list(chain(*tasks)))
@@ -137,8 +140,12 @@ class Tuning:
                 self.searches[search_id].attempts.append(Attempt(stage, setting, _outcome(fold_tasks, outcomes)))
 
     def winner(self, row: str, number: int, pipeline: int | None = None) -> tuple[SearchId, Attempt] | None:
-        """Return a row's best attempt on a split, in one pipeline or in any. None if every setting failed."""
-        pipelines = range(len(self.candidates)) if pipeline is None else [pipeline]
+        """Return a row's best attempt on a split, or None if every setting failed.
+
+        ``pipeline`` holds a row that chooses its features to that position in the config's ``feature_grid``.
+        """
+        n_candidates = len(self.candidates[row])
+        pipelines = range(n_candidates) if pipeline is None or n_candidates == 1 else [pipeline]
         search_ids = [SearchId(row, number, position) for position in pipelines]
         found = [(search_id, best) for search_id in search_ids if (best := self.searches[search_id].best)]
         return max(found, key=lambda pair: self._rank(pair[1]), default=None)
@@ -156,15 +163,22 @@ class Tuning:
             ranks = [self._rank(winner[1]) if winner else (0, -1) for winner in winners]
             return [round(fmean(figures), 9) for figures in zip(*ranks, strict=True)]
 
-        return max(range(len(self.candidates)), key=mean_rank)
+        return max(range(len(self.config.feature_grid or [()])), key=mean_rank)
 
     def final_task(self, search_id: SearchId, setting: Setting, split: Split) -> Task:
         """Return the task that fits a chosen setting on the split's whole training part, and tests it."""
-        trial = make_trial(self.config, self.samples, self._pipelines[search_id.pipeline], search_id.number, split)
-        return self._task(search_id, setting, trial)
+        return self._task(search_id, setting, self.final_trial(search_id, split))
 
-    def first_error(self, row: str, number: int) -> str:
-        return str(self.searches[SearchId(row, number, 0)].attempts[0].outcome)
+    def final_trial(self, search_id: SearchId, split: Split) -> Trial:
+        """Return the whole split, with the features that this search had."""
+        return self._maker(self.steps(search_id)).split_trial(search_id.number, split)
+
+    def steps(self, search_id: SearchId) -> list[Step]:
+        return self.candidates[search_id.row][search_id.pipeline]
+
+    def failure(self, row: str, number: int) -> str:
+        """Say why a row has no winner on a split."""
+        return f"every setting of the search failed. {self.searches[SearchId(row, number, 0)].attempts[0].outcome}"
 
     def problems(self) -> Iterator[str]:
         """Name the rows that failed on their grid. A setting that the search made up itself may fail."""
@@ -174,9 +188,10 @@ class Tuning:
             if failed := {repr(attempt.setting) for attempt in attempts if isinstance(attempt.outcome, str)}:
                 yield f"{name} failed with {counted(len(failed), 'setting')} of its grid"
 
-    @cached_property
-    def _pipelines(self) -> list[Pipeline]:
-        return [pipeline_of(steps, self.samples, self.cores) for steps in self.candidates]
+    def _maker(self, steps: list[Step]) -> TrialMaker:
+        if repr(steps) not in self._makers:
+            self._makers[repr(steps)] = TrialMaker(self.config, steps, self.samples, self.cores)
+        return self._makers[repr(steps)]
 
     def _rank(self, attempt: Attempt) -> tuple[float, float]:
         assert isinstance(attempt.outcome, Score)
@@ -185,12 +200,6 @@ class Tuning:
     def _task(self, search_id: SearchId, setting: Setting, trial: Trial) -> Task:
         grid = self.grids[search_id.row]
         return grid.planned.task(grid.params(setting), trial)
-
-    def _fold_trial(self, number: int, pipeline: int, fold: Split) -> Trial:
-        try:
-            return make_trial(self.config, self.samples, self._pipelines[pipeline], number, fold, is_fold=True)
-        except InputError as error:
-            raise InputError(f"in a fold of the search, which trains on {len(fold.train)} samples: {error}") from error
 
 
 def _outcome(tasks: Sequence[Task], outcomes: Outcomes) -> Score | str:

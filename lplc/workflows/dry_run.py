@@ -10,7 +10,7 @@ from lplc.features.step import NotCachedError
 from lplc.report.markup import aligned
 from lplc.store.folder import refuse_foreign, store_of
 from lplc.workflows.request import Request
-from lplc.workflows.run import per_split_grids, per_split_tuning
+from lplc.workflows.searching import per_split_grids, per_split_tuning
 
 
 def describe_run(request: Request) -> str:
@@ -34,7 +34,7 @@ def describe_run(request: Request) -> str:
             f"Would then run what is not yet stored of {rows} {request.destination()}"
         )
 
-    tasks = plan({name: row for name, row in config.run_rows.items() if name not in grids}, inputs.trials)
+    tasks = plan({name: row for name, row in config.run_rows.items() if name not in grids}, inputs)
     runner = Runner(executor, store_of(request.folder), request.force)
     stored, n_splits = runner.stored_records(tasks), len(inputs.splits)
     missing = [task for task in tasks if task.key not in stored]
@@ -44,7 +44,9 @@ def describe_run(request: Request) -> str:
         n_missing = sum(task.row == name for task in missing)
         counts = ("", "a search") if name in grids else (str(n_splits - n_missing), str(n_missing))
         lines.append((name, str(row.method), str(n_splits), *counts))
-    tuning, first = per_split_tuning(request, grids, inputs), inputs.trials[0]
+    for name in config.imported_rows:
+        lines.append((name, "predictions from a file", str(n_splits), "", "0"))
+    tuning, first = per_split_tuning(config, grids, inputs, request.cores), inputs.trials[0]
     search = f"search with at most {counted(tuning.most_tasks, 'fit')}, then " if tuning else ""
     n_fits = len({task.key for task in missing}) + len(grids) * n_splits
     return (

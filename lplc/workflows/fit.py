@@ -13,9 +13,10 @@ from lplc.config.sections import spelt_out
 from lplc.data.samples import Samples
 from lplc.data.splits import official_split
 from lplc.errors import InputError, RunError, counted, log
-from lplc.experiment.datasets import load_samples, pipeline_of
+from lplc.experiment.datasets import load_samples
 from lplc.experiment.executor import LocalExecutor
 from lplc.experiment.fitting import limited_and_watched
+from lplc.experiment.inputs import TrialMaker
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
 from lplc.experiment.tasks import seeded, task_seed
@@ -35,16 +36,16 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
     path = user_path(out)
     with writing_to(path.parent, "Choose another place with --out."), tempfile.TemporaryFile(dir=path.parent):
         require_replaceable(path)
-    for step in config.features:
-        step.require_packages()
+    row = config.methods[method]
+    config = config.model_copy(update={"methods": {method: row}, "features": config.steps_of(row)})
+    config.require_packages()
 
     samples = load_samples(config.dataset)
     train = _training_part(config, samples)
-    config = config.model_copy(update={"methods": {method: config.methods[method]}})
     if config.protocol.tune and config.searched_rows:
         config = _tuned(config, method, samples, train, cores)
         estimator = _estimator(config, method)
-    pipeline = pipeline_of(config.features, samples, cores)
+    pipeline = TrialMaker(config, config.features, samples, cores).training_pipeline(0, train)
     row, shape = config.methods[method], (len(train), pipeline.width or 1, len(samples.classes))
     LocalExecutor(Cores(1, 1)).limit_to_memory([(method, row.find_method(), row.resolved_params())], shape)
     states, features = pipeline.fitted(train)
@@ -70,6 +71,8 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
 def _estimator(config: Config, name: str) -> Classifier:
     """Build the row's estimator with split 0's seed, or refuse one that no model file can hold."""
     rows, seed = config.run_rows, task_seed(config.protocol.seed, 0)
+    if name in config.imported_rows:
+        raise InputError(f"--method: {name} was run elsewhere, so lplc has only its predictions")
     if name not in rows:
         raise InputError(f"--method: {unknown_row(name, rows)}")
     return rows[name].find_method().apply(require_storable, seeded(rows[name].resolved_params(), seed), seed)
@@ -81,14 +84,14 @@ def _tuned(config: Config, name: str, samples: Samples, train: np.ndarray, cores
     with tempfile.TemporaryDirectory() as folder, executor.opened([config.methods[name].find_method()]):
         tuning.run(Runner(executor, RecordStore(Path(folder))))
     if not (found := tuning.winner(name, 0)):
-        raise RunError(f"{name} failed with every setting of the search. {tuning.first_error(name, 0)}")
+        raise RunError(f"{name}: {tuning.failure(name, 0)}")
     search_id, best = found
     log.info(
         "The search chose: %s.",
-        ", ".join(filter(None, [spelt_out(best.setting), described(tuning.candidates[search_id.pipeline])])),
+        ", ".join(filter(None, [spelt_out(best.setting), described(tuning.steps(search_id))])),
     )
     row = config.methods[name].with_params(best.setting)
-    return config.model_copy(update={"methods": {name: row}, "features": tuning.candidates[search_id.pipeline]})
+    return config.model_copy(update={"methods": {name: row}, "features": tuning.steps(search_id)})
 
 
 def _training_part(config: Config, samples: Samples) -> np.ndarray:

@@ -79,8 +79,7 @@ def make_request(
     config = load_config(name_or_path, layers)
     if methods is not None:
         config = select_rows(config, methods.split(",") if isinstance(methods, str) else methods)
-    for step in config.features:
-        step.require_packages()
+    config.require_packages()
     if check:
         require_checkable(config, load_config(name_or_path))
     # With a cluster, --threads is for its fits, and this machine's cores do not bound it.

@@ -1,7 +1,6 @@
 """``lplc run`` and ``lplc.run``: from a config to its table. ``run_request`` has the steps in their order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
@@ -14,30 +13,16 @@ from lplc.experiment.datasets import download_samples, find_samples
 from lplc.experiment.inputs import Inputs, prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.records import Outcomes, Record
-from lplc.experiment.runner import Runner
 from lplc.experiment.tasks import Task
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.comparisons import comparisons_frame
 from lplc.report.tables.results import result_table
 from lplc.store.folder import reserve_folder, write_results
-from lplc.store.manifest import SplitSearch
 from lplc.store.runs import build_manifest, confusion_frame, predictions_frame, runs_frame, summary_frame, timing_frame
-from lplc.store.searches import cv_frame, search_manifest
-from lplc.studies.tuning import Grid, Tuning, grids_of
 from lplc.workers import Cores, end_workers_with_user_code
 from lplc.workflows.bounds import missed_bounds
 from lplc.workflows.request import CommandOutput, Request, make_request
-
-
-@dataclass
-class SearchResults:
-    """What the searches inside the splits add to a run. It is empty without ``tune: per-split``."""
-
-    tasks: list[Task] = field(default_factory=list)  # each searched row on each split, with what was chosen there
-    errors: list[tuple[str, str]] = field(default_factory=list)  # a row and a message, where no setting worked
-    csvs: dict[str, pd.DataFrame] = field(default_factory=dict)
-    manifest: SplitSearch | None = None
-    problems: list[str] = field(default_factory=list)
+from lplc.workflows.searching import SearchResults, per_split_grids, per_split_tuning, search
 
 
 def run(
@@ -99,11 +84,11 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
             reserve_folder(request.folder)
         inputs = prepare(config, samples or download_samples(config.dataset), request.cores, executor)
         # A task for each row and split, as the config gives it. Those of a searched row only go into the manifest.
-        configured = plan(config.run_rows, inputs.trials)
-        tuning = per_split_tuning(request, grids, inputs)
+        configured = plan(config.run_rows, inputs)
+        tuning = per_split_tuning(config, grids, inputs, request.cores)
         with request.runner() as runner:
-            searched = _search(tuning, runner, inputs) if tuning else SearchResults()
-            tasks = [task for task in configured if task.row not in grids] + searched.tasks
+            searched = search(tuning, runner, inputs) if tuning else SearchResults()
+            tasks = searched.in_place_of(configured)
             finished, errors = _by_row(config, tasks, runner.outcomes_of(tasks), searched)
             runs, table = _write_results(request, inputs, configured, finished, errors, searched)
     log.info("The results are in %s.", request.folder)
@@ -112,46 +97,6 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
     if request.check:
         problems += missed_bounds(runs, config)
     return runs, CommandOutput(table, problems + searched.problems)
-
-
-def per_split_grids(config: Config) -> dict[str, Grid]:
-    """Return the grids of the rows that are searched inside each split, and warn of grids that are not used."""
-    if config.protocol.tune:
-        return grids_of(config)
-    unused = [f"the grid of {name}" for name, row in config.run_rows.items() if row.grid and row.chosen == "given"]
-    if config.feature_grid and not config.features_chosen:
-        unused.append("feature_grid")
-    for what in unused:
-        log.warning("%s is not used. It serves `lplc tune`, or `tune: per-split` in the protocol.", what)
-    return {}
-
-
-def per_split_tuning(request: Request, grids: Mapping[str, Grid], inputs: Inputs) -> Tuning | None:
-    """Plan a search on each split's training part, if there is a grid."""
-    trains = [split.train for split in inputs.splits]
-    return Tuning(request.config, grids, inputs.samples, trains, request.cores) if grids else None
-
-
-def _search(tuning: Tuning, runner: Runner, inputs: Inputs) -> SearchResults:
-    """Run the searches, and make a task of each winner."""
-    tuning.run(runner)
-    choices = tuning.choices()
-    tasks = [
-        tuning.final_task(search_id, best.setting, inputs.splits[search_id.number])
-        for search_id, best in choices.items()
-    ]
-    errors = [
-        (name, f"every setting of the search failed. {tuning.first_error(name, number)}")
-        for number in range(len(inputs.splits))
-        for name in tuning.grids
-        if tuning.winner(name, number) is None
-    ]
-    manifest = search_manifest(tuning, choices)
-    for warning in manifest.edges:
-        log.warning(warning)
-    return SearchResults(
-        tasks, errors, {"cv-per-split.csv": cv_frame(tuning, choices)}, manifest, list(tuning.problems())
-    )
 
 
 def _by_row(

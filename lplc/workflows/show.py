@@ -14,7 +14,7 @@ from lplc.data.duplicates import exact_groups
 from lplc.data.samples import Samples
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import credit_of, load_samples
-from lplc.experiment.inputs import near_groups, splits_of
+from lplc.experiment.splitting import near_groups, splits_of
 from lplc.report.figures.gallery import montage
 from lplc.report.markup import aligned
 from lplc.store.csv_files import csv

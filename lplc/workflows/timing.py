@@ -11,8 +11,9 @@ from lplc.config.schema import Config
 from lplc.errors import InputError, counted, log, require_known
 from lplc.experiment.datasets import load_samples
 from lplc.experiment.executor import LocalExecutor
-from lplc.experiment.inputs import prepare, splits_of
+from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
+from lplc.experiment.splitting import splits_of
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.timing import timing_table
 from lplc.store.folder import locked, refuse_foreign, write_results
@@ -123,7 +124,7 @@ def _prepared(config: Config) -> TimedConfig:
         n_splits = min(len(splits_of(config, samples, cores)), _SPLITS)
         config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})
     inputs = prepare(config, samples, cores, LocalExecutor(Cores(1, 1)))
-    return TimedConfig(config, inputs, plan(config.run_rows, inputs.trials))
+    return TimedConfig(config, inputs, plan(config.run_rows, inputs))
 
 
 def _timed(prepared: TimedConfig, threads: int) -> TimedConfig:

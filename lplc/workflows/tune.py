@@ -7,7 +7,7 @@ from lplc.config.loading import load_config
 from lplc.config.schema import Config
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import find_samples, load_samples
-from lplc.experiment.inputs import splits_of
+from lplc.experiment.splitting import splits_of
 from lplc.report.markup import markdown
 from lplc.report.tables.findings import choices_table
 from lplc.store.csv_files import csv
