@@ -6,12 +6,13 @@ from lplc import __version__
 from lplc.cli.data import data, init
 from lplc.cli.experiments import report, reproduce, run, sweep, timing, tune
 from lplc.cli.models import fit, methods, predict
+from lplc.cli.splits import splits
 from lplc.cli.terminal import Program
 
 
 @click.group(
     cls=Program,
-    commands=[run, reproduce, tune, sweep, timing, report, init, fit, predict, data, methods],
+    commands=[run, reproduce, tune, sweep, timing, report, splits, init, fit, predict, data, methods],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lplc")

@@ -101,10 +101,11 @@ def timing(configs: tuple[str, ...], **other_options: Any) -> None:
     metavar="DIR",
     help="The folder for all results.  [default: results/paper or results/quick, with -NAME for another paper]",
 )
+@click.option("--images", is_flag=True, help="Also show atoms, codes and samples in the report, as `lplc report` does.")
 @options.jobs
 @click.option("--dry-run", is_flag=True, help="Only list the tables, the downloads and how long it would take.")
 def reproduce(
-    names: tuple[str, ...], paper: str, quick: bool, out: str | None, jobs: int | None, dry_run: bool
+    names: tuple[str, ...], paper: str, quick: bool, out: str | None, images: bool, jobs: int | None, dry_run: bool
 ) -> None:
     """Run a paper's tables, figures and timings, and say what holds of its claims.
 
@@ -117,7 +118,7 @@ def reproduce(
     if out is None:
         suffix = "" if paper == _DEFAULT_PAPER else f"-{Path(paper).stem}"
         out = f"results/{'quick' if quick else 'paper'}{suffix}"
-    reproduction = Reproduction(paper, names, out, quick=quick, jobs=jobs)
+    reproduction = Reproduction(paper, names, out, quick=quick, jobs=jobs, images=images)
     click.echo(reproduction.describe(), err=not dry_run)
     if not dry_run:
         _show(reproduction.carry_out())

@@ -117,7 +117,16 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         settings = {**settings, "feature_grid": [[_anchored_step(step, folder) for step in steps] for steps in grid]}
     if isinstance(rows := settings.get("methods"), dict):
         settings = {**settings, "methods": {name: _with_anchored_files(row, folder) for name, row in rows.items()}}
+    if isinstance(sweeps := settings.get("sweeps"), dict):
+        settings = {**settings, "sweeps": {name: _with_folder(sweep, folder) for name, sweep in sweeps.items()}}
     return with_module_folders(settings, folder)
+
+
+def _with_folder(sweep: Any, folder: Path) -> Any:
+    """A sweep's values stay as typed, since they head its columns. So it is told where their files are."""
+    if isinstance(sweep, dict) and sweep.keys() & {"vary", "cases"}:
+        return {**sweep, "folder": str((folder / user_path(str(sweep.get("folder") or ""))).resolve())}
+    return sweep
 
 
 def _with_anchored_files(row: Any, folder: Path) -> Any:

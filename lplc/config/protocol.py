@@ -24,12 +24,14 @@ class Corrupt(Section):
     fill: Text = "noise"
     part: Literal["test", "train", "both"] = "test"
 
-    def describe(self) -> str:
-        """Return a sentence for a table's note."""
+    def describe(self, share: str = "") -> str:
+        """Return a sentence for a table's note. ``share`` has words for a share that varies."""
         images = {"test": "test image", "train": "training image", "both": "image"}[self.part]
         fill = self.fill if self.fill in FILLS else f"the image {Path(self.fill).name}"
-        what = "of the pixels, at random places, are" if self.kind == "pixels" else "of the area, in one block, is"
-        return f"In each {images}, {100 * self.share:g}% {what} replaced by {fill} before the feature steps."
+        what = "of the pixels, at random places, is" if self.kind == "pixels" else "of the area, in one block, is"
+        return (
+            f"In each {images}, {share or f'{100 * self.share:g}%'} {what} replaced by {fill} before the feature steps."
+        )
 
 
 class Protocol(Section):

@@ -1,132 +1,161 @@
-"""Show a sweep: as four files once it has finished, and as a table in the terminal and in a report."""
+"""Turn a finished sweep into its files: the CSV file, its notes, the figure and, for a curve, the table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lplc.config.protocol import BESIDE_SPLITS
+from lplc.config.protocol import Corrupt
 from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
-from lplc.data.samples import Samples
 from lplc.errors import counted
 from lplc.experiment.datasets import credit_of
-from lplc.experiment.records import Record
 from lplc.report.figures.charts import cases_figure, file_of, grid_figure, lines_figure
-from lplc.report.markup import Table, signed, spread
-from lplc.report.statistics import NOT_TESTABLE, paired_tests
+from lplc.report.markup import Table, marked_texts, sentence
+from lplc.report.names import labels_of
+from lplc.report.statistics.rows import paired_tests
+from lplc.report.tables.comparisons import notes_on_tests
 from lplc.report.tables.results import METRICS
+from lplc.report.tables.sweeps import axis_label, sweep_table
+from lplc.report.tables.sweeps import differences as differences  # BRIDGE
 from lplc.store import sweeps
 from lplc.store.csv_files import csv
-from lplc.store.manifest import SWEEP_VERSION, RunManifest, StoredConfig, SweepManifest
-from lplc.store.reading import StoredSweep
-from lplc.store.runs import Finished, predictions_frame, runs_frame
-from lplc.studies.sweeps import Design
-
-_LABELS = {"train_per_class": "training samples per class"}
+from lplc.store.manifest import SWEEP_VERSION, StoredConfig, StoredProtocol, SweepManifest
+from lplc.studies.sweep_tasks import Swept
 
 
-def sweep_files(
-    config: Config, design: Design, samples: Samples, finished: Sequence[Sequence[Record]], n_splits: int
-) -> tuple[dict[str, str | bytes], Table]:
-    """Return the files by their names, and the CSV file as a table. ``finished`` has the records of each cell."""
-    stored, metric = StoredConfig.of(config), config.protocol.metric
-    cells = {str(number): records for number, records in enumerate(finished)}
-    notes = list(_notes(config, design, cells, n_splits))
+def sweep_files(config: Config, swept: Swept, data_digest: str) -> tuple[dict[str, str | bytes], Table]:
+    """Return the files by their names, and the CSV file as a table."""
+    design, stored, metric = swept.design, StoredConfig.of(config), config.protocol.metric
+    notes, optional = list(_notes(config, swept, labels_of(stored))), {}
     if design.sweep.show == "objective":
-        frame, quantity = sweeps.objectives_frame(design, cells), "objective"
+        frame, quantity = sweeps.objectives_frame(swept), "objective"
     else:
-        frame, quantity = sweeps.scores_frame(design, cells, metric), f"{METRICS[metric]}, %"
-    if design.sweep.show == "accuracy" and not design.sweep.vary:
-        first, *others = cells
-        predictions = predictions_frame(cells, samples.names) if n_splits == 1 else None
-        tests = paired_tests(runs_frame(cells), predictions, others, first, stored.protocol)
-        tests.index += 1  # the frame's first line is the case that the others are tested against
-        frame = frame.join(tests[["difference", "low", "high", "p_adjusted", "verdict"]]).fillna({"verdict": ""})
-        notes += _test_notes(tests)
+        frame, quantity = sweeps.scores_frame(swept, metric), f"{METRICS[metric]}, %"
+    if design.sweep.show == "accuracy" and design.sweep.has_cases:
+        tests = _tests(swept, list(range(len(design.cells))), 0)
+        frame, notes = _with_tests(frame, tests), notes + notes_on_tests(tests)
+    if design.sweep.is_curve and len(design.rows) > 1:
+        reference = config.reference if config.reference in design.rows else next(iter(design.rows))
+        frame, optional = _with_tests(frame, _tests_by_value(swept, str(reference))), {"reference": reference}
+    if design.sweep.paper:
+        frame = sweeps.with_published(frame, design)
     manifest = SweepManifest(
         format=sweeps.FORMAT,
         format_version=SWEEP_VERSION,
         name=design.name,
-        title=f"{credit_of(config.dataset).title}: {design.sweep.title or design.name}",
+        title=f"{config.title or credit_of(config.dataset).title}: {design.sweep.title or design.name}",
         axes=sweeps.axis_columns(design),
         quantity=quantity,
         notes=notes,
-        data=samples.digest,
+        data=data_digest,
         config=stored,
+        **optional,
     )
     # A table in the report needs its heading even where the figure has none.
     drawn = manifest.model_copy(update={"title": ""}) if design.sweep.title == "" else manifest
-    figure = _figure(frame, drawn, sweeps.axis_values(design), n_splits)
+    figure, table = _figure(frame, drawn, sweeps.axis_values(design), max(swept.n_splits)), sweep_table(frame, manifest)
     contents: list[str | bytes] = [manifest.as_json(), csv(frame), file_of(figure, "png"), file_of(figure, "pdf")]
-    return dict(zip(sweeps.file_names(design.name), contents, strict=True)), sweep_table(frame, manifest)
+    files = dict(zip(sweeps.file_names(design.name), contents, strict=True))
+    if design.sweep.is_curve:
+        files |= zip(sweeps.table_names(design.name), marked_texts(sweeps.TABLE_MARK, [table]), strict=True)
+    return files, table
 
 
-def sweep_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
-    """Show the sweep's CSV file."""
-    keys, style = ["method", *sweep.axes], ".2f"
-    if "iteration" in frame:
-        keys, style = [*keys, "iteration"], ".5g"
-    columns = {key: [str(value) for value in frame[key]] for key in keys}
-    columns[sweep.quantity] = [spread(mean, std, style) or "failed" for mean, std in frame[["mean", "std"]].to_numpy()]
-    if "p_adjusted" in frame:
-        columns |= {"difference": [signed(gap) for gap in frame["difference"]], "verdict": list(frame["verdict"])}
-    return Table.of_columns(sweep.title, columns, sweep.notes)
+def _tests(swept: Swept, cells: list[int], reference: int) -> pd.DataFrame:
+    """Test some cells against one of them. Cells are positions in the design, and so is the result's index."""
+    others = [cell for cell in cells if cell != reference]
+    protocol = StoredProtocol(**swept.design.cells[reference].config.protocol.model_dump(exclude_none=True))
+    finished = {str(cell): swept.finished[cell] for cell in cells}
+    return paired_tests(finished, list(map(str, others)), str(reference), protocol).set_axis(others)
 
 
-def differences(sweep: StoredSweep, run: RunManifest) -> list[str]:
-    """Name what differs between a sweep and the run in its folder. Each stays until its own command runs again."""
-    shared_rows = [name for name in sweep.frame["method"].unique() if name in run.rows]
-
-    def aspects(digest: str, config: StoredConfig) -> dict[str, Any]:
-        return {
-            "data": digest,
-            "features": config.features,
-            "splits": {key: value for key, value in config.protocol.as_dict().items() if key not in BESIDE_SPLITS},
-            "parameters": [(config.methods[name].method, config.methods[name].params) for name in shared_rows],
-        }
-
-    of_sweep, of_run = aspects(sweep.manifest.data, sweep.manifest.config), aspects(run.data.digest, run.config)
-    return [name for name in of_sweep if of_sweep[name] != of_run[name]]
+def _tests_by_value(swept: Swept, reference: str) -> pd.DataFrame:
+    """Test the rows of a curve against one of them. The tests at one value are a family, as those of a table are."""
+    n_cells, rows = len(swept.design.cells), list(swept.design.rows)
+    n_values = n_cells // len(rows)
+    first = rows.index(reference) * n_values
+    return pd.concat(_tests(swept, list(range(value, n_cells, n_values)), first + value) for value in range(n_values))
 
 
-def _notes(config: Config, design: Design, cells: Finished, n_splits: int) -> Iterator[str]:
-    varied = {*design.axes, *design.sweep.vary}
-    fixed = [
-        f"{name} ({spelt_out({key: value for key, value in row.params.items() if key not in varied}) or 'defaults'})"
-        for name, row in design.rows.items()
-    ]
-    yield (
-        f"Mean ± standard deviation over {counted(n_splits, 'split')}, seed {config.protocol.seed}. "
-        f"Held fixed, and not tuned again for each point: {'; '.join(fixed)}."
-    )
+def _with_tests(frame: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    return frame.join(tests[sweeps.TEST_COLUMNS]).fillna({"verdict": "", "pool_verdict": ""})
+
+
+def _notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[str]:
+    design = swept.design
+    splits = " or ".join(counted(count, "split") for count in sorted(set(swept.n_splits)))
+    yield f"Mean ± standard deviation over {splits}, seed {config.protocol.seed}."
+    yield from _parameter_notes(config, swept, labels)
+    if design.sweep.also:
+        yield f"The same values go to {', '.join(design.sweep.also)}."
+    if own_steps := [labels[name] for name, row in design.rows.items() if row.features is not None]:
+        yield f"With feature steps of their own: {', '.join(own_steps)}."
+    yield from _corruption_notes({cell.config.protocol.corrupt for cell in design.cells})
     if design.sweep.show == "accuracy":
         yield "These are test scores. They describe the method, and a value picked from them is tuned on test data."
-    if n_short := sum(len(records) < n_splits for records in cells.values()):
+    if design.sweep.paper:
+        caveat = (
+            f" They are context only and not comparable: {sentence(config.not_comparable)}"
+            if config.not_comparable
+            else ""
+        )
+        source = design.sweep.published_in or config.published_in or "the config"
+        yield f"Published figures are quoted from {sentence(source)}{caveat}"
+    if n_short := sum(len(records) < n for records, n in zip(swept.finished, swept.n_splits, strict=True)):
         yield f"{counted(n_short, 'setting')} failed on some splits. The CSV file has the counts."
 
 
-def _test_notes(tests: pd.DataFrame) -> Iterator[str]:
-    for test in filter(None, tests["test"].unique()):
-        yield f"Verdicts are against the first row, by the {test} with Holm's adjustment."
-    if (tests["verdict"] == NOT_TESTABLE).any():
-        yield "A test needs the same splits for both cases: two random ones or more, or one fixed split."
+def _corruption_notes(corruptions: set[Corrupt | None]) -> set[str]:
+    """Describe the cells' corruption, unless more than its share varies. The table's own headings then tell."""
+    share = "the stated share" if len(corruptions) > 1 else ""
+    sentences = {corrupt.describe(share) if corrupt else "" for corrupt in corruptions}
+    return sentences - {""} if len(sentences) == 1 else set()
+
+
+def _parameter_notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[str]:
+    """Say where the parameters that the sweep does not vary come from."""
+    design = swept.design
+    searched = [name for name in design.rows if config.protocol.tune and name in config.searched_rows]
+    if searched:
+        searches_again = {cell.has_other_inputs for cell in design.cells}
+        how = {
+            False: "those that the table's search chose on each split",
+            True: "chosen again on each split's training part, wherever the data, features or protocol vary",
+        }
+        who = "" if len(searched) == len(design.rows) else f" of {', '.join(labels[name] for name in searched)}"
+        fixed = f" Set throughout: {spelt_out(design.sweep.params)}." if design.sweep.params else ""
+        yield f"The other parameters{who} are {', or '.join(how[again] for again in sorted(searches_again))}.{fixed}"
+    varied = {*design.axes, *design.sweep.vary, *design.sweep.also}
+    held = []
+    for name, row in design.rows.items():
+        params = {key: value for key, value in row.params.items() if not {key, f"methods.{name}.params.{key}"} & varied}
+        if name not in searched:
+            held.append(f"{labels[name]} ({spelt_out(params) or 'defaults'})")
+    if held:
+        yield f"Held fixed, and not tuned again for each point: {'; '.join(held)}."
 
 
 def _figure(frame: pd.DataFrame, sweep: SweepManifest, axes: Mapping[str, list[Any]], n_splits: int) -> Figure:
-    """Draw the sweep's CSV file. ``axes`` has each varied parameter's values, of which that file has only the text."""
-    quantity = f"{sweep.quantity} (mean ± std, {counted(n_splits, 'split')})"
+    """Draw the sweep's CSV file. ``axes`` has each varied setting's values, of which that file has only the text."""
+    quantity = f"{sweep.quantity} (mean ± std, {counted(n_splits, 'split')})" if n_splits > 1 else sweep.quantity
+    names = labels_of(sweep.config)
     if "iteration" in frame:
-        return _objective_figure(frame, sweep, quantity)
+        return _objective_figure(frame.assign(method=frame["method"].map(names)), sweep, quantity)
     points = frame[["mean", "std"]].to_numpy(float)
-    labels, values = [_LABELS.get(name, name) for name in axes], list(axes.values())
-    if "p_adjusted" in frame:
+    labels, values = [axis_label(name) for name in axes], list(axes.values())
+    if sweep.has_cases:
         return cases_figure(sweep.title, values[0], quantity, points)
     if len(axes) == 2:
         return grid_figure(sweep.title, labels, values, quantity, points.reshape(*map(len, values), 2))
-    lines = dict(zip(frame["method"].unique(), points.reshape(-1, len(values[0]), 2), strict=True))
-    return lines_figure(sweep.title, labels[0], values[0], quantity, lines)
+    lines, published = {}, {}
+    for name, row in frame.groupby("method", sort=False):
+        if not sweep.config.methods[str(name)].quoted:
+            lines[names[str(name)]] = row[["mean", "std"]].to_numpy(float)
+        if "paper_mean" in row and row["paper_mean"].notna().any():
+            published[names[str(name)]] = row["paper_mean"].to_numpy(float)
+    return lines_figure(sweep.title, labels[0], values[0], quantity, lines, published)
 
 
 def _objective_figure(frame: pd.DataFrame, sweep: SweepManifest, quantity: str) -> Figure:

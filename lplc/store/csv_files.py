@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-_TEXT_COLUMNS = ("method", "config", "reference", "label", "predicted", "sample", "verdict", "test")
+_TEXT_COLUMNS = ("method", "config", "reference", "label", "predicted", "sample", "verdict", "pool_verdict", "test")
 _COUNT_COLUMNS = ("split", "n_splits", "count", "iteration")
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lplc.errors import InputError, refuse_newer
 from lplc.experiment.record_store import FULL_DISK_ADVICE, RecordStore
+from lplc.experiment.records import Record
 from lplc.files import remove_drafts, take_lock, write_atomically, writing_to
 from lplc.store.csv_files import csv
 from lplc.store.manifest import FORMAT_VERSION, RUN, Manifest
@@ -25,6 +26,8 @@ _CSVS = (
     "comparisons.csv",
     "cv-per-split.csv",
 )
+# The reference's record of split 0, where `lplc report --images` cannot fit that row again.
+REFERENCE_RECORD = "reference-split-0.json"
 _RECORDS = "records"
 ELSEWHERE = "Choose another folder with --out."
 
@@ -57,12 +60,19 @@ def locked(folder: Path, command: str = RUN) -> Iterator[None]:
 
 
 def write_results(
-    folder: Path, manifest: Manifest, frames: Mapping[str, pd.DataFrame], markdown: str, latex: str
+    folder: Path,
+    manifest: Manifest,
+    frames: Mapping[str, pd.DataFrame],
+    markdown: str,
+    latex: str,
+    reference_record: Record | None = None,
 ) -> None:
     """Replace the previous command's files, in a folder that is ``locked``. ``frames`` are by their files' names."""
     csvs = {name: csv(frame) for name, frame in frames.items()}
     texts = {MANIFEST: manifest.as_json(), **csvs, "table.md": markdown, "table.tex": latex}
-    write_files(folder, texts, outdated=set(_CSVS) - set(frames))
+    if reference_record:
+        texts[REFERENCE_RECORD] = reference_record.model_dump_json()
+    write_files(folder, texts, outdated={*_CSVS, REFERENCE_RECORD} - texts.keys())
 
 
 def write_files(
@@ -85,7 +95,8 @@ def refuse_foreign(folder: Path, command: str = RUN) -> None:
     """Raise ``InputError`` if the command would overwrite files of the user, of another command or of a newer lplc."""
     refuse_file(folder)
     owner = _command_that_wrote(folder)
-    present = [name for name in (MANIFEST, *_CSVS, "table.md", "table.tex") if os.access(folder / name, os.F_OK)]
+    names = (MANIFEST, *_CSVS, REFERENCE_RECORD, "table.md", "table.tex")
+    present = [name for name in names if os.access(folder / name, os.F_OK)]
     if present and owner is None:
         raise InputError(
             f"{folder} holds {', '.join(present)} but no manifest of lplc's, so it will not overwrite them. "
@@ -105,13 +116,17 @@ def refuse_unmarked(folder: Path, mark: str, marked: Sequence[str], companions: 
     refuse_file(folder)
     names = marked if os.path.lexists(folder / marked[0]) else [*marked, *companions]
     for path in (folder / name for name in names):
-        try:
-            with path.open("rb") as file:
-                is_ours = mark.encode() in file.read(1024)
-        except OSError:
-            is_ours = not os.path.lexists(path)
-        if not is_ours:
+        if os.path.lexists(path) and not has_mark(path, mark):
             raise InputError(f"{path} was not written by lplc, so it will not be overwritten. {ELSEWHERE}")
+
+
+def has_mark(path: Path, mark: str) -> bool:
+    """Tell whether the file can be read, and has the mark near its start."""
+    try:
+        with path.open("rb") as file:
+            return mark.encode() in file.read(1024)
+    except OSError:
+        return False
 
 
 def _places(folder: Path, command: str) -> list[Path]:

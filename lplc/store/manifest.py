@@ -102,6 +102,7 @@ class Data(Stored, frozen=True):
     n_splits: int
     train_samples: list[int] = []
     test_samples: list[int]
+    test_samples_by_class: dict[str, int] = {}  # in all splits together
     test_copies: list[int]  # test samples that are exact copies of a training sample
     corruption: str | None = None  # what was done to the images, as a sentence
     left_out: list[int] = [0]  # test samples that `keep_together` dropped
@@ -182,6 +183,7 @@ class TimedOutcome(Stored, frozen=True):
     config: StoredConfig
     data: Data | None  # None if the config has no row to run
     rows: dict[str, RowOutcome]
+    search: SplitSearch = SplitSearch()
 
 
 class TimingManifest(Manifest, frozen=True):
@@ -205,3 +207,9 @@ class SweepManifest(Stored, frozen=True):
     notes: list[str]
     data: str  # the digest of the samples
     config: StoredConfig
+    reference: str | None = None  # the row that the others are tested against, in a curve of several
+
+    @property
+    def has_cases(self) -> bool:
+        """Whether it compares named cases. A varied parameter could be called ``case`` too."""
+        return self.axes == ["case"] and not self.config.sweeps[self.name].get("vary")

@@ -50,7 +50,8 @@ class StoredSweep:
 
     manifest: SweepManifest
     frame: pd.DataFrame
-    picture: bytes
+    picture: bytes  # its figure as a PNG file
+    pdf: bytes | None  # the same as a PDF file, unless that was deleted
 
 
 @dataclass(frozen=True)
@@ -116,4 +117,5 @@ def _read_run(folder: Path, manifest: RunManifest) -> StoredRun:
 def _read_sweep(path: Path) -> StoredSweep:
     manifest = SweepManifest(**_read_json(path, SWEEP_VERSION))
     frame = read_frame(path.with_suffix(".csv"), manifest.axes)
-    return StoredSweep(manifest, frame, path.with_suffix(".png").read_bytes())
+    pdf = path.with_suffix(".pdf").read_bytes() if path.with_suffix(".pdf").exists() else None
+    return StoredSweep(manifest, frame, path.with_suffix(".png").read_bytes(), pdf)

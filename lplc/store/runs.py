@@ -180,6 +180,7 @@ def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
     for name, row in config.measured_rows.items():
         pipelines += config.candidates_of(row) if name in searched else [config.steps_of(row)]
     fitted = dict.fromkeys((step.learns, step.fit_on) for step in chain(*pipelines) if isinstance(step, Learning))
+    tested = np.concatenate([inputs.samples.labels[split.test] for split in inputs.splits])
     data = Data(
         title=credit.title,
         digest=inputs.samples.digest,
@@ -194,6 +195,7 @@ def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
         n_splits=len(inputs.splits),
         train_samples=[len(split.train) for split in inputs.splits],
         test_samples=[len(split.test) for split in inputs.splits],
+        test_samples_by_class=dict(zip(inputs.samples.classes, np.bincount(tested).tolist(), strict=True)),
         test_copies=inputs.test_copies(),
         left_out=[split.left_out for split in inputs.splits],
         unused_columns=list(inputs.samples.unused_columns),

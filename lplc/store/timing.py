@@ -10,7 +10,7 @@ from lplc.config.rows import TIMES, figures
 from lplc.config.schema import Config
 from lplc.experiment.inputs import Inputs
 from lplc.experiment.tasks import Task
-from lplc.store.manifest import TIMING, StoredConfig, TimedOutcome, TimingManifest
+from lplc.store.manifest import TIMING, SplitSearch, StoredConfig, TimedOutcome, TimingManifest
 from lplc.store.runs import Finished, build_manifest, runs_frame, stamp
 from lplc.studies.timing import MOST_OTHER_CORES, Timings
 from lplc.workers import Cores
@@ -29,7 +29,8 @@ class TimedConfig:
 
     config: Config
     inputs: Inputs | None = None
-    tasks: Sequence[Task] = ()
+    tasks: Sequence[Task] = ()  # as the config gives them, also for rows that were searched
+    search: SplitSearch | None = None
     rows: Mapping[str, Timings] = field(default_factory=dict)
 
     @property
@@ -91,5 +92,6 @@ def _outcome(timed: TimedConfig) -> TimedOutcome:
     if timed.inputs is None:
         return TimedOutcome(config=StoredConfig.of(timed.config), data=None, rows={})
     errors = {name: row.errors for name, row in timed.rows.items()}
-    run = build_manifest(timed.config, timed.inputs, timed.tasks, timed.records, errors, None, Cores(1, 1))
-    return TimedOutcome(config=run.config, data=run.data, rows=run.rows)
+    run = build_manifest(timed.config, timed.inputs, timed.tasks, timed.records, errors, timed.search, Cores(1, 1))
+    outcome = TimedOutcome(config=run.config, data=run.data, rows=run.rows)
+    return outcome.model_copy(update={"search": timed.search}) if timed.search else outcome

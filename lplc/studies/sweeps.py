@@ -1,26 +1,27 @@
-"""From a config's ``sweeps`` to their tasks."""
+"""From a config's ``sweeps`` to their cells, each checked before any fit. ``sweep_tasks`` carries them out."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from lplc.config.rows import Row
 from lplc.config.schema import Config
 from lplc.config.sections import MOST_TASKS, spelt_out
 from lplc.config.sweep_schema import Sweep
-from lplc.data.samples import Samples
-from lplc.errors import InputError, require_known, shown
-from lplc.experiment.executor import Executor
-from lplc.experiment.inputs import prepare
+from lplc.config.variants import SECTIONS, with_settings
+from lplc.errors import InputError, log, require_known, shown
 from lplc.experiment.planning import PlannedRow
-from lplc.experiment.tasks import Task, Trial
+from lplc.methods.base import ParameterError
 from lplc.plugins.method import Params
-from lplc.workers import Cores
 
-SIZE = "train_per_class"  # the one setting of the protocol that a sweep can vary
 WHOLE = "as configured"  # the title of the case that the others are compared with
+ALL_ROWS = "all"
+_SIZE = "protocol.train_per_class"  # a sweep may call it by its last name
+# These would give the cells of one figure other splits to count, or another quantity.
+_FIXED_PATHS = ("protocol.splits", "protocol.metric", "protocol.second_metric")
 # What one figure can show.
 _MOST_ON_AXIS = 100
 _MOST_LINES = 20
@@ -28,12 +29,28 @@ _MOST_LINES = 20
 
 @dataclass(frozen=True)
 class Cell:
-    """One point of a figure."""
+    """One point of a figure: a row with one setting."""
 
     planned: PlannedRow
     place: dict[str, Any]  # its value on each axis, or its case
-    params: Params
-    size: int | None  # training samples of a class, where the sweep varies them
+    config: Config  # with the sweep's rows and splits, and the data, features and protocol of this cell
+    changes: Params  # to the row's parameters
+    removed_part: str | None  # one that the method names in its `ablations`
+    has_other_inputs: bool  # whether more than parameters were changed, so that a search must start again
+    where: str  # starts a message about it
+
+    @property
+    def params(self) -> Params:
+        """All its parameters, where no search chooses any."""
+        return self.params_with({})
+
+    def params_with(self, chosen: Params) -> Params:
+        """Return all its parameters, where the sweep's changes come on top of what a search has chosen."""
+        changes = {**chosen, **self.changes}
+        if self.removed_part:
+            # What it takes to remove a part can depend on the other weights.
+            changes |= self.planned.method.ablations(self.planned.params(changes, self.where))[self.removed_part][1]
+        return self.planned.params(changes, self.where)
 
 
 @dataclass(frozen=True)
@@ -43,12 +60,20 @@ class Design:
     name: str
     sweep: Sweep
     rows: dict[str, Row]  # with the sweep's fixed parameters
-    cells: list[Cell]
-    n_splits: int | None  # None: all that the config has
+    cells: list[Cell]  # row by row
 
     @property
     def axes(self) -> list[str]:
         return list(self.cells[0].place)
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """What one place in the figure changes, for all rows."""
+
+    place: dict[str, Any]
+    changes: dict[str, Any]  # by a parameter's name or a path
+    removed_part: str | None = None
 
 
 def designs_of(config: Config, names: Sequence[str], splits: int | None) -> list[Design]:
@@ -61,50 +86,45 @@ def designs_of(config: Config, names: Sequence[str], splits: int | None) -> list
     return [_design(config, name, config.sweeps[name], splits) for name in dict.fromkeys(names or config.sweeps)]
 
 
-def plan_sweeps(
-    config: Config, designs: Sequence[Design], samples: Samples, cores: Cores, executor: Executor
-) -> list[list[list[Task]]]:
-    """Return the tasks by sweep, cell and split."""
-    counts = [design.n_splits for design in designs]
-    n_splits = None if None in counts else max(filter(None, counts))
-    trials: dict[int | None, list[Trial]] = {}  # by the cells' sizes
-    for design in designs:
-        for size in dict.fromkeys(cell.size for cell in design.cells if cell.size not in trials):
-            rule = {SIZE: size, "train_fraction": None} if size else {}
-            protocol = config.protocol.model_copy(update={"splits": n_splits, **rule})
-            try:
-                trials[size] = prepare(config.model_copy(update={"protocol": protocol}), samples, cores).trials
-            except InputError as error:
-                raise InputError(f"sweeps.{design.name}, with {SIZE} {size}: {error}" if size else error) from error
-        largest = max((trials[cell.size][0] for cell in design.cells), key=lambda trial: len(trial.split.train))
-        fits = [(cell.planned.name, cell.planned.method, cell.params) for cell in design.cells]
-        executor.limit_to_memory(fits, (len(largest.split.train), largest.features.width, len(samples.classes)))
-    return [
-        [
-            [cell.planned.task(cell.params, trial) for trial in trials[cell.size][: design.n_splits]]
-            for cell in design.cells
-        ]
-        for design in designs
-    ]
-
-
 def _design(config: Config, name: str, sweep: Sweep, splits: int | None) -> Design:
-    key, rows, cells = f"sweeps.{name}", {}, []
+    key, rows = f"sweeps.{name}", _rows(config, f"sweeps.{name}", sweep)
     n_splits = splits or min(filter(None, [sweep.splits, config.protocol.splits]), default=None)
-    row_names = list(dict.fromkeys(sweep.row or [config.reference or next(iter(config.run_rows))]))
-    _check_size(key, sweep, len(row_names), n_splits or 1)
-    _check_training_sizes(config, key, sweep)
-    for row_name in row_names:
-        require_known("row", [row_name], config.run_rows, f"{key}.row: ")
-        rows[row_name] = config.methods[row_name].with_params(sweep.params)
-        planned = PlannedRow(row_name, rows[row_name])
-        if sweep.show == "objective" and not planned.method.has_objective:
-            raise InputError(f"{key}.show: {row_name} has no objective to show")
-        for place, setting in _settings(key, sweep, planned):
-            changes = {name: value for name, value in setting.items() if name != SIZE}
-            params = planned.params(changes, f"{key}, with {spelt_out(place)}")
-            cells.append(Cell(planned, place, params, setting.get(SIZE)))
-    return Design(name, sweep, rows, cells, n_splits)
+    _check_size(key, sweep, len(rows), n_splits or 1)
+    require_known(
+        "row", sweep.paper, [*rows, *(name for name, row in config.methods.items() if row.quoted)], f"{key}.paper: "
+    )
+    first = PlannedRow(*next(iter(rows.items())))
+    for setting in sweep.params:
+        if _path_of(setting, first):
+            raise InputError(f"{key}.params: {setting} belongs in `vary`, in a case or in the config itself")
+
+    config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})
+    by_setting = [_cells(config, key, sweep, list(rows), setting) for setting in _settings(key, sweep, first)]
+    by_row = list(zip(*by_setting, strict=True))
+    for cells in by_row:
+        row = cells[0].planned
+        if sweep.show == "objective" and not row.method.has_objective:
+            raise InputError(f"{key}.show: {row.name} has no objective to show")
+        distinct = {(repr(cell.params), _inputs_of(cell)) for cell in cells}  # this also checks the parameters
+        if len(distinct) == 1 < len(cells):
+            log.warning("%s changes nothing for %s, so that row has the same result everywhere.", key, row.name)
+    return Design(name, sweep, rows, [cell for cells in by_row for cell in cells])
+
+
+def _rows(config: Config, key: str, sweep: Sweep) -> dict[str, Row]:
+    """Return the sweep's rows, with its fixed parameters."""
+    if not config.run_rows:
+        raise InputError(f"{key}: the config has no row that lplc fits")
+    names = sweep.row or [config.reference if config.reference in config.run_rows else next(iter(config.run_rows))]
+    if names == [ALL_ROWS] and ALL_ROWS not in config.methods:
+        names = list(config.run_rows)
+    for name in names:
+        if name in config.imported_rows:
+            raise InputError(f"{key}.row: {name} was run elsewhere, so lplc cannot run it with other settings")
+        require_known("row", [str(name)], config.run_rows, f"{key}.row: ")
+    if len(set(names)) > 1 and not sweep.takes_several_rows:
+        raise InputError(f"{key}.row: must be one row. Several go only with one varied setting")
+    return {str(name): config.methods[str(name)].with_params(sweep.params) for name in names}
 
 
 def _check_size(key: str, sweep: Sweep, n_rows: int, n_splits: int) -> None:
@@ -117,33 +137,99 @@ def _check_size(key: str, sweep: Sweep, n_rows: int, n_splits: int) -> None:
         )
 
 
-def _check_training_sizes(config: Config, key: str, sweep: Sweep) -> None:
-    if SIZE in sweep.params:
-        raise InputError(f"{key}.params: {SIZE} belongs in `vary`, in a case or in the protocol")
-    for count in [*sweep.vary.get(SIZE, []), *(case[SIZE] for case in sweep.cases.values() if case and SIZE in case)]:
-        if config.protocol.split or config.protocol.split_files:
-            raise InputError(f"{key}: {SIZE} needs random splits, and the protocol has fixed ones")
-        if type(count) is not int or count < 1:
-            raise InputError(f"{key}: {SIZE} must be a whole number from 1, not {shown(count)}")
-
-
-def _settings(key: str, sweep: Sweep, planned: PlannedRow) -> list[tuple[dict[str, Any], Params]]:
-    """Return each cell's place in the figure, and what it changes."""
-    automatic = {WHOLE: {}, **_ablations(key, sweep, planned)}
-    if taken := sweep.cases.keys() & automatic.keys():
+def _settings(key: str, sweep: Sweep, first: PlannedRow) -> list[_Setting]:
+    """List the places in the figure. Cases have one row, which is the ``first``."""
+    automatic = [_Setting({"case": WHOLE}, {}), *_ablations(key, sweep, first)]
+    if taken := sweep.cases.keys() & {setting.place["case"] for setting in automatic}:
         raise InputError(f"{key}.cases: the sweep has a case {min(taken)!r} of its own. Choose another name")
-    cases = automatic | {name: case for name, case in sweep.cases.items() if case is not None}
+    cases = [*automatic, *(_Setting({"case": name}, case) for name, case in sweep.cases.items() if case is not None)]
     if len(cases) > 1:
-        return [({"case": name}, case) for name, case in cases.items()]
-    names = [planned.method.config_name(name) for name in sweep.vary]
+        return cases
+    names = [first.method.config_name(name) for name in sweep.vary]
     axes = [{repr(value): value for value in values}.values() for values in sweep.vary.values()]
-    return [(place := dict(zip(names, cell, strict=True)), place) for cell in product(*axes)]
+    return [
+        _Setting(
+            dict(zip(names, values, strict=True)),
+            dict(zip(sweep.vary, values, strict=True)) | dict.fromkeys(sweep.also, values[0]),
+        )
+        for values in product(*axes)
+    ]
 
 
-def _ablations(key: str, sweep: Sweep, planned: PlannedRow) -> dict[str, Params]:
-    """Ask the method what it takes to remove each part in ``without``. Returns the changes by the cases' titles."""
+def _ablations(key: str, sweep: Sweep, planned: PlannedRow) -> list[_Setting]:
+    """Ask the method for the title of each part in ``without``."""
     parts = planned.method.ablations(planned.params({}, f"{key}.params"))
     if sweep.without and not parts:
         raise InputError(f"{key}.without: {planned.method.name} names no parts. List the changes in `cases`.")
     require_known("part", sweep.without, parts, f"{key}.without: ")
-    return dict(parts[part] for part in sweep.without)
+    return [_Setting({"case": parts[part][0]}, {}, part) for part in dict.fromkeys(sweep.without)]
+
+
+def _cells(config: Config, key: str, sweep: Sweep, rows: list[str], setting: _Setting) -> list[Cell]:
+    """Make each row's cell for one setting."""
+    where = f"{key}, with {spelt_out(setting.place)}" if setting.place else key
+    first = PlannedRow(rows[0], config.methods[rows[0]])
+    changes, by_path = {row: dict(sweep.params) for row in rows}, {}
+    for name, value in setting.changes.items():
+        path = _path_of(name, first)
+        if path is None:
+            for row in rows:
+                changes[row][name] = value
+        elif owner := next((row for row in rows if path.startswith(f"methods.{row}.params.")), None):
+            changes[owner][path.removeprefix(f"methods.{owner}.params.")] = value
+        else:
+            _check_path(config, key, name, path, value)
+            by_path[path] = value
+    if by_path:
+        try:
+            config = with_settings(config, by_path, Path(sweep.folder or ""))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+    methods = {row: config.methods[row] for row in rows}
+    # A parameter of a row outside the sweep changes nothing.
+    has_other_inputs = any(path.split(".")[2:3] != ["params"] or not path.startswith("methods.") for path in by_path)
+    if has_other_inputs and config.protocol.tune:
+        methods = {name: _holding(row, changes[name]) for name, row in methods.items()}
+    config = config.model_copy(update={"methods": methods, "reference": None})
+    return [
+        Cell(PlannedRow(name, row), setting.place, config, changes[name], setting.removed_part, has_other_inputs, where)
+        for name, row in methods.items()
+    ]
+
+
+def _path_of(name: str, row: PlannedRow) -> str | None:
+    """Return the path that a sweep's key stands for, or None if it is a parameter of the rows."""
+    if name == _SIZE.partition(".")[2]:
+        return _SIZE
+    if name != "features":
+        return name if "." in name and (name.partition(".")[0] in SECTIONS or not row.method.user_code) else None
+    try:
+        row.method.check_axis(name, [])
+    except ParameterError:
+        return name
+    return None  # a user's method has an argument of that name
+
+
+def _check_path(config: Config, key: str, name: str, path: str, value: Any) -> None:
+    if path in _FIXED_PATHS:
+        raise InputError(f"{key}: {name} must be the same in the whole sweep")
+    if path in (_SIZE, "protocol.train_fraction") and (config.protocol.has_one_split or config.protocol.split_files):
+        raise InputError(f"{key}: {name} needs random splits, and the protocol has fixed ones")
+    if path == _SIZE and (type(value) is not int or value < 1):
+        raise InputError(f"{key}: {name} must be a whole number from 1, not {shown(value)}")
+
+
+def _holding(row: Row, changes: Params) -> Row:
+    """Return the row with these parameters set, and taken out of what its search varies."""
+    fixed, axes = {row.find_method().config_name(name) for name in changes}, row.axes()
+    if fixed & axes.keys():
+        row = row.model_copy(update={"grid": {name: values for name, values in axes.items() if name not in fixed}})
+    return row.with_params(changes)
+
+
+def _inputs_of(cell: Cell) -> str:
+    """Describe all but the parameters that decides a cell's result."""
+    config, row = cell.config, cell.planned.row
+    return repr(
+        [config.dataset, config.protocol, config.steps_of(row), config.candidates_of(row), row.method, row.grid]
+    )

@@ -17,7 +17,7 @@ from lplc.data.duplicates import exact_groups
 from lplc.data.samples import Samples
 from lplc.data.splits import Split, stratified_folds
 from lplc.errors import InputError, counted, log
-from lplc.experiment.inputs import TrialMaker
+from lplc.experiment.inputs import Inputs, TrialMaker
 from lplc.experiment.planning import PlannedRow
 from lplc.experiment.records import Outcomes
 from lplc.experiment.runner import Runner, records_of
@@ -117,6 +117,10 @@ class Tuning:
             for number, pipeline in product(range(len(trains)), range(len(self.candidates[name])))
         }
 
+    @property
+    def has_run(self) -> bool:
+        return any(search.attempts for search in self.searches.values())
+
     def run(self, runner: Runner) -> None:
         """Carry out all searches. They go in step, so that a round has tasks for every worker."""
         for name, grid in self.grids.items():
@@ -200,6 +204,12 @@ class Tuning:
     def _task(self, search_id: SearchId, setting: Setting, trial: Trial) -> Task:
         grid = self.grids[search_id.row]
         return grid.planned.task(grid.params(setting), trial)
+
+
+def per_split_tuning(config: Config, grids: Mapping[str, Grid], inputs: Inputs, cores: Cores) -> Tuning | None:
+    """Plan a search on each split's training part, if there is a grid."""
+    trains = [split.train for split in inputs.splits]
+    return Tuning(config, grids, inputs.samples, trains, cores) if grids else None
 
 
 def _outcome(tasks: Sequence[Task], outcomes: Outcomes) -> Score | str:

@@ -9,8 +9,9 @@ from lplc.experiment.runner import Runner
 from lplc.features.step import NotCachedError
 from lplc.report.markup import aligned
 from lplc.store.folder import refuse_foreign, store_of
+from lplc.studies.tuning import per_split_tuning
 from lplc.workflows.request import Request
-from lplc.workflows.searching import per_split_grids, per_split_tuning
+from lplc.workflows.searching import per_split_grids
 
 
 def describe_run(request: Request) -> str:

@@ -10,19 +10,30 @@ from lplc.config.layers import layer_for_key
 from lplc.config.schema import Config
 from lplc.errors import counted, log
 from lplc.experiment.datasets import download_samples, find_samples
+from lplc.experiment.imported import imported_records
 from lplc.experiment.inputs import Inputs, prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.records import Outcomes, Record
 from lplc.experiment.tasks import Task
+from lplc.methods import METHODS
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.comparisons import comparisons_frame
 from lplc.report.tables.results import result_table
 from lplc.store.folder import reserve_folder, write_results
-from lplc.store.runs import build_manifest, confusion_frame, predictions_frame, runs_frame, summary_frame, timing_frame
+from lplc.store.runs import (
+    Finished,
+    build_manifest,
+    confusion_frame,
+    predictions_frame,
+    runs_frame,
+    summary_frame,
+    timing_frame,
+)
+from lplc.studies.tuning import per_split_tuning
 from lplc.workers import Cores, end_workers_with_user_code
 from lplc.workflows.bounds import missed_bounds
 from lplc.workflows.request import CommandOutput, Request, make_request
-from lplc.workflows.searching import SearchResults, per_split_grids, per_split_tuning, search
+from lplc.workflows.searching import SearchResults, per_split_grids, search
 
 
 def run(
@@ -83,13 +94,16 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
         if samples is None or config.dataset.holds_images:
             reserve_folder(request.folder)
         inputs = prepare(config, samples or download_samples(config.dataset), request.cores, executor)
+        imported = {
+            name: imported_records(path, inputs.samples, inputs.splits) for name, path in config.imported_rows.items()
+        }
         # A task for each row and split, as the config gives it. Those of a searched row only go into the manifest.
         configured = plan(config.run_rows, inputs)
         tuning = per_split_tuning(config, grids, inputs, request.cores)
         with request.runner() as runner:
             searched = search(tuning, runner, inputs) if tuning else SearchResults()
             tasks = searched.in_place_of(configured)
-            finished, errors = _by_row(config, tasks, runner.outcomes_of(tasks), searched)
+            finished, errors = _by_row(config, tasks, runner.outcomes_of(tasks), searched, imported)
             runs, table = _write_results(request, inputs, configured, finished, errors, searched)
     log.info("The results are in %s.", request.folder)
 
@@ -100,11 +114,11 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
 
 
 def _by_row(
-    config: Config, tasks: Sequence[Task], outcomes: Outcomes, searched: SearchResults
+    config: Config, tasks: Sequence[Task], outcomes: Outcomes, searched: SearchResults, imported: Finished
 ) -> tuple[dict[str, list[Record]], dict[str, list[str]]]:
     """Return each row's records in the order of the splits, and a message for each of its splits that failed."""
-    finished: dict[str, list[Record]] = {name: [] for name in config.run_rows}
-    errors = {name: [message for row, message in searched.errors if row == name] for name in config.run_rows}
+    finished = {name: list(imported.get(name, [])) for name in config.measured_rows}
+    errors = {name: [message for row, message in searched.errors if row == name] for name in finished}
     for task in tasks:
         if isinstance(outcome := outcomes[task.key], Record):
             finished[task.row].append(outcome)
@@ -135,7 +149,10 @@ def _write_results(
         csvs["predictions.csv"] = predictions_frame(finished, inputs.samples.names)
     cores = Cores(request.executor.workers, request.executor.threads)
     manifest = build_manifest(config, inputs, configured, finished, errors, searched.manifest, cores)
-    csvs["comparisons.csv"] = comparisons_frame(runs, csvs.get("predictions.csv"), manifest, manifest.reference)
+    csvs["comparisons.csv"] = comparisons_frame(finished, manifest)
     table = result_table(csvs["summary.csv"], manifest, csvs["comparisons.csv"])
-    write_results(request.folder, manifest, csvs, markdown(table), latex(table))
+    # `lplc report --images` can fit a built-in row again. It must not run a user's code, and an imported row has none.
+    is_built_in = config.methods[manifest.reference].method in METHODS
+    kept = None if is_built_in else next((record for record in finished[manifest.reference] if record.split == 0), None)
+    write_results(request.folder, manifest, csvs, markdown(table), latex(table), kept)
     return runs, markdown(table)

@@ -1,6 +1,6 @@
 """The search inside each split, for the commands that fit a config's rows as its table has them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -13,7 +13,6 @@ from lplc.experiment.tasks import Task
 from lplc.store.manifest import SplitSearch
 from lplc.store.searches import cv_frame, search_manifest
 from lplc.studies.tuning import Grid, Tuning, grids_of
-from lplc.workers import Cores
 
 
 @dataclass
@@ -43,12 +42,6 @@ def per_split_grids(config: Config) -> dict[str, Grid]:
     for what in unused:
         log.warning("%s is not used. It serves `lplc tune`, or `tune: per-split` in the protocol.", what)
     return {}
-
-
-def per_split_tuning(config: Config, grids: Mapping[str, Grid], inputs: Inputs, cores: Cores) -> Tuning | None:
-    """Plan a search on each split's training part, if there is a grid."""
-    trains = [split.train for split in inputs.splits]
-    return Tuning(config, grids, inputs.samples, trains, cores) if grids else None
 
 
 def search(tuning: Tuning, runner: Runner, inputs: Inputs) -> SearchResults:

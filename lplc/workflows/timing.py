@@ -1,7 +1,9 @@
 """``lplc timing``."""
 
+import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,15 +15,19 @@ from lplc.experiment.datasets import load_samples
 from lplc.experiment.executor import LocalExecutor
 from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
+from lplc.experiment.record_store import RecordStore
+from lplc.experiment.runner import Runner
 from lplc.experiment.splitting import splits_of
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.timing import timing_table
-from lplc.store.folder import locked, refuse_foreign, write_results
+from lplc.store.folder import locked, refuse_foreign, store_of, write_results
 from lplc.store.manifest import TIMING
 from lplc.store.timing import TimedConfig, timed_runs, timed_summary, timing_manifest
-from lplc.studies.timing import time_tasks
+from lplc.studies.timing import Timings, time_tasks
+from lplc.studies.tuning import grids_of, per_split_tuning
 from lplc.workers import Cores, share_cores
 from lplc.workflows.request import CommandOutput, out_folder, protocol_layers
+from lplc.workflows.searching import SearchResults, search
 
 _SPLITS = 3
 
@@ -34,16 +40,22 @@ def timing(
     methods: str | None,
     splits: int | None,
     threads: int,
+    runs_folder: Path = Path("results"),
 ) -> CommandOutput:
-    """Time the rows of the named configs, one fit at a time, and write the table of times."""
+    """Time the rows of the named configs, one fit at a time, and write the table of times.
+
+    A config that searches in each split is timed with what it chooses. Its run's stored fits, if they are below
+    ``runs_folder``, spare the search.
+    """
     configs = [_loaded(name, layers, splits) for name in names]
     rows = _row_names(configs, methods)
     configs = [_with_rows(config, rows) for config in configs]
     _require_timeable(configs)
     folder, threads = out_folder(out, Path("results", "timing")), share_cores(1, threads).threads
     with locked(folder, TIMING):
-        prepared = [_prepared(config) for config in configs]  # so that no extraction comes between two timings
-        timed = [_timed(config, threads) for config in prepared]
+        # So that no extraction or search comes between two timings.
+        prepared = [_prepared(config, runs_folder) for config in configs]
+        timed = [_timed(config, searched, threads) for config, searched in prepared]
         runs = timed_runs(timed)
         summary, manifest = timed_summary(runs, timed), timing_manifest(timed, rows, threads)
         table = timing_table(summary, manifest)
@@ -86,7 +98,8 @@ def _loaded(name: str, layers: Sequence[Layer], splits: int | None) -> Config:
 
 def _row_names(configs: Sequence[Config], methods: str | None) -> list[str]:
     """List the rows in the table's order: that of ``--methods``, or else that of the configs."""
-    known = dict.fromkeys(name for config in configs for name in config.methods)
+    # A row that was run elsewhere has no times.
+    known = dict.fromkeys(name for config in configs for name in config.methods if name not in config.imported_rows)
     if methods is None:
         return list(known)
     selected = dict.fromkeys(filter(None, map(str.strip, methods.split(","))))
@@ -95,7 +108,7 @@ def _row_names(configs: Sequence[Config], methods: str | None) -> list[str]:
 
 
 def _with_rows(config: Config, names: Sequence[str]) -> Config:
-    rows = {name: config.methods[name] for name in names if name in config.methods}
+    rows = {name: config.methods[name] for name in names if name in config.methods and name not in config.imported_rows}
     return config.model_copy(update={"methods": rows, "reference": None})
 
 
@@ -106,28 +119,43 @@ def _require_timeable(configs: Sequence[Config]) -> None:
     if not any(config.run_rows for config in configs):
         raise InputError("--methods names no row that can be run")
     for config in (config for config in configs if config.run_rows):
-        if config.protocol.tune and config.searched_rows:
-            raise InputError(
-                f"{config.name} chooses its parameters per split, so it has no one setting to time. Time the given "
-                "parameters with --set protocol.tune=null, or time the tuned.yaml that `lplc tune` writes."
-            )
-        for step in config.features:
-            step.require_packages()
+        config.require_packages()
 
 
-def _prepared(config: Config) -> TimedConfig:
-    """Extract a config's features and plan its tasks."""
+def _prepared(config: Config, runs: Path) -> tuple[TimedConfig, SearchResults]:
+    """Extract a config's features, plan its tasks, and learn what its search chooses on each split."""
     if not config.run_rows:
-        return TimedConfig(config)
+        return TimedConfig(config), SearchResults()
     samples, cores = load_samples(config.dataset), share_cores(None)
     if config.protocol.splits is None:
         n_splits = min(len(splits_of(config, samples, cores)), _SPLITS)
         config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})
     inputs = prepare(config, samples, cores, LocalExecutor(Cores(1, 1)))
-    return TimedConfig(config, inputs, plan(config.run_rows, inputs))
+    searched = SearchResults()
+    if tuning := per_split_tuning(config, grids_of(config) if config.protocol.tune else {}, inputs, cores):
+        executor = LocalExecutor(cores)
+        methods = [grid.planned.method for grid in tuning.grids.values()]
+        with _store_of_search(runs / config.name) as store, executor.opened(methods):
+            searched = search(tuning, Runner(executor, store), inputs)
+    return TimedConfig(config, inputs, plan(config.run_rows, inputs), searched.manifest), searched
 
 
-def _timed(prepared: TimedConfig, threads: int) -> TimedConfig:
+@contextmanager
+def _store_of_search(run_folder: Path) -> Iterator[RecordStore]:
+    """Yield the stored fits of the config's run, or else an empty store. The search comes to the same either way."""
+    if store_of(run_folder).folder.is_dir():
+        with locked(run_folder):
+            yield store_of(run_folder)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield store_of(Path(scratch))
+
+
+def _timed(prepared: TimedConfig, searched: SearchResults, threads: int) -> TimedConfig:
     if prepared.inputs is None:
         return prepared
-    return replace(prepared, rows=time_tasks(prepared.config.name, prepared.tasks, threads))
+    timings = time_tasks(prepared.config.name, searched.in_place_of(prepared.tasks), threads)
+    rows = {name: timings.get(name, Timings()) for name in prepared.config.run_rows}
+    for name, message in searched.errors:
+        rows[name].errors.append(message)
+    return replace(prepared, rows=rows)

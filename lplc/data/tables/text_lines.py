@@ -66,8 +66,9 @@ class Sheet:
             except UnicodeDecodeError as error:
                 raise InputError(f"{self.path} is not text in UTF-8. Save it as CSV UTF-8") from error
             except csv.Error as error:
+                delimiter = f"the delimiter {self.delimiter!r}" if self.options.delimiter else "dataset.delimiter"
                 raise InputError(
-                    f"{self.path}, by line {skipped + reader.line_num}: {error}. Is dataset.delimiter right, and every "
+                    f"{self.path}, by line {skipped + reader.line_num}: {error}. Is {delimiter} right, and every "
                     "quotation mark closed?"
                 ) from error
 
@@ -97,10 +98,11 @@ class Sheet:
     def cut_to_width(self, number: int, cells: list[str], width: int) -> list[str]:
         """Drop the empty cells of line ``number`` beyond the width. A line that then has another width is an error."""
         if not _filled(cells) <= width <= len(cells):
+            skipping = ", and pass over lines above the header with dataset.skip_rows"
             raise InputError(
                 f"{self.where(number)}: it has {counted(len(cells), 'cell')}, where the first line has {width}. "
-                f"Put quotation marks around a cell that holds {self.delimiter!r}, and pass over lines above the "
-                "header with dataset.skip_rows"
+                f"Put quotation marks around a cell that holds {self.delimiter!r}"
+                + (skipping if self.options.skip_rows is None else "")
             )
         return cells[:width]
 

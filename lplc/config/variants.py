@@ -1,0 +1,70 @@
+"""Change settings of a finished config by their paths, as a sweep does.
+
+A path is a key of ``--set``, but it can also reach into a list of steps by a step's name, as in
+``features.pca.n_components``.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from lplc.config.layers import anchored, merge
+from lplc.config.protocol import TRAINING_RULES
+from lplc.config.schema import Config
+from lplc.config.sections import dotted, locate
+from lplc.errors import InputError, require_known
+
+SECTIONS = ("dataset", "features", "protocol", "methods")  # with which a path can start
+
+
+def with_settings(config: Config, changes: Mapping[str, Any], folder: Path) -> Config:
+    """Return the changed config, without its sweeps. Files are sought from ``folder``. Raises ``InputError``."""
+    settings = config.model_dump(mode="json", exclude_none=True, exclude={"sweeps"})
+    for path, value in changes.items():
+        section, *keys = path.split(".")
+        require_known("section", [section], SECTIONS)
+        if section == "methods":
+            require_known("row", keys[:1], config.run_rows)
+        if section == "features":
+            _change_steps([settings, *({"features": steps} for steps in settings.get("feature_grid", []))], keys, value)
+            if not keys:
+                settings.pop("feature_grid", None)  # or a search would choose from it instead
+        elif section == "methods" and keys[1:2] == ["features"]:
+            _change_steps([settings["methods"][keys[0]]], keys[2:], value)
+        else:
+            if section == "protocol" and keys and keys[0] in TRAINING_RULES:
+                settings["protocol"] = _without_training_rule(settings["protocol"], keys[0])
+            settings = merge(settings, _nested([section, *keys], value))
+    try:
+        return Config.model_validate(anchored(settings, folder))
+    except ValidationError as error:
+        key, problem = locate(error)
+        raise InputError(f"{dotted(key)}: {problem}") from error
+
+
+def _nested(keys: list[str], value: Any) -> Any:
+    return {keys[0]: _nested(keys[1:], value)} if keys else value
+
+
+def _without_training_rule(protocol: dict[str, Any], new_rule: str) -> dict[str, Any]:
+    """Make room for another rule. One that gives a single split has no use for the number of splits."""
+    needless = {*TRAINING_RULES, "use_validation", *(["splits"] if new_rule in ("first_per_class", "split") else [])}
+    return {key: value for key, value in protocol.items() if key not in needless}
+
+
+def _change_steps(holders: list[dict[str, Any]], keys: list[str], value: Any) -> None:
+    """Change the ``features`` of each holder: the whole list, or with ``keys`` the options of the step of that name."""
+    if not keys:
+        holders[0]["features"] = value
+        return
+    name, *option = keys
+    lists = [holder.get("features") or [] for holder in holders]
+    require_known("step", [name], list(dict.fromkeys(key for steps in lists for step in steps for key in step)))
+    for steps in lists:
+        places = [place for place, step in enumerate(steps) if name in step]
+        if len(places) > 1:
+            raise InputError(f"the features have {name} more than once. Give the whole list as the value of `features`")
+        for place in places:
+            steps[place] = merge(steps[place], _nested([name, *option], value))
