@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lplc.errors import ModelWarning
 from lplc.solvers.arrays import Array
 
 
@@ -16,8 +17,30 @@ class UserClassifier:
         self.estimator = estimator
 
     def __getattr__(self, name: str) -> Any:
-        """Fitted attributes, such as ``n_iter_`` and ``objective_``, are the estimator's."""
+        """Fitted attributes, such as ``atoms_``, are the estimator's."""
         return getattr(self.estimator, name)
+
+    @property
+    def objective_(self) -> Any:
+        """The estimator's objective after each iteration. It is empty if that name is unused, or means another thing.
+
+        An estimator that says ``has_objective`` is taken at its word, so that a fault in its objective fails the fit.
+        """
+        if getattr(self.estimator, "has_objective", False):
+            return np.ravel(self.estimator.objective_)
+        values = self._numbers("objective_", kinds="iuf")
+        if values is None or values.shape not in ((values.size,), (values.size, 1)):
+            return []
+        if not np.isfinite(values).all():
+            warnings.warn("objective_ has values that are not finite, so it is not kept", ModelWarning, stacklevel=1)
+            return []
+        return values.ravel()
+
+    @property
+    def n_iter_(self) -> int | None:
+        """The number of iterations. Of several, as scikit-learn gives for several classes, the largest counts."""
+        counts = self._numbers("n_iter_", kinds="iu")
+        return None if counts is None else int(counts.max())
 
     def fit(self, samples: Array, labels: Array) -> None:
         self.classes_ = np.unique(labels)
@@ -44,5 +67,14 @@ class UserClassifier:
             with suppress(Exception), warnings.catch_warnings(action="ignore"):
                 scores = np.asarray(getattr(self.estimator, member)(queries), dtype=float)
                 if scores.shape in shapes and np.isfinite(scores).all():
-                    return scores
+                    # A lone probability is the second class's, and its lead is what is left over the first one's.
+                    return 2 * scores - 1 if scores.ndim == 1 and member == "predict_proba" else scores
+        return None
+
+    def _numbers(self, attribute: str, kinds: str) -> Array | None:
+        """Return one of the estimator's attributes as an array, if it holds numbers of one of NumPy's ``kinds``."""
+        with suppress(Exception):  # it may be absent, ragged, or a property that fails
+            values = np.asarray(getattr(self.estimator, attribute))
+            if values.size and values.dtype.kind in kinds:
+                return values
         return None

@@ -25,7 +25,7 @@ class Method(ABC):
     # What the method's class says of itself. `methods.base.Classifier` explains each attribute.
     grid: Mapping[str, Sequence[Any]] = field(compare=False)
     query_params: Collection[str] = field(compare=False)
-    has_objective: bool = field(compare=False)
+    has_objective: bool = field(compare=False)  # a user's method may have one unless it says otherwise
     tunes_itself: bool = field(compare=False)
 
     @abstractmethod
@@ -59,6 +59,10 @@ class Method(ABC):
     def config_name(self, parameter: str) -> str:
         """Return the name that a config has for one of the estimator's parameters."""
         return parameter
+
+    def default_grid(self, params: Params) -> Mapping[str, Sequence[Any]]:
+        """Return the values that a search tries for a row that has these parameters, and no grid of its own."""
+        return self.grid
 
     def least_memory(self, params: Params, shape: Shape) -> int:
         """Return the bytes that a fit needs at the least, or 0 if the method does not say."""

@@ -6,7 +6,7 @@ The command's own process never imports the module. What it needs to know, it as
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager
 from copy import deepcopy
@@ -47,13 +47,20 @@ class UserMethod(Method):
         return params
 
     def check_axis(self, key: str, values: list[Any]) -> list[Any]:
-        if key not in self.arguments and "__" not in key and not self.takes_any_keyword:
+        if not self._takes(key):
             raise ParameterError(key, unknown_key("parameter", key, self.arguments))
         try:
             json.dumps(values)  # as its record will
         except TypeError as error:
             raise ParameterError(key, "must be a number, a text, true, false, a list or a mapping") from error
         return values
+
+    def default_grid(self, params: Params) -> dict[str, Sequence[Any]]:
+        """Ask an estimator if the class has no grid, since it may be set in ``__init__`` or be a property."""
+        # An argument of that name is a grid that the estimator searches by itself.
+        grid = self.grid if self.grid or "grid" in self.arguments else self.apply(_grid_of, params)
+        # A subclass may inherit a grid for a parameter that it does not take.
+        return {key: axis for key, axis in grid.items() if self._takes(key)}
 
     def code_and_versions(self) -> dict[str, str]:
         packages = self.user_code.packages
@@ -83,6 +90,9 @@ class UserMethod(Method):
     def new_classifier(self, params: Params, seed: int) -> UserClassifier:
         return UserClassifier(self.new_estimator(params, seed))
 
+    def _takes(self, key: str) -> bool:
+        return key in self.arguments or "__" in key or self.takes_any_keyword
+
     def _apply_here(self, function: Callable[[Any], T], params: Params, seed: int) -> T:
         with self.fit_context(seed):
             try:
@@ -110,18 +120,15 @@ def _inspect(name: str, code: UserCode) -> UserMethod:
     with loaded(code, 0):
         maker = _maker(name)
         arguments = inspect.signature(maker).parameters
-        is_open = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
-        # A subclass may inherit a grid for a parameter that it does not take.
-        grid = {key: axis for key, axis in _grid_of(maker).items() if is_open or "__" in key or key in arguments}
         return UserMethod(
             name,
             user_code=code,
-            grid=grid,
+            grid=_grid_of(maker),
             query_params=(),
-            has_objective=getattr(maker, "has_objective", False),
+            has_objective=getattr(maker, "has_objective", True),
             tunes_itself=getattr(maker, "tunes_itself", False),
             arguments=tuple(arguments),
-            takes_any_keyword=is_open,
+            takes_any_keyword=any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()),
         )
 
 
@@ -135,10 +142,10 @@ def _maker(name: str) -> Any:
     return maker
 
 
-def _grid_of(maker: Any) -> dict[str, list[Any]]:
-    """Return the class's ``grid`` as plain lists. An attribute of that name in another form means something else."""
+def _grid_of(owner: Any) -> dict[str, list[Any]]:
+    """Return a class's or an estimator's ``grid`` as plain lists. One in another form means something else."""
     try:
-        return json.loads(json.dumps({key: list(axis) for key, axis in maker.grid.items()}, default=np.generic.item))
+        return json.loads(json.dumps({key: list(axis) for key, axis in owner.grid.items()}, default=np.generic.item))
     except (AttributeError, TypeError):
         return {}
 

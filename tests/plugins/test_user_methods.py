@@ -210,6 +210,39 @@ def test_its_class_can_name_a_grid(cli, described):
     assert "n_neighbors" in load_config("results/c/tuned.yaml").methods["mine"].params
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        NEAREST.replace("power, random_state\n", "power, random_state\n        self.grid = {'power': [1, power]}\n"),
+        NEAREST + "    grid = property(lambda self: {'power': (1, self.power), 'absent': [1]})\n",
+    ],
+)
+def test_its_grid_can_belong_to_the_instance(source):
+    write({"work é/mine.py": source})
+    path = config(params={"power": 3})
+    assert load_config(path).methods["mine"].axes() == {"power": [1, 3]}
+    accuracies(path, settings={"protocol.tune": "per-split"})
+    assert Path("results/c/cv-per-split.csv").exists()
+    assert [len(record["test"]) for record in records() if record["sketch"]] == [1747]  # no fold has one
+
+
+def test_an_objective_needs_no_declaration(cli):
+    write(
+        {"work é/mine.py": NEAREST.replace('print("fitting")', "self.objective_, self.n_iter_ = np.array([3, 2.5]), 2")}
+    )
+    assert cli("run", config(objective_bounds=[2, 3]), "--check", "--jobs", 1).exit_code == 0
+    assert pd.read_csv("results/c/runs.csv")[["n_iter", "objective"]].to_numpy().tolist() == [[2, 2.5]] * 2
+    assert cli("sweep", config(), "--set", "sweeps={curve: {show: objective}}", "--jobs", 1).exit_code == 0
+    assert pd.read_csv("results/c/sweeps/curve.csv")["mean"].tolist() == [3, 2.5]
+
+
+@pytest.mark.parametrize(("line", "exit_code"), [("", 1), ("    has_objective = False\n", 2)])
+def test_a_curve_of_no_objective_is_refused(cli, line, exit_code):
+    write({"work é/mine.py": NEAREST + line})
+    result = cli("sweep", config(), "--set", "sweeps={curve: {show: objective}}", "--jobs", 1)
+    assert (result.exit_code, "mine has no objective to show" in result.stderr) == (exit_code, True)
+
+
 def test_its_class_can_have_an_objective_and_tune_itself(cli, described):
     assert "chosen by the method itself" in cli("run", described, "--jobs", 1).stdout
     assert [(record["objective"], record["chosen"]) for record in records()] == [([3, 5], {"width": 2})] * 2
