@@ -19,6 +19,7 @@ from sklearn.utils import gen_batches
 from threadpoolctl import ThreadpoolController
 
 from lplc.experiment.records import Outcomes, Record
+from lplc.experiment.sketches import sketch_of
 from lplc.experiment.tasks import Task, TaskGroup
 from lplc.plugins.method import Method, labelled
 from lplc.solvers.arrays import Array
@@ -80,8 +81,10 @@ def score(task: Task, fitted: Fitted) -> Record:
                 scores = estimator.graded_scores(trial.features[test[batch]])
             if scores is not None:
                 margins += _margins(_for_each_class(scores), estimator.classes_ == truth[batch, None])
+        objective = np.asarray(estimator.objective_ if task.method.has_objective else [], dtype=float)
+        needs_sketch = task.method.user_code is not None and trial.split_number == 0 and not trial.is_fold
+        sketch = sketch_of(estimator, trial) if needs_sketch else None
 
-    objective = np.asarray(estimator.objective_ if task.method.has_objective else [], dtype=float)
     if not np.isfinite(objective).all():
         raise FloatingPointError("the objective is not finite; try less extreme weights")
     n_iter = getattr(estimator, "n_iter_", None)
@@ -103,6 +106,7 @@ def score(task: Task, fitted: Fitted) -> Record:
         workers=1,  # `Runner` puts in how many really ran at once
         warnings=sorted(fitted.warnings | {str(warning.message) for warning in caught}),
         chosen=estimator.best_params_ if task.method.tunes_itself else {},
+        sketch=sketch,
     )
 
 

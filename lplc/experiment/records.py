@@ -6,12 +6,24 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 RECORD_VERSION = 1
+NO_CLASS = -1  # of a shared atom, and of one whose method does not say
 
 
 class Machine(BaseModel, frozen=True):
     system: str
     cpu: str
     blas: list[dict[str, str | None]]
+
+
+class Sketch(BaseModel, frozen=True):
+    """What a report draws of a fitted model. Classes are positions in the record's ``classes``."""
+
+    atoms: list[str] = []  # some of them, each as a byte for each feature, from black to white, in Base64
+    atom_classes: list[int] = []
+    n_without_class: int = 0  # of all the model's atoms
+    codes: list[list[float]] = []  # of some test samples, centred, scaled and cut to their principal components
+    code_classes: list[int] = []
+    problems: list[str] = []  # why the atoms or the codes are missing, where the method has some
 
 
 class Record(BaseModel, frozen=True):
@@ -36,6 +48,7 @@ class Record(BaseModel, frozen=True):
     warnings: list[str]
     chosen: dict[str, int | float | str | None] = {}  # the parameters that the method chose for itself
     cluster: Machine | None = None  # the worker's, if the task ran on a cluster
+    sketch: Sketch | None = None  # on split 0 of a user's method, which a report may not fit again
 
     @model_validator(mode="after")
     def _a_class_for_each_test_sample(self) -> Self:
