@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,8 @@ from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import load_samples
 from lplc.experiment.inputs import splits_of
 from lplc.files import content_digest, file_digest, reading_files, user_path, write_atomically, writing_to
-from lplc.plugins.finding import is_user_method
+from lplc.plugins.finding import find_method, is_user_method
+from lplc.plugins.user_code import LoadError
 from lplc.sources import module_file
 from lplc.workers import Cores
 
@@ -45,7 +46,10 @@ _PROBED_IMAGES = 24
 
 
 def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequence[str]) -> str:
-    """Write a commented config for the data, with a row for each of ``methods`` beside the usual ones."""
+    """Write a commented config for the data, with a row for each of ``methods`` beside the usual ones.
+
+    The user's own methods come first, and the first of them is the reference.
+    """
     source = user_path(data)
     if not os.access(source, os.F_OK):
         raise InputError(f"there is no folder or file {source}")
@@ -74,8 +78,7 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         *protocol,
         *_search(n_train),
     ]
-    tail = ["", "# `lplc methods NAME` lists a method's parameters, and the grid that is searched."]
-    tail += ["methods:", *_methods(n_train), *_more_methods(methods, target)]
+    tail = ["", *_rows(methods, n_train, target)]
     text = "\n".join([*head, *tail, ""])
     if (n_copies := len(samples.labels) - len(np.unique(exact_groups(samples.values)))) > 0:
         option = f"keep_together: copies  # the data has {counted(n_copies, 'exact duplicate')}"
@@ -226,8 +229,12 @@ def _protocol(samples: Samples) -> tuple[list[str], Any]:
     return [f"  train_per_class: {each}  # the rest is tested", "  splits: 10", *metric], np.full(len(sizes), each)
 
 
+def _can_search(n_train: Any) -> bool:
+    return bool(np.median(n_train) >= 2)
+
+
 def _search(n_train: Any) -> list[str]:
-    if np.median(n_train) < 2:
+    if not _can_search(n_train):
         return ["  # With one training sample of a class, none can be held out, so the weights are the defaults."]
     return [
         "  tune: per-split  # weights are chosen on each split's training part; without this line, the defaults run",
@@ -254,7 +261,34 @@ def _features(values: Images | Any, image_shape: list[int] | None) -> Iterator[s
     yield "  - unit_norm"
 
 
-def _methods(n_train: Any) -> Iterator[str]:
+def _rows(methods: Sequence[str], n_train: Any, target: Path) -> Iterator[str]:
+    """Write the rows: the user's own methods, the usual ones, and then the other built-in ones of ``methods``."""
+    added = [method for method in dict.fromkeys(methods) if method not in _DEFAULT_ROWS]
+    short = [method.rpartition(":")[2] for method in added]
+    names = {
+        method: _quoted(name if short.count(name) == 1 and name not in _DEFAULT_ROWS else method)
+        for name, method in zip(short, added, strict=True)
+    }
+    user_methods = list(filter(is_user_method, added))
+    if user_methods:
+        yield from [f"reference: {names[user_methods[0]]}  # every other row is tested against it", ""]
+    yield from [
+        "# `lplc methods NAME` lists a built-in method's parameters, and the grid that is searched.",
+        "methods:",
+    ]
+    for method in user_methods:
+        yield f"  {names[method]}:"
+        yield from _user_row(method, target, is_searched=_can_search(n_train))
+    yield from _usual_rows(n_train)
+    yield from (f"  {names[method]}: {{}}" for method in added if method not in user_methods)
+    if not user_methods:
+        yield "  # mine:  # any scikit-learn classifier, from a file beside this one or an installed package"
+        yield "  #   method: my_module:MyClassifier"
+        yield "  #   params: {max_iter: 100}"
+        yield "  #   grid: {alpha: [1e-4, 1e-2, 1]}"
+
+
+def _usual_rows(n_train: Any) -> Iterator[str]:
     each = int(np.clip(round(0.75 * np.median(n_train)), 1, max(1, min(15, _MOST_ATOMS // len(n_train)))))
     first, second, *others = _DEFAULT_ROWS
     yield f"  {first}:"
@@ -263,21 +297,23 @@ def _methods(n_train: Any) -> Iterator[str]:
     yield from (f"  {name}: {{}}" for name in others)
 
 
-def _more_methods(methods: Sequence[str], target: Path) -> Iterator[str]:
-    if not methods:
-        yield "  # mine:  # any scikit-learn classifier, from a file beside this one or an installed package"
-        yield "  #   method: my_module:MyClassifier"
-        yield "  #   params: {max_iter: 100}"
-        yield "  #   grid: {alpha: [1e-4, 1e-2, 1]}"
-    short = [method.rpartition(":")[2] for method in dict.fromkeys(methods)]
-    for name, method in zip(short, dict.fromkeys(methods), strict=True):
-        if method in _DEFAULT_ROWS:
-            continue
-        module, beside = method.partition(":")[0], target.resolve().parent
-        yield f"  {_quoted(name if short.count(name) == 1 and name not in _DEFAULT_ROWS else method)}:"
-        yield f"    method: {_quoted(method)}"
-        if is_user_method(method) and not module_file(beside, module) and module_file(Path(), module):
-            yield f"    folder: {_quoted(Path(os.path.relpath(Path.cwd(), beside)).as_posix())}"
-        yield "    params: {}"
-        if is_user_method(method):
-            yield "    # grid: {alpha: [1e-4, 1e-2, 1]}  # the other rows are tuned, and without a grid this one is not"
+def _user_row(method: str, target: Path, *, is_searched: bool) -> Iterator[str]:
+    """Write the keys of a user's row, with a comment that says what a search will do with it."""
+    module, beside = method.partition(":")[0], target.resolve().parent
+    folder = next((folder for folder in (beside, Path.cwd()) if module_file(folder, module)), None)
+    yield f"    method: {_quoted(method)}"
+    if folder not in (None, beside):
+        yield f"    folder: {_quoted(Path(os.path.relpath(Path.cwd(), beside)).as_posix())}"
+    yield "    params: {}"
+    if not is_searched:
+        return
+    grid: Mapping[str, Any] = {}
+    with suppress(LoadError):  # the check of the whole config reports it
+        grid = find_method(method, str(folder) if folder else None).default_grid({})
+    if grid:
+        axes = ", ".join(f"{_quoted(key)}: {_quoted(values)}" for key, values in grid.items())
+        yield "    # The method's own grid is searched, and may be widened. A grid that is stated here takes its place."
+        yield f"    # grid: {{{axes}}}"
+    else:
+        yield "    # The method has no grid of its own. The other rows are tuned, and this one is not until it has one:"
+        yield "    # grid: {alpha: [1e-4, 1e-2, 1]}"

@@ -53,8 +53,24 @@ def test_a_pre_split_file_with_a_method_of_one_s_own(cli, digits):
     more = ["--method", "mine:Mine", "--method", "nsc", "--method", "crc"]
     config, means = started(cli, "1e3.mat", "--out", "away/c.yaml", *more, config="away/c.yaml")
     assert config.protocol.split == "official"
-    assert list(means.index) == [*ROWS, "Mine", "nsc"]
+    assert list(means.index) == ["Mine", *ROWS, "nsc"]
+    assert config.reference == "Mine"
     assert (means > 85).all()
+    assert "has no grid of its own" in Path("away/c.yaml").read_text()
+
+
+@pytest.mark.slow
+def test_the_grid_in_the_comment_is_the_one_that_is_searched(cli, digits):
+    np.savez("t.npz", X=digits.X, y=digits.y)
+    Path("mine.py").write_text(
+        "from sklearn.svm import SVC\nclass Mine(SVC): grid = {'C': [1e-5, 1], 'kernel': ['rbf']}"
+    )
+    assert cli("init", "t.npz", "--method", "mine:Mine").exit_code == 0
+    text = Path("t.yaml").read_text()
+    assert "own grid is searched" in text
+    Path("stated.yaml").write_text(text.replace("# grid:", "grid:"))
+    grid = {"C": [1e-5, 1], "kernel": ["rbf"]}
+    assert load_config("t.yaml").methods["Mine"].axes() == load_config("stated.yaml").methods["Mine"].grid == grid
 
 
 def test_the_command_offered_for_a_quick_table_searches_nothing(cli, digits):
