@@ -39,7 +39,8 @@ def export_splits(
     n_samples = len(samples.labels)
     # Most steps know their width before the extraction, which may be long.
     _require_room(path, n_samples, pipeline_of(config.features, samples, cores).width or 1)
-    inputs = prepare(config, samples, cores)
+    # Without the rows, no feature steps of theirs are carried out.
+    inputs = prepare(config.model_copy(update={"methods": {}}), samples, cores)
     width = inputs.features[0].width
     _require_room(path, n_samples, width)
     with writing_to(path.parent, _ANOTHER_PLACE), replacing(path) as file:

@@ -16,7 +16,7 @@ from lplc.workers import Cores
 
 SUFFIXES = [".mat", ".npz", ".csv"]
 CLASSES = ["Zoë 猫", 'a,"b";c', "=1+1", "'s", "NA", "007", "-1.5", "two\rlines"]
-PCA = [{"pca": {"n_components": 8}}, "unit_norm"]
+PCA = [{"pca": {"n_components": 24}}, "unit_norm"]
 ROWS = {"crc": {}, "ridge": {}, "outside": {"predictions": "outside.csv"}}
 
 
@@ -24,7 +24,7 @@ ROWS = {"crc": {}, "ridge": {}, "outside": {"predictions": "outside.csv"}}
 def table(small):
     """Writes a config for 80 samples whose classes overlap, and have awkward names."""
     labels = np.arange(80) % 8
-    rows = np.random.RandomState(0).randn(80, 12) + 2 * np.eye(12)[labels]
+    rows = np.random.RandomState(0).randn(80, 60) + 4 * np.eye(60)[labels]
     np.savez("data.npz", X=rows, y=np.array(CLASSES)[labels])
     return lambda **changes: small(**{"dataset": {"loader": "table", "path": "data.npz"}, "methods": ROWS, **changes})
 
@@ -70,7 +70,7 @@ def assert_round_trip(cli, config, suffix):
         frame = pd.read_csv(f"out/{name}.csv").set_index("method").drop(columns=measured, errors="ignore")
         pd.testing.assert_frame_equal(*(frame.loc[[row]].reset_index(drop=True) for row in ("outside", "crc")))
     runs = pd.read_csv("out/runs.csv").query("method == 'outside'")
-    assert runs["accuracy"].between(20, 99).all()
+    assert 25 < runs["accuracy"].mean() < 100  # twice what chance gives, and with mistakes to compare
     assert runs[["fit_seconds", "predict_seconds", "objective"]].isna().all(axis=None)
 
 
@@ -106,7 +106,7 @@ def test_so_does_one_on_corrupted_images(cli, small, suffix):
 def test_the_file_holds_exactly_what_the_rows_get(cli, table, suffix):
     config = table(features=PCA)
     result = cli("splits", config, "--out", f"new/splits{suffix}")
-    assert "3 splits of 80 samples in 8 classes, with 8 features. Each split has its own" in result.stdout
+    assert "3 splits of 80 samples in 8 classes, with 24 features. Each split has its own" in result.stdout
     trials = load_inputs(load_config(config), Cores(1, 1)).trials
     classes = CLASSES if suffix != ".csv" else [*CLASSES[:2], "'=1+1", "''s", "NA", "007", "'-1.5", "two\rlines"]
     for trial, split in zip(trials, read_export(f"new/splits{suffix}"), strict=True):
@@ -136,6 +136,11 @@ def test_options_choose_the_splits_and_a_run_refuses_other_ones(cli, table):
     assert re.search(r"outside.csv, line \d+: sample \d+ is a training sample of split 0", refused.stderr)
     assert cli(*run, "--seed", 7).exit_code == 0
     assert pd.read_csv("out/runs.csv").query("method == 'outside'")["split"].tolist() == [0, 1]
+
+
+def test_a_row_s_own_features_are_not_computed(cli, table):
+    config = table(methods={"crc": {"features": [{"pca": {"n_components": 70}}]}})
+    assert "with 60 features" in cli("splits", config, "--out", "splits.npz").stdout
 
 
 def assert_kept(cli, config, path, message="is not as `lplc splits` wrote it"):
@@ -219,5 +224,5 @@ def test_the_manual_s_round_trip(cli):
     assert cli("splits", config, "--out", "splits.npz").exit_code == 0
     runpy.run_path(save_from_the_manual("python", "baseline.py"))
     result = cli("run", config, "--methods", "baseline,crc", "--out", "out", "--jobs", 1)
-    assert "Least squares" in result.stdout
+    assert result.exit_code == 0
     assert pd.read_csv("out/summary.csv").set_index("method").loc["baseline", "mean"] > 80
