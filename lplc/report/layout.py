@@ -5,7 +5,6 @@ here, in points, from the widths of Computer Modern's letters. They are rounded 
 """
 
 import math
-import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,6 +25,28 @@ _USUAL, _NOT_ASCII, _CODE_POINT, _BOLD = 0.56, 1.0, 4.5, 1.16
 _NARROWEST, _HEADING = 9, 5
 _COLUMN = 240  # a journal's column
 _OTHER_LETTERS = "ßæÆœŒøØłŁ¡¿\N{EN DASH}—\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”…°§©"
+# The letters that LaTeX has a command for, by their Unicode names.
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+MATHEMATICS = {
+    "±": r"$\pm$",
+    "\N{DAGGER}": r"$^\dagger$",
+    "\N{DOUBLE DAGGER}": r"$^\ddagger$",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "•": r"$^\bullet$",
+    "◦": r"$^\circ$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≈": r"$\approx$",
+    "≠": r"$\neq$",
+    "∞": r"$\infty$",
+    "\N{SCRIPT SMALL L}": r"$\ell$",
+    **{letter: f"$\\{name}$" for letter, name in _GREEK.items()},
+    **{letter: f"$\\{_GREEK[letter.lower()].title()}$" for letter in "ΓΔΘΛΞΠΣΦΨΩ"},
+}
 
 
 @dataclass(frozen=True)
@@ -89,8 +110,7 @@ def ems(text: str, *, bold: bool = False) -> float:
 def _letter_ems(letter: str) -> float:
     if letter in _LETTERS or letter.isascii():
         return _LETTERS.get(letter, _USUAL)
-    is_mathematics = re.match(r"[Γ-ω†-•∀-⋿◦]", letter)
-    return _NOT_ASCII if is_mathematics or has_glyph(letter) else _CODE_POINT
+    return _NOT_ASCII if letter in MATHEMATICS or has_glyph(letter) else _CODE_POINT
 
 
 def pieces(word: str, width: float) -> list[str]:

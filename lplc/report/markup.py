@@ -10,6 +10,7 @@ from typing import Self
 from lplc.files import value_digest
 from lplc.report.layout import (
     ARTICLE,
+    MATHEMATICS,
     NORMAL,
     NOTES,
     SMALL,
@@ -54,7 +55,7 @@ class Table:
 
 
 def best_cells(means: Iterable[float], column: int) -> set[Place]:
-    """Find the highest means as they are printed, to two decimals. NaN does not compete, and a lone mean wins nothing."""
+    """Find the highest means at two decimals, as printed. NaN does not compete, and a lone mean wins nothing."""
     printed = {row: float(f"{mean:.2f}") for row, mean in enumerate(means) if not math.isnan(mean)}
     return {(row, column) for row, mean in printed.items() if len(printed) > 1 and mean == max(printed.values())}
 
@@ -227,11 +228,6 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
-# The letters that LaTeX has a command for, by their Unicode names.
-_GREEK = {
-    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-    for letter in "αβγδεζηθικλμνξπρστυφχψω"
-}
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     # After the line break that ends the row above, these would be read as its arguments.
@@ -244,21 +240,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
-    "±": r"$\pm$",
-    "\N{DAGGER}": r"$^\dagger$",
-    "\N{DOUBLE DAGGER}": r"$^\ddagger$",
-    "\N{MINUS SIGN}": "$-$",
-    "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "•": r"$^\bullet$",
-    "◦": r"$^\circ$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "≈": r"$\approx$",
-    "≠": r"$\neq$",
-    "∞": r"$\infty$",
-    "\N{SCRIPT SMALL L}": r"$\ell$",
-    **{letter: f"$\\{name}$" for letter, name in _GREEK.items()},
-    **{letter: f"$\\{_GREEK[letter.lower()].title()}$" for letter in "ΓΔΘΛΞΠΣΦΨΩ"},
+    **MATHEMATICS,
 }
 
 

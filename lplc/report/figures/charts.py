@@ -25,6 +25,7 @@ from lplc.report.figures.fonts import warn_of_missing_letters
 from lplc.report.markup import one_line, spread
 from lplc.solvers.arrays import Array
 
+_DPI = 150
 _STYLE = {
     "text.parse_math": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
@@ -33,17 +34,23 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.titlesize": 10,
+    "axes.titlesize": 8,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
     # Okabe and Ito's colours, which colour-blind readers can tell apart.
     "axes.prop_cycle": "cycler(color=['0072b2', 'd55e00', '009e73', 'cc79a7', 'e69f00', '56b4e9', '000000'])",
     "grid.color": "#e6e6e6",
     "figure.constrained_layout.use": True,
-    "figure.dpi": 150,
+    "figure.dpi": _DPI,
 }
 INK, ACCENT, GREY = "#006ba4", "#c85200", "#555555"
+_PUBLISHED: dict[str, Any] = {"linestyle": "--", "linewidth": 0.7, "markerfacecolor": "white", "markeredgewidth": 0.7}
 # In inches: the width of a journal's column, and that of both columns.
 COLUMN_WIDTH, PAGE_WIDTH = 3.4, 7.0
-_MOST_TICKS = 12
+_MOST_TICKS, _MOST_CELLS, _MOST_BANDS, _MOST_PANELS = 8, 10, 4, 5
+# So many letters of a tick's or a legend's size fit across a column.
+_LETTERS_ACROSS = 54
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,12 @@ class Chart:
     caption: str  # the sentences that follow the title
     png: bytes
     pdf: bytes | None  # a stored sweep may lack it
+    remark: str = ""  # shown below the caption on the page, and not in a paper
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        """The width and the height at which it was drawn, from the PNG file's header."""
+        return int.from_bytes(self.png[16:20]) / _DPI, int.from_bytes(self.png[20:24]) / _DPI
 
 
 def chart_of(figure: Figure, key: str, title: str, caption: str) -> Chart:
@@ -89,29 +102,60 @@ def lines_figure(
     lines: Mapping[str, Array],
     published: Mapping[str, Array] | None = None,
 ) -> Figure:
-    """Draw named lines over one parameter's ``values``. Each is (n_values, 2), with the mean and the deviation."""
-    figure, axes = new_chart(title, height=3.6)
+    """Draw named lines over one parameter's ``values``. Each is (n_values, 2), with the mean and the deviation.
+
+    ``published`` figures are (n_values,) each, with NaN where there is none. They get hollow marks and dashes, in
+    the colour of the measured line of their name.
+    """
+    figure, axes = new_chart(title, height=2.4)
     places = _lay_out_x_axis(axes, values)
-    order, drawn = np.argsort(places), []
-    for points, marker in zip(lines.values(), cycle("osD^vP"), strict=False):
-        mean, std = points[order].T
-        drawn += axes.plot(places[order], mean, marker=marker, markersize=3.5, linewidth=1.3)
-        axes.fill_between(places[order], mean - std, mean + std, color=drawn[-1].get_color(), alpha=0.15, linewidth=0)
-    axes.set(xlabel=short(label), ylabel=textwrap.fill(quantity, 45))
+    order = np.argsort(places)
+    quoted = {name: np.asarray(means, float) for name, means in (published or {}).items() if np.isfinite(means).any()}
+    keys: dict[str, Line2D] = {}
+    for number, (name, marker) in enumerate(zip({**lines, **quoted}, cycle("osD^vP"), strict=False)):
+        look: dict[str, Any] = {"color": f"C{number}", "marker": marker, "markersize": 3}
+        if name in quoted:
+            (dashes,) = axes.plot(places[order], quoted[name][order], **look, **_PUBLISHED)
+        if name not in lines:
+            keys[f"{short(name, 28)}, published"] = dashes
+            continue
+        mean, std = lines[name][order].T
+        (keys[name],) = axes.plot(places[order], mean, **look, linewidth=1.1, markevery=math.ceil(len(mean) / 30) or 1)
+        if len(lines) <= _MOST_BANDS:
+            axes.fill_between(places[order], mean - std, mean + std, color=look["color"], alpha=0.15, linewidth=0)
+        else:  # more bands would hide each other
+            axes.vlines(places[order], mean - std, mean + std, color=look["color"], alpha=0.4, linewidth=0.6)
+    if quoted.keys() & lines.keys():
+        keys["dashed: published"] = Line2D([], [], color=GREY, marker="o", markersize=3, **_PUBLISHED)
+    axes.set(xlabel=short(label), ylabel=textwrap.fill(quantity, 28))
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.legend(drawn, [short(name) for name in lines], frameon=False)
+    legend_below(figure, keys)
     return figure
+
+
+def legend_below(figure: Figure, keys: Mapping[str, Any]) -> None:
+    """Put a legend of these names and their marks below the axes. The figure grows by it, so they keep their size."""
+    names = [textwrap.fill(one_line(name), _LETTERS_ACROSS - 14, max_lines=3, placeholder="…") for name in keys]
+    for n_columns in (4, 3, 2, 1):
+        legend = figure.legend(
+            keys.values(), names, loc="outside lower center", ncols=n_columns, frameon=False, columnspacing=1
+        )
+        width, height = legend.get_window_extent().size / figure.dpi
+        if width <= figure.get_figwidth() - 0.05 or n_columns == 1:
+            break
+        legend.remove()
+    figure.set_figheight(figure.get_figheight() + height)
 
 
 @styled()
 def cases_figure(title: str, cases: Sequence[str], quantity: str, points: Array) -> Figure:
     """Draw each case against a line through the first. ``points`` is (n_cases, 2), with the mean and the deviation."""
-    figure, axes = new_chart(title, height=1.2 + 0.32 * len(cases))
+    figure, axes = new_chart(title, height=0.7 + 0.27 * len(cases))
     mean, std = points.T
     axes.axvline(np.nan_to_num(mean[0]), color=ACCENT, linewidth=0.8)
     axes.errorbar(mean, range(len(cases)), xerr=np.nan_to_num(std), fmt="o", color=INK, markersize=4, capsize=2)
-    axes.set_yticks(range(len(cases)), [short(case) for case in cases])
-    axes.set(xlabel=quantity, ylim=(len(cases) - 0.5, -0.5))
+    axes.set_yticks(range(len(cases)), [textwrap.fill(short(case, 44), 24) for case in cases])
+    axes.set(xlabel=textwrap.fill(quantity, 28), ylim=(len(cases) - 0.5, -0.5))
     return figure
 
 
@@ -121,39 +165,44 @@ def grid_figure(
 ) -> Figure:
     """Draw a heat map over two parameters. ``points`` is (n_down, n_across, 2), with the mean and the deviation."""
     n_down, n_across = points.shape[:2]
-    figure, axes = new_chart(title, height=float(np.clip(1.4 + 0.38 * n_down, 3, 6.5)))
+    figure, axes = new_chart(title, height=float(np.clip(1.2 + 0.26 * n_down, 2, 4.2)))
     means = np.ma.masked_invalid(points[..., 0])
     # Cells near chance would leave all good ones the same colour, so a wide scale starts at the lower quartile.
     is_wide = means.count() > 0 and means.max() - means.min() > 20
     lowest = float(np.quantile(means.compressed(), 0.25)) if is_wide else None
     mesh = axes.pcolormesh(means, cmap="viridis", vmin=lowest, edgecolors="white", linewidth=0.5)
-    figure.colorbar(mesh, label=textwrap.fill(quantity, 40), extend="min" if is_wide else "neither", aspect=30)
+    extend = "min" if is_wide else "neither"
+    figure.colorbar(mesh, label=textwrap.fill(quantity, 44), extend=extend, aspect=35, location="bottom", pad=0.02)
     for set_ticks, ticks in ((axes.set_yticks, values[0]), (axes.set_xticks, values[1])):
-        step = math.ceil(len(ticks) / _MOST_TICKS)
+        step = math.ceil(len(ticks) / _MOST_CELLS)
         set_ticks(np.arange(len(ticks))[::step] + 0.5, [_tick(value) for value in ticks[::step]])
     axes.set(ylabel=short(labels[0]), xlabel=short(labels[1]))
     axes.grid(False)
-    if max(n_down, n_across) <= _MOST_TICKS:  # a larger grid has no room for a figure in each cell
+    _slant_long_ticks(axes)
+    if max(n_down, n_across) <= _MOST_CELLS:  # a larger grid has no room for a figure in each cell
         for down, across in np.ndindex(n_down, n_across):
             mean, std = points[down, across]
             text = spread(mean, std, ".1f").replace(" ± ", "\n±") or "failed"
             colour = "white" if not np.isnan(mean) and np.asarray(mesh.norm(mean)) < 0.6 else "black"
-            axes.text(across + 0.5, down + 0.5, text, ha="center", va="center", fontsize=7, color=colour)
+            axes.text(across + 0.5, down + 0.5, text, ha="center", va="center", fontsize=6, color=colour)
     return figure
 
 
 @styled()
 def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantity: str, reference: str) -> Figure:
     """Draw each row's score against its time, with its name beside it. Both are indexed by the rows' names."""
-    figure, axes = new_chart("", height=4.2)
-    axes.scatter(seconds, scores, s=22, c=[ACCENT if name == reference else INK for name in scores.index], zorder=3)
+    figure, axes = new_chart("", height=max(2.4, 1.2 + 0.11 * len(scores)))
+    axes.scatter(seconds, scores, s=10, c=[ACCENT if name == reference else INK for name in scores.index], zorder=3)
     axes.set(xscale="log", xlabel="seconds to fit and test one split (median)", ylabel=quantity)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
     narrow = seconds.max() < 10 * seconds.min()  # it may then hold no power of ten, and so no major tick
     axes.xaxis.set_minor_formatter(FuncFormatter(lambda value, _: f"{value:.3g}") if narrow else NullFormatter())
     axes.tick_params(which="minor", labelsize=6)
-    axes.margins(0.15, 0.08)
+    if narrow:
+        axes.tick_params(axis="x", which="both", labelrotation=90)
+    axes.margins(0.2, 0.08)
     figure.draw_without_rendering()  # so that the points have their final places
+    figure.set_layout_engine("none")
     _name_points(axes, list(scores.index), np.column_stack([seconds, scores]))
     return figure
 
@@ -162,9 +211,13 @@ def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantit
 def overview_figure(tables: Mapping[str, pd.DataFrame], reference: str) -> Figure:
     """Draw a panel for each table, from a frame of its rows with the columns mean, std and paper_mean."""
     names = sorted({name for rows in tables.values() for name in rows.index}, key=lambda row: (row != reference, row))
-    figure = Figure(figsize=(max(1.2 + 1.7 * len(tables), 5), 1.1 + 0.17 * len(names)))
-    panels = figure.subplots(1, len(tables), sharey=True, squeeze=False)[0]
-    for axes, (title, rows) in zip(panels, tables.items(), strict=True):
+    n_down = math.ceil(len(tables) / _MOST_PANELS)
+    n_across = math.ceil(len(tables) / n_down)
+    figure = Figure(figsize=(COLUMN_WIDTH if n_across == 1 else PAGE_WIDTH, n_down * (0.8 + 0.14 * len(names))))
+    panels = figure.subplots(n_down, n_across, sharey=True, squeeze=False).ravel()
+    for unused in panels[len(tables) :]:
+        unused.remove()
+    for axes, (title, rows) in zip(panels, tables.items(), strict=False):
         places = np.array([names.index(name) for name in rows.index])
         mean, std, published = rows[["mean", "std", "paper_mean"]].to_numpy(float).T
         for shown, colour in ((rows.index != reference, INK), (rows.index == reference, ACCENT)):
@@ -172,14 +225,14 @@ def overview_figure(tables: Mapping[str, pd.DataFrame], reference: str) -> Figur
         axes.plot(published, places, "x", color=GREY, markersize=4.5, markeredgewidth=0.9, zorder=3)
         if reference in rows.index:
             axes.axvline(rows["mean"][reference], color=ACCENT, linewidth=0.7)
-        axes.set_yticks(range(len(names)), names)
-        axes.set(title=short(title), xlabel="accuracy, %", ylim=(len(names) - 0.4, -0.6))
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    marks = [
-        Line2D([], [], color=INK, marker="o", ms=3.5, label="measured, ± standard deviation"),
-        Line2D([], [], color=GREY, marker="x", linestyle="", label="published, where comparable"),
-    ]
-    figure.legend(handles=marks, loc="outside upper center", ncols=2, frameon=False)
+        axes.set_yticks(range(len(names)), [short(name, 24) for name in names])
+        axes.set(title=textwrap.fill(short(title), 18), xlabel="accuracy, %", ylim=(len(names) - 0.4, -0.6))
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    keys = {
+        "measured, ± standard deviation": Line2D([], [], color=INK, marker="o", ms=3.5),
+        "published, where comparable": Line2D([], [], color=GREY, marker="x", linestyle=""),
+    }
+    legend_below(figure, keys)
     return figure
 
 
@@ -189,26 +242,27 @@ def _name_points(axes: Axes, names: Sequence[str], points: Array) -> None:
     def write(name: str, point: Any, across: int, lift: int, line: dict[str, Any] | None = None) -> Any:
         side = "left" if across > 0 else "right"
         return axes.annotate(
-            short(name),
+            short(name, 24),
             point,
             (across, lift),
             textcoords="offset points",
             arrowprops=line,
             ha=side,
             va="center",
-            fontsize=7.5,
+            fontsize=6.5,
         )
 
-    taken = [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in axes.transData.transform(points)]
-    offsets = [(across, lift) for lift in (0, 7, -7, 15, -15, 24, -24) for across in (5, -5)]
+    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in axes.transData.transform(points)]
+    offsets = [(across, lift) for lift in (0, 5, -5, 12, -12, 20, -20, 28, -28) for across in (4, -4)]
     for name, point in zip(names, points, strict=True):
         boxes = []
         for offset in offsets:
             trial = write(name, point, *offset)
             boxes.append(trial.get_window_extent())
             trial.remove()
-        # To stick out over the vertical axis counts as one overlap.
-        best = int(np.argmin([box.count_overlaps(taken) + (box.x0 < axes.bbox.x0) for box in boxes]))
+        # To stick out of the axes is worse than one overlap.
+        outside = [box.x0 < axes.bbox.x0 or box.x1 > axes.bbox.x1 or box.y0 < axes.bbox.y0 for box in boxes]
+        best = int(np.argmin([box.count_overlaps(taken) for box in boxes] + 1.5 * np.array(outside)))
         across, lift = offsets[best]
         line = {"arrowstyle": "-", "linewidth": 0.4, "shrinkA": 0, "relpos": (across < 0, 0.5)}
         write(name, point, across, lift, line if abs(lift) > 7 else None)
@@ -217,10 +271,11 @@ def _name_points(axes: Axes, names: Sequence[str], points: Array) -> None:
 
 def new_chart(title: str, height: float) -> tuple[Figure, Axes]:
     """Start a figure as wide as a column, and ``height`` inches high. Call it within ``styled``."""
-    figure = Figure(figsize=(COLUMN_WIDTH, height))
-    axes = figure.subplots()
-    axes.set_title(textwrap.fill(one_line(title), 70, max_lines=2), loc="left")
-    return figure, axes
+    heading = textwrap.wrap(one_line(title), 48, max_lines=3)
+    figure = Figure(figsize=(COLUMN_WIDTH, height + 0.15 * len(heading)))
+    if heading:
+        figure.suptitle("\n".join(heading), fontsize=8)
+    return figure, figure.subplots()
 
 
 def _lay_out_x_axis(axes: Axes, values: Sequence[Any]) -> Array:
@@ -238,10 +293,19 @@ def _lay_out_x_axis(axes: Axes, values: Sequence[Any]) -> Array:
             # Values such as 0, 0.001, 1 and 1000 fit neither scale, so they are spaced evenly by rank.
             places = places.argsort().argsort().astype(float)
         elif step > 1:
-            axes.xaxis.set_major_locator(MaxNLocator(integer=all(type(value) is int for value in values)))
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=all(type(value) is int for value in values)))
             return places
     axes.set_xticks(places[::step], [_tick(value) for value in values[::step]])
+    _slant_long_ticks(axes)
     return places
+
+
+def _slant_long_ticks(axes: Axes) -> None:
+    """Turn the labels of the horizontal axis if they would run into each other."""
+    labels = axes.get_xticklabels()
+    if len(labels) * max((len(label.get_text()) + 1 for label in labels), default=0) > _LETTERS_ACROSS - 8:
+        for label in labels:
+            label.set(rotation=40, ha="right", rotation_mode="anchor")
 
 
 def _tick(value: Any) -> str:

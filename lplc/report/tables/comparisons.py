@@ -52,7 +52,14 @@ def comparisons_frame(finished: Finished, manifest: RunManifest, *former) -> pd.
     """Make comparisons.csv, which tests each row against the reference."""
     if former:  # BRIDGE
         from lplc.report.statistics import paired_tests as former_tests  # BRIDGE
-        return former_tests(finished, manifest, [name for name in former[0].rows if name != former[1]], former[1], former[0].config.protocol)  # BRIDGE
+
+        return former_tests(
+            finished,
+            manifest,
+            [name for name in former[0].rows if name != former[1]],
+            former[1],
+            former[0].config.protocol,
+        )  # BRIDGE
     others = [name for name in manifest.rows if name != manifest.reference]
     return paired_tests(finished, others, manifest.reference, manifest.config.protocol)
 
@@ -68,7 +75,9 @@ def comparisons_of(run: StoredRun, reference: str) -> pd.DataFrame:
 def comparison_table(comparisons: pd.DataFrame, manifest: RunManifest) -> Table:
     """Show comparisons.csv, which must have a line."""
     if isinstance(manifest, str):  # BRIDGE
-        return Table.of_columns(manifest, {"Method": list(comparisons["method"]), **verdict_columns(comparisons)}, [])  # BRIDGE
+        return Table.of_columns(
+            manifest, {"Method": list(comparisons["method"]), **verdict_columns(comparisons)}, []
+        )  # BRIDGE
     labels = labels_of(manifest.config)
     columns = {
         "Method": [labels[name] for name in comparisons["method"]],
