@@ -86,13 +86,13 @@ class Paper(Section):
             if table.name.lower() in taken:
                 raise FieldError(("tables", position), f"the name {table.name} is taken. Give the config another")
             taken.add(table.name.lower())
-            if self.row not in table.loaded.run_rows:
-                raise FieldError(("row",), f"in {table.name}: {unknown('row', self.row, table.loaded.run_rows)}")
+            if self.row not in (measured := table.loaded.measured_rows):
+                raise FieldError(("row",), f"in {table.name}: {unknown('row', self.row, measured)}")
         timed = [table.loaded for table in self.tables if table.timed]
         if bool(timed) != bool(self.timing):
             raise FieldError(("timing",), "and tables with `timed: true` go together. Give both or neither")
         if self.timing:
-            rows = dict.fromkeys(row for config in timed for row in config.methods)
+            rows = dict.fromkeys(row for config in timed for row in config.methods if row not in config.imported_rows)
             refuse_unknown("row", self.timing.rows, rows, below=("timing", "rows"))
         return self
 

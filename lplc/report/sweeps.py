@@ -36,6 +36,8 @@ def sweep_files(config: Config, swept: Swept, data_digest: str) -> tuple[dict[st
     if design.sweep.show == "accuracy" and design.sweep.has_cases:
         tests = _tests(swept, list(range(len(design.cells))), 0)
         frame, notes = _with_tests(frame, tests), notes + notes_on_tests(tests)
+        # A case on other splits has no pairs to test, but its mean still differs.
+        frame["difference"] = frame["difference"].fillna(frame["mean"][1:] - frame["mean"][0])
     if design.sweep.is_curve and len(design.rows) > 1:
         reference = config.reference if config.reference in design.rows else next(iter(design.rows))
         frame, optional = _with_tests(frame, _tests_by_value(swept, str(reference))), {"reference": reference}

@@ -147,13 +147,11 @@ def _settings(key: str, sweep: Sweep, first: PlannedRow) -> list[_Setting]:
         return cases
     names = [first.method.config_name(name) for name in sweep.vary]
     axes = [{repr(value): value for value in values}.values() for values in sweep.vary.values()]
-    return [
-        _Setting(
-            dict(zip(names, values, strict=True)),
-            dict(zip(sweep.vary, values, strict=True)) | dict.fromkeys(sweep.also, values[0]),
-        )
-        for values in product(*axes)
-    ]
+    settings = []
+    for values in product(*axes):
+        changes = dict(zip(sweep.vary, values, strict=True)) | {name: values[0] for name in sweep.also}
+        settings.append(_Setting(dict(zip(names, values, strict=True)), changes))
+    return settings
 
 
 def _ablations(key: str, sweep: Sweep, planned: PlannedRow) -> list[_Setting]:

@@ -85,7 +85,8 @@ class Timings:
 
 def time_tasks(name: str, tasks: Sequence[Task], threads: int) -> Mapping[str, Timings]:
     """Return the times by row. The tasks come split by split, so a drift in the machine's speed reaches all alike."""
-    firsts = list({task.row: task for task in reversed(tasks)}.values())
+    # A row may lack split 0, if its search failed there.
+    firsts = [next(task for task in tasks if task.row == row) for row in dict.fromkeys(task.row for task in tasks)]
     log.info("%s: warming up %s, then timing %s.", name, counted(len(firsts), "row"), counted(len(tasks), "task"))
     end_workers()  # idle ones hold memory, and would wake to exit in the midst of a timing
     executor = LocalExecutor(Cores(1, threads))

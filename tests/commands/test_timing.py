@@ -186,7 +186,6 @@ def test_the_number_of_splits(cli, small, protocol, options, expected):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--set", "protocol.tune=per-split"], "--set protocol.tune=null"),
         (["--methods", "crcc"], "Did you mean 'crc'?"),
         (["--methods", ","], "no row that can be run"),
         (["--splits", 0], "--splits must be 1 or more"),

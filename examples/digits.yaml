@@ -1,0 +1,3 @@
+extends: common.yaml
+title: Digits
+dataset: {loader: digits}
