@@ -91,7 +91,8 @@ def _is_mat_export(path: Path) -> bool:
 def _write_npz(file: BinaryIO, inputs: Inputs) -> None:
     """Write what ``numpy.savez`` would, but with only a block of features in memory at a time."""
     samples, (names, matrices) = inputs.samples, _matrices(inputs, first=0)
-    arrays = {"labels": samples.labels, "classes": samples.classes, "names": samples.names, "features_of": names}
+    texts = {"classes": samples.classes, "names": samples.names, "features_of": names}
+    arrays = {"labels": samples.labels} | {name: np.array(items) for name, items in texts.items()}
     for number, split in enumerate(inputs.splits):
         arrays |= {f"train_{number}": split.train, f"test_{number}": split.test}
     with zipfile.ZipFile(file, "w") as archive:
