@@ -121,7 +121,7 @@ def pool_gains(rng, draw_pool, design):
 
 def simulate(data, design, n_pools, seed):
     """Return a line for each pair of methods, with each test's coverage in percent and mean half-width in points."""
-    rng = np.random.default_rng([seed, list(POOLS).index(data), design.train_per_class, design.class_size])
+    rng = np.random.default_rng([seed, list(POOLS).index(data), DESIGNS.index(design)])
     n_train = N_CLASSES * design.train_per_class
     n_test = len(design.labels) - n_train
     intervals = {pair: [] for pair in PAIRS}

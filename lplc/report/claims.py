@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,19 @@ import pandas as pd
 
 from lplc.config.papers import Claim, Paper
 from lplc.config.rows import TIMES
-from lplc.report.figures.charts import file_of, overview_figure
-from lplc.report.markup import Table, between, marked_texts, sentence, signed, spread
-from lplc.report.tables.comparisons import comparisons_of
+from lplc.report.figures.charts import Chart, chart_of, overview_figure
+from lplc.report.markup import Table, marked_texts, sentence, signed, spread
+from lplc.report.names import label_of, labels_of, title_of
+from lplc.report.statistics.paired import CORRECTED_T, TWO_PART_T, sample_test_name
+from lplc.report.statistics.verdicts import mirrored
+from lplc.report.tables.comparisons import comparisons_of, notes_on_tests, verdict_columns
 from lplc.report.tables.published import judge, rule_notes
 from lplc.report.tables.results import METRICS
-from lplc.store.reading import StoredFolder, StoredRun
+from lplc.store.reading import StoredFolder, StoredRun, StoredSweep
 
 MARK = "Written by `lplc reproduce`"
 TEXTS = ("claims.md", "claims.tex")
 PICTURES = ("overview.png", "overview.pdf")
-# A comparison's verdict is on the rival. This turns it into one on the paper's row.
-_MIRRORED = {"ahead": "behind", "behind": "ahead"}
-_ADJUSTED = (
-    "The answer has Holm's adjustment for all rows of the test and the interval has none, so an interval can exclude 0 "
-    "beside inconclusive. Inconclusive does not mean equal."
-)
 
 
 class Evidence:
@@ -43,47 +41,66 @@ class Evidence:
             if sweep.manifest.name == paper.ablation_sweep
         }
         self.timing = next((folder.timing for folder in folders.values() if folder.timing), None)
+        titles = {table.name: table.loaded.title or table.name for table in paper.tables}
+        titles |= {name: title_of(run.manifest) for name, run in self.runs.items()}
+        # What each table is shown under. Two tables of one data set are told apart by their names.
+        self.titles = {
+            name: f"{title} ({name})" if list(titles.values()).count(title) > 1 else title
+            for name, title in titles.items()
+        }
 
     def contenders(self, run: StoredRun) -> pd.DataFrame:
         """Select the paper's row and its rivals from the finished rows. Another row of its method is no rival."""
         rows, row = run.manifest.config.methods, self.paper.row
-        return run.finished.loc[[name == row or rows[name].method != rows[row].method for name in run.finished.index]]
+        # Imported rows have no method, and so none in common.
+        variants = [name for name in rows if name != row and rows[row].method and rows[name].method == rows[row].method]
+        return run.finished.drop(variants, errors="ignore")
 
 
 def claim_tables(evidence: Evidence) -> list[Table]:
     """Answer each claim that there are results for. A quick run has none for ablations or speed."""
     answer = {"published": _published_table, "rival": _rival_table, "ablation": _ablation_table, "speed": _speed_table}
-    tables = [answer[kind](evidence, claim) for kind, claim in evidence.paper.claims.items()]
-    return [table for table in tables if table]
+    tables = {kind: answer[kind](evidence, claim) for kind, claim in evidence.paper.claims.items()}
+    return [replace(table, key=f"claim-{kind}") for kind, table in tables.items() if table]
 
 
 def claim_files(evidence: Evidence, tables: Sequence[Table]) -> dict[str, str | bytes]:
     """Return the answers and the overview figure, by their files' names."""
-    panels = {name: evidence.contenders(run) for name, run in evidence.runs.items()}
-    for name, run in evidence.runs.items():
-        if run.manifest.config.not_comparable:
-            panels[name] = panels[name].assign(paper_mean=math.nan)
-    figure = overview_figure(panels, evidence.paper.row)
-    contents: list[str | bytes] = [*marked_texts(MARK, tables), file_of(figure, "png"), file_of(figure, "pdf")]
+    overview = overview_chart(evidence)
+    contents: list[str | bytes] = [*marked_texts(MARK, tables), overview.png, overview.pdf or b""]
     return dict(zip(TEXTS + PICTURES, contents, strict=True))
+
+
+def overview_chart(evidence: Evidence) -> Chart:
+    """Draw the paper's row and its rivals, with a panel for each table."""
+    row, panels = evidence.paper.row, {}
+    label = label_of(next(iter(evidence.runs.values())).manifest.config, row)
+    for name, run in evidence.runs.items():
+        panel = evidence.contenders(run).rename(index=labels_of(run.manifest.config) | {row: label})
+        comparable = not run.manifest.config.not_comparable
+        panels[evidence.titles[name]] = panel if comparable else panel.assign(paper_mean=math.nan)
+    caption = f"The line in each panel is the mean of {label}."
+    return chart_of(overview_figure(panels, label), "overview", f"{label} and its rivals", caption)
 
 
 def _published_table(evidence: Evidence, claim: Claim) -> Table:
     """Judge the published figure of the paper's row, in each table."""
-    rows = []
+    rows, runs = [], evidence.finished_runs.values()
+    is_published = any(run.manifest.config.methods[evidence.paper.row].paper for run in runs)
     notes = [
         _note("Accuracy in percent, as mean ± standard deviation over the splits.", claim),
-        *rule_notes(evidence.finished_runs.values()),
+        *(rule_notes(runs) if is_published else []),
     ]
     for table in evidence.paper.tables:
+        title = evidence.titles[table.name]
         if (run := evidence.finished_runs.get(table.name)) is None:
-            rows.append([table.name, "", "failed", "", "", "", ""])
+            rows.append([title, "", "failed", "", "", "", ""])
             continue
         row: Any = run.finished.loc[evidence.paper.row]
         config, n_run, n_whole = run.manifest.config, int(row["n_splits"]), table.loaded.protocol.splits
         rows.append(
             [
-                table.name,
+                title,
                 str(n_run) if n_whole in (None, n_run) else f"{n_run} of {n_whole}",
                 spread(row["mean"], row["std"]),
                 spread(row["paper_mean"], row["paper_std"], ""),
@@ -91,67 +108,91 @@ def _published_table(evidence: Evidence, claim: Claim) -> Table:
                 *judge(run, evidence.paper.row),
             ]
         )
+        if math.isnan(row["paper_mean"]):
+            rows[-1][-1] = "none published"
         if second := config.protocol.second_metric:
-            notes.append(f"On {table.name} the {METRICS[second]} is {spread(row['second_mean'], row['second_std'])}.")
-    header = ["Config", "Splits", "Measured", "Published", "Difference", "95% interval", "Verdict"]
+            notes.append(f"On {title} the {METRICS[second]} is {spread(row['second_mean'], row['second_std'])}.")
+    header = ["Data set", "Splits", "Measured", "Published", "Difference", "95% interval", "Verdict"]
     return Table(claim.question, header, rows, notes)
 
 
 def _rival_table(evidence: Evidence, claim: Claim) -> Table:
     """Test the paper's row against the rival with the highest mean, in each table."""
-    row, label, rows = evidence.paper.row, evidence.paper.label, []
+    row, lines, families = evidence.paper.row, [], []
     notes = [
         _note(
-            f"The lead is {label}'s mean less that of the rival with the highest test mean, a choice that "
-            "favours the rival.",
+            f"The lead is {evidence.paper.label}'s mean less that of the rival with the highest test mean, a choice "
+            "that favours the rival. All rows of a table are tested together.",
             claim,
-            f"The tests are the tables' own, which allow for the overlap of the splits. {_ADJUSTED}",
         )
     ]
     for name, run in evidence.finished_runs.items():
-        if unfinished := [other for other in run.manifest.rows if other not in run.finished.index]:
-            notes.append(f"Left out on {name}, since they did not finish every split: {', '.join(unfinished)}.")
-        if len(means := evidence.contenders(run)["mean"]) > 1:
-            rival = str(means.drop(row).idxmax())
-            test: Any = comparisons_of(run, row).set_index("method").loc[rival]
-            scores = run.runs.pivot_table(run.manifest.config.protocol.metric, "split", "method")
-            leads = (scores[row] - scores[rival]).round(9)
-            rows.append(
-                [
-                    name,
-                    rival,
-                    f"{means.round(9).rank(method='min', ascending=False)[row]:g} of {len(means)}",
-                    signed(means[row] - means[rival]),
-                    between(-test["high"], -test["low"]),
-                    f"{(leads > 0).sum()} : {(leads < 0).sum()}",
-                    _MIRRORED.get(test["verdict"], test["verdict"]),
-                ]
-            )
-    header = ["Config", "Best rival", "Rank", "Lead", "95% interval", "Splits won : lost", "Answer"]
-    return Table(claim.question, header, rows, notes, n_names=2)
+        title, labels = evidence.titles[name], labels_of(run.manifest.config)
+        if unfinished := [labels[other] for other in run.manifest.rows if other not in run.finished.index]:
+            notes.append(f"Left out on {title}, since they did not finish every split: {', '.join(unfinished)}.")
+        if len(means := evidence.contenders(run)["mean"]) < 2:
+            notes.append(f"There is no rival on {title}.")
+            continue
+        rival = str(means.drop(row).idxmax())
+        families.append(tests := mirrored(comparisons_of(run, row)))
+        lines.append(
+            {
+                "Data set": title,
+                "Best rival": labels[rival],
+                "Rank": f"{means.round(9).rank(method='min', ascending=False)[row]:g} of {len(means)}",
+                "Lead": signed(means[row] - means[rival]),
+                **_verdict_cells(tests)[list(tests["method"]).index(rival)],
+            }
+        )
+    if not lines:
+        return Table(claim.question, ["Data set", "Best rival"], [], notes)
+    return _tested_table(claim, lines, families, notes)
 
 
 def _ablation_table(evidence: Evidence, claim: Claim) -> Table | None:
     """Gather the cases of each table's ablation sweep, without the first, which they are tested against."""
-    rows = [
-        (
-            name,
-            case["case"],
-            str(case["n_splits"]),
-            signed(case["difference"]),
-            between(case["low"], case["high"]),
-            case["verdict"],
-        )
-        for name, sweep in evidence.ablations.items()
-        for case in sweep.frame.iloc[1:].to_dict("records")
-    ]
+    lines, families = [], []
+    for name, sweep in evidence.ablations.items():
+        families.append(tests := sweep.frame.iloc[1:].assign(test=_new_data_test(sweep)))
+        lines += [
+            {
+                "Data set": evidence.titles[name],
+                "Case": case["case"],
+                "Splits": str(case["n_splits"]),
+                "Change": signed(case["difference"]),
+                **cells,
+            }
+            for case, cells in zip(tests.to_dict("records"), _verdict_cells(tests), strict=True)
+        ]
     note = _note(
         "The change in points when one part is removed and the other weights stay, with no new search.",
         claim,
-        f"Behind means that the paired test confirms a loss. {_ADJUSTED}",
+        "Behind means that the test confirms a loss. The cases of a data set are tested together.",
     )
-    header = ["Config", "Case", "Splits", "Change", "95% interval", "Answer"]
-    return Table(claim.question, header, rows, [note], n_names=2) if rows else None
+    return _tested_table(claim, lines, families, [note]) if lines else None
+
+
+def _new_data_test(sweep: StoredSweep) -> str:
+    """Name the test behind a sweep's verdicts. Its CSV file does not, but only newer ones count wins."""
+    if sweep.frame["p_adjusted"].isna().all():
+        return ""
+    if sweep.frame["n_splits"].max() == 1:
+        return sample_test_name(sweep.manifest.config.protocol.metric)
+    return TWO_PART_T if "wins" in sweep.frame else CORRECTED_T
+
+
+def _verdict_cells(tests: pd.DataFrame) -> list[dict[str, str]]:
+    columns = verdict_columns(tests)
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def _tested_table(
+    claim: Claim, lines: Sequence[Mapping[str, str]], families: Sequence[pd.DataFrame], notes: Sequence[str]
+) -> Table:
+    """Join lines from several data sets. One with a fixed split answers only for new data, and so lacks some cells."""
+    header = list(max(lines, key=len))
+    rows = [[line.get(heading, "") for heading in header] for line in lines]
+    return Table(claim.question, header, rows, [*notes, *notes_on_tests(*families)], n_names=2)
 
 
 def _speed_table(evidence: Evidence, claim: Claim) -> Table | None:
@@ -170,16 +211,17 @@ def _speed_table(evidence: Evidence, claim: Claim) -> Table | None:
         published = summary.set_index("method")[[f"paper_{time}" for time in TIMES]].set_axis(TIMES, axis=1)
         runs = evidence.timing.runs
         quiet = runs[(runs["config"] == name) & (runs["quiet"] == 1)].set_index("split")
-        rivals = published.drop(row)
+        rivals, title = published.drop(row), evidence.titles[str(name)]
+        config = evidence.runs[str(name)].manifest.config
         for rival in list(rivals.dropna(how="all").index) or rivals.index:
-            cells = [str(name), rival]
+            cells = [title, label_of(config, rival)]
             for time in TIMES:
                 measured = _measured_ratio(quiet[quiet["method"] == rival][time], quiet[quiet["method"] == row][time])
                 cells += [measured, _two_digits(published[time][rival] / published[time][row])]
             rows.append(cells)
-        if evidence.runs[str(name)].manifest.config.not_comparable:
-            notes.append(f"The features of {name} may differ from the paper's.")
-    header = ["Config", "Rival", "Train", "Published train", "Test", "Published test"]
+        if config.not_comparable:
+            notes.append(f"The features of {title} may differ from the paper's.")
+    header = ["Data set", "Rival", "Train", "Published train", "Test", "Published test"]
     return Table(claim.question, header, rows, notes, n_names=2)
 
 

@@ -41,7 +41,7 @@ def reproduce(cli, monkeypatch, small):
     """Runs the command on PAPER, with the given keys replaced. The first table's data cannot be had."""
     for name, loader in (("faces", "yale"), ("numbers", "digits")):
         sweeps = {"ablation": {"without": ["shared", "learning"]}}
-        Path(small(dataset={"loader": loader}, methods=ROWS, sweeps=sweeps)).rename(f"{name}.yaml")
+        Path(small(title=name, dataset={"loader": loader}, methods=ROWS, sweeps=sweeps)).rename(f"{name}.yaml")
 
     def no_download(manifest):
         raise InputError(f"no mirror of {manifest.name} answered")
@@ -98,9 +98,10 @@ def test_it_goes_past_a_set_that_it_cannot_get_and_answers_from_the_rest(reprodu
     # LPLC-HDL with another rule is no rival.
     test = pd.read_csv(folder / "numbers/comparisons.csv").set_index("method").loc["fddl"]
     leads = own - scores["fddl"]
-    assert rival[1:3] == ["fddl", f"{1 + (leads.mean() < 0)} of 3"]
-    assert rival[3:5] == [signed(leads.mean()), f"{signed(-test['high'])} to {signed(-test['low'])}"]
-    assert rival[5] == f"{(leads > 0).sum()} : {(leads < 0).sum()}"
+    assert rival[1:3] == ["FDDL", f"{1 + (leads.mean() < 0)} of 3"]
+    assert rival[3:5] == [signed(leads.mean()), f"{(leads > 0).sum()} : {(leads == 0).sum()} : {(leads < 0).sum()}"]
+    turned = {"ahead": "behind", "behind": "ahead"}
+    assert rival[5::2] == [turned.get(verdict, verdict) for verdict in test[["pool_verdict", "verdict"]]]
 
     assert lines_of(result.stdout, "faces") == [["faces", "", "failed", "", "", "", ""]]
     ablation = pd.read_csv(folder / "numbers/sweeps/ablation.csv")
@@ -136,7 +137,7 @@ def test_a_quick_run_is_judged_against_all_of_the_papers_splits(reproduce):
 
 
 @pytest.mark.parametrize(
-    ("method", "words"), [(FDDL, "did not finish every split: fddl."), (LPLCHDL, "| numbers |        |   failed |")]
+    ("method", "words"), [(FDDL, "did not finish every split: FDDL."), (LPLCHDL, "| numbers  |        |   failed |")]
 )
 @pytest.mark.usefixtures("no_drawing")
 @pytest.mark.slow
@@ -206,7 +207,7 @@ def test_a_second_paper_is_yaml_alone(cli, digits):
     Path("toy").mkdir()
     np.savez("toy/set.npz", X=digits.X, y=digits.y)
     Path("toy/table.yaml").write_text(
-        "dataset: {loader: table, path: set.npz}\n"
+        "title: table\ndataset: {loader: table, path: set.npz}\n"
         "protocol: {train_per_class: 10, splits: 3}\n"
         "methods: {nsc: {}, crc: {paper: {mean: 20}}, ridge: {params: {lambda: 1e6}}}\n"
     )
@@ -221,12 +222,13 @@ def test_a_second_paper_is_yaml_alone(cli, digits):
     assert "Takes about" not in result.stderr
     rival, published = lines_of(result.stdout, "table")
     means = pd.read_csv("results/paper-toy/table/summary.csv", index_col="method")["mean"]
-    against_crc = pd.read_csv("results/paper-toy/table/comparisons.csv", index_col="method").loc["crc"]
-    assert rival[1] == "nsc"
-    assert rival[3:5] == [signed(means["crc"] - means["nsc"]), between(against_crc["low"], against_crc["high"])]
+    crc = pd.read_csv("results/paper-toy/table/comparisons.csv", index_col="method").loc["crc"]
+    assert rival[1] == "NSC"
+    assert rival[3:5] == [signed(means["crc"] - means["nsc"]), f"{crc['wins']} : {crc['ties']} : {crc['losses']}"]
+    assert "This is the corrected resampled t-test, since only" in result.stdout
     assert published[3:5] + published[6:] == ["20.0", signed(means["crc"] - 20), "above"]
     report = Path("results/paper-toy/report")
-    assert lines_of((report / "tables.md").read_text("utf-8"), "crc")[0][-1] == published[-1]
+    assert lines_of((report / "tables.md").read_text("utf-8"), "CRC")[0][-1] == published[-1]
     assert not re.search("lplc.hdl", (report / "claims.md").read_text("utf-8"), re.I)
 
 
@@ -235,17 +237,40 @@ def test_a_paper_can_be_about_a_users_own_method_and_time_it(cli, monkeypatch, s
     monkeypatch.setattr(timing, "MOST_OTHER_CORES", 1e9)
     Path("toy").mkdir()
     Path("toy/nearest.py").write_text("from sklearn.neighbors import KNeighborsClassifier as Mine")
-    Path(small(methods={"mine": {"method": "nearest:Mine"}, "crc": {}})).rename("toy/table.yaml")
+    rows = {"mine": {"method": "nearest:Mine", "label": "Ours", "params": {"n_neighbors": 1}}, "crc": {}}
+    sweeps = {"ablation": {"row": "mine", "cases": {"one": {}, "many": {"n_neighbors": 30}}}}
+    Path(small(title="Digits", methods=rows, sweeps=sweeps)).rename("toy/table.yaml")
     Path("toy/toy.yaml").write_text(
         "title: Mine\nrow: mine\ntables: [{config: table.yaml, timed: true}]\ntiming: {rows: [mine, crc]}\n"
-        "claims: {published: {question: Accuracy}, speed: {question: Speed}}\n"
+        "claims: {published: {question: A}, rival: {question: B}, ablation: {question: C}, speed: {question: D}}\n"
     )
     result = cli("reproduce", "--paper", "toy/toy.yaml", "--jobs", 1)
     assert result.exit_code == 0
-    published, speed = lines_of(result.stdout, "table")
-    assert published[3:] == [""] * 4
-    assert (speed[1:4], speed[5]) == (["crc", "no iterations", ""], "")
+    published, rival, *cases, speed = lines_of(result.stdout, "Digits")
+    assert published[3:] == ["", "", "", "none published"]
+    assert "Welch" not in result.stdout
+    assert rival[1] == "CRC"
+    assert (cases[-1][1], *cases[-1][4:6]) == ("many", "0 : 0 : 3", "behind")
+    assert (speed[1:4], speed[5]) == (["CRC", "no iterations", ""], "")
     assert float(speed[4].split()[0]) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("no_drawing")
+@pytest.mark.parametrize("row", ["crc", "right"])
+def test_imported_rows_are_rivals_of_a_built_in_row_and_of_each_other(cli, small, row):
+    assert cli("splits", small(methods={"crc": {}}), "--out", "splits.csv").exit_code == 0
+    tested = pd.read_csv("splits.csv").query("part == 'test'")
+    for name, predicted in (("right", tested["label"]), ("nearly", tested["label"].replace(0, 1))):
+        tested[["split", "sample"]].assign(predicted=predicted).to_csv(f"{name}.csv", index=False)
+    rows = {"crc": {"params": {"lambda": 1e3}}, "right": {"predictions": "right.csv"}}
+    config = small(title="Digits", methods={**rows, "nearly": {"predictions": "nearly.csv"}})
+    paper = {"title": "x", "row": row, "tables": [{"config": str(config)}], "claims": {"rival": {"question": "Best?"}}}
+    Path("toy.yaml").write_text(json.dumps(paper))
+    result = cli("reproduce", "--paper", "toy.yaml", "--jobs", 1)
+    (rival,) = lines_of(result.stdout, "Digits")
+    expected = ["right", "3 of 3", "behind"] if row == "crc" else ["nearly", "1 of 3", "ahead"]
+    assert [rival[1], rival[2], rival[5]] == expected
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,11 @@ class Gains:
     def difference(self) -> float:
         return float(self.weights @ self.signs)
 
+    @property
+    def deviations(self) -> Array:
+        """What each sample adds to the difference, less what it would add with the mean sign."""
+        return self.weights * (self.signs - self.difference / 100)
+
 
 def gains_of(samples: Array, hits: Array, reference_hits: Array, labels: Array, metric: str) -> Gains:
     """Pair two rows on one split. The arrays are (n_test,): positions, whether each row was right, and true classes."""
@@ -76,26 +81,33 @@ def two_part_t_test(splits: Sequence[Gains], n_train: float) -> Paired:
     """Test the splits for new data, with an interval that is never wider than that of ``corrected_t_test``.
 
     A sample moves the difference both when it is tested and when it is trained on. From the variance between splits to
-    that between data sets, the first part scales by n_test / n_train, but the second by the inverse. Where few samples
-    train, the corrected test so inflates the second part by the square of that ratio. Here the first part is measured
-    on the samples themselves, and the whole variance between splits stands in for the second, which errs on the wide
-    side.
+    that between data sets, the first part scales by n_test / n_train, but the second by the inverse. The corrected test
+    scales both alike, which inflates the second where few samples train. Here they are estimated and scaled apart.
     """
     differences = np.array([split.difference for split in splits])
     if len(splits) < 2:
         return _untested(differences)
     n_test = float(np.mean([len(split.samples) for split in splits]))
-    between_splits, ratio = _split_variance(differences, n_test), n_test / n_train
-    between_sets = min(_test_sample_variance(splits) + between_splits / ratio, between_splits * ratio)
+    between_splits, test_share = _split_variance(differences, n_test), n_test / (n_train + n_test)
+    within_split, test_part = _test_sample_variances(splits)
+    # What the draw of the test samples does not explain of the variance between splits is due to the training samples.
+    training_part = max(between_splits - (within_split - test_part), 0) * min(n_train / n_test, 1)
+    # A sample's gain also depends on which others train, and one data set offers only so many partners.
+    interaction = max(within_split * test_share - test_part, 0) * (1 - test_share)
+    between_sets = min(test_part + training_part + interaction, between_splits * n_test / n_train)
     return _t_test(differences, n_test, between_sets, TWO_PART_T)
 
 
-def _test_sample_variance(splits: Sequence[Gains]) -> float:
-    """Estimate the variance that other test samples would give the mean difference, from each sample's share of it."""
-    samples = np.concatenate([split.samples for split in splits])
-    deviations = np.concatenate([split.weights * (split.signs - split.difference / 100) for split in splits])
-    shares = np.bincount(samples, weights=deviations) / len(splits)
-    return float(shares @ shares)
+def _test_sample_variances(splits: Sequence[Gains]) -> tuple[float, float]:
+    """Estimate the variance that test samples give one split's difference, and the covariance that they give two's.
+
+    The covariance comes from samples that favour one row whenever they are tested, so more splits do not remove it.
+    """
+    n = len(splits)
+    deviations = np.concatenate([split.deviations for split in splits])
+    by_sample = np.bincount(np.concatenate([split.samples for split in splits]), weights=deviations)
+    squares = float(deviations @ deviations)
+    return squares / n, max(float(by_sample @ by_sample) - squares, 0) / (n * (n - 1))
 
 
 def _split_variance(differences: Array, n_test: float) -> float:
@@ -125,15 +137,20 @@ def sample_test(split: Gains, metric: str) -> Paired:
     Between equal methods, a sample that only one of them gets right is either's by a fair coin.
     """
     signs, weights, difference = split.signs, split.weights, split.difference
-    name = SIGN_FLIP if metric == "balanced_accuracy" else MCNEMAR
+    name = sample_test_name(metric)
     if not signs.any():
         return Paired(len(signs), 0.0, 0.0, 0.0, 1.0, name, equal=True)
     if name == SIGN_FLIP:
         p_value = _sign_flips(weights[signs != 0], difference)
     else:
         p_value = float(stats.binomtest(int(np.sum(signs > 0)), int(np.count_nonzero(signs))).pvalue)
-    reach = float(stats.norm.isf(LEVEL / 2) * np.sqrt(_test_sample_variance([split])))
+    reach = float(stats.norm.isf(LEVEL / 2) * np.linalg.norm(split.deviations))
     return Paired(len(signs), difference, difference - reach, difference + reach, p_value, name)
+
+
+def sample_test_name(metric: str) -> str:
+    """Name the test that ``sample_test`` makes. McNemar's needs samples of equal weight."""
+    return SIGN_FLIP if metric == "balanced_accuracy" else MCNEMAR
 
 
 def _sign_flips(weights: Array, observed: float) -> float:

@@ -55,6 +55,16 @@ def _verdict(pair: Paired, p_adjusted: float | None) -> str:
     return AHEAD if pair.difference > 0 else BEHIND
 
 
+def mirrored(tests: pd.DataFrame) -> pd.DataFrame:
+    """Turn the lines of comparisons.csv round, so that they judge the reference against each row."""
+    turned = {"difference": -tests["difference"], "wins": tests["losses"], "losses": tests["wins"]}
+    for question in (THIS_SET, NEW_DATA):
+        low, high, verdict = (f"{question}{column}" for column in ("low", "high", "verdict"))
+        turned |= {low: -tests[high], high: -tests[low]}
+        turned[verdict] = tests[verdict].replace({AHEAD: BEHIND, BEHIND: AHEAD})
+    return tests.assign(**turned)
+
+
 def adjusted_intervals(tests: pd.DataFrame, question: str) -> pd.DataFrame:
     """Return the ``low`` and ``high`` to print beside each verdict. They exclude 0 exactly where it is decided.
 

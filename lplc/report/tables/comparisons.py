@@ -40,8 +40,8 @@ _TEST_NOTES = {
     ),
     **{
         test: (
-            f"On new data: would other test samples keep the order, with the same training samples? This is the {test} "
-            "over the samples of the one fixed split, and its intervals are approximate."
+            "One fixed split has no more splits to draw, so it is tested only on new data: would other test samples "
+            f"keep the order, with the same training samples? This is the {test}, with approximate intervals."
         )
         for test in (MCNEMAR, SIGN_FLIP)
     },
@@ -114,10 +114,10 @@ def verdict_columns(tests: pd.DataFrame, *, with_p_values: bool = False) -> dict
     return columns
 
 
-def notes_on_tests(tests: pd.DataFrame) -> list[str]:
-    """Explain the columns of ``verdict_columns``, and name the tests behind them."""
-    used = [PAIRED_T] if THIS_SET in _answered(tests) else []
-    used += [test for test in tests["test"].dropna().unique() if test]
+def notes_on_tests(*families: pd.DataFrame) -> list[str]:
+    """Explain the columns of ``verdict_columns``, and name the tests behind them. Each frame needs its ``test``."""
+    used = [PAIRED_T] if any(THIS_SET in _answered(tests) for tests in families) else []
+    used += dict.fromkeys(test for tests in families for test in tests["test"].dropna() if test)
     notes = [_TEST_NOTES[test] for test in used]
     if used:
         notes.append(
@@ -125,7 +125,7 @@ def notes_on_tests(tests: pd.DataFrame) -> list[str]:
             f"The {1 - LEVEL:.0%} intervals are widened to match, so they exclude 0 exactly beside ahead and behind. "
             "Inconclusive does not mean equal."
         )
-    if (tests["verdict"] == NOT_TESTABLE).any():
+    if any((tests["verdict"] == NOT_TESTABLE).any() for tests in families):
         notes.append("A test needs two splits or more that both rows finished, or one fixed split.")
     return notes
 
