@@ -1,50 +1,221 @@
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
+import intervals
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import lplc
-from lplc.report.statistics import Paired, gap_interval, holm, mean_ranks, over_samples, over_splits, verdict_frame
+from lplc.experiment.records import Record, accuracies
+from lplc.report.statistics.paired import (
+    Gains,
+    Paired,
+    corrected_t_test,
+    gains_of,
+    paired_t_test,
+    sample_test,
+    two_part_t_test,
+)
+from lplc.report.statistics.published import gap_interval
+from lplc.report.statistics.rows import paired_tests
+from lplc.report.statistics.verdicts import NEW_DATA, adjusted_intervals, holm, mirrored, verdicts
+from lplc.report.tables.comparisons import (
+    comparison_note,
+    comparison_summary,
+    comparison_table,
+    comparisons_of,
+    marks_of,
+    p_text,
+    verdict_columns,
+)
+from lplc.store.manifest import StoredProtocol
+from lplc.store.reading import read_folder
 
+REFERENCE = Path(__file__).parents[2] / "results" / "reference"
 TRIALS = 1000
 
 
 def verdict(pair):
-    return verdict_frame({"x": pair}, "reference")["verdict"].item()
+    return verdicts({"x": pair})["verdict"].item()
 
 
-def two_methods(rng, n_train, lead=0.0, n_splits=30):
-    """Differences over random splits of one drawn data set. Each method is the nearest mean on half the features."""
-    labels = np.repeat([-1, 1], 50)
-    halves = rng.standard_normal((2, 100, 5)) + labels[:, None] * np.array([0.4 + lead, 0.4])[:, None, None]
-    train = np.hstack([rng.permuted(np.tile(np.arange(50) < n_train // 2, (n_splits, 1)), axis=1) for _ in range(2)])
-    first, second = ((train & (labels == label)) @ halves / (n_train // 2) for label in (-1, 1))
-    scores = (second - first) @ halves.mT - np.vecdot(second - first, second + first)[..., None] / 2
-    accuracies = 100 * ((np.sign(scores) == labels) & ~train).sum(axis=2) / (100 - n_train)
-    return accuracies[0] - accuracies[1]
+def over_samples(hits, reference_hits, labels, metric):
+    return sample_test(gains_of(np.arange(len(labels)), hits, reference_hits, labels, metric), metric)
 
 
-@pytest.mark.parametrize("n_train", [20, 54, 80])
-def test_equal_methods_seldom_get_a_winner_though_a_plain_t_test_finds_many(n_train):
-    rng = np.random.default_rng(0)
-    draws = [two_methods(rng, n_train) for _ in range(TRIALS)]
-    rate = np.mean([over_splits(own, n_train, 100 - n_train).p_value <= 0.05 for own in draws])
-    assert rate <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / TRIALS)
-    assert np.mean(stats.ttest_1samp(draws, 0, axis=1).pvalue <= 0.05) > 0.3
+def record(split, test, hits, labels):
+    """The record of a fit that is right where ``hits`` says so. The samples that are not tested on train."""
+    return Record(
+        **dict.fromkeys(["margins", "objective", "warnings"], ()),
+        **dict.fromkeys(["fit_seconds", "predict_seconds", "threads", "workers", "n_iter"], 1),
+        method="any",
+        params={},
+        split=split,
+        classes=["a", "b"],
+        train=np.setdiff1d(np.arange(len(labels)), test).tolist(),
+        test=test.tolist(),
+        labels=labels[test].tolist(),
+        predictions=np.where(hits, labels[test], 1 - labels[test]).tolist(),
+    )
 
 
-def test_a_real_lead_is_found():
-    rng = np.random.default_rng(0)
-    found = [verdict(over_splits(two_methods(rng, 54, lead=0.8), 54, 46)) for _ in range(50)]
-    assert found.count("ahead") > 40
-    assert "behind" not in found
+def random_rows(rng, n_splits, chances, n_samples=60):
+    """Rows that are right with the given chances, on test parts of unequal sizes, in two classes of unequal sizes."""
+    labels = (np.arange(n_samples) % 4 == 0).astype(int)
+    tests = [np.flatnonzero(rng.random(n_samples) < 0.8) for _ in range(n_splits)]
+    return {
+        f"row{row}": [record(split, test, rng.random(len(test)) < chance, labels) for split, test in enumerate(tests)]
+        for row, chance in enumerate(chances)
+    }
+
+
+def against_first(finished, metric="accuracy", **rule):
+    first, *others = finished
+    return paired_tests(finished, others, first, StoredProtocol(seed=0, metric=metric, **rule))
+
+
+@pytest.mark.parametrize("design", [intervals.Design(10, 20), intervals.Design(3, 30)], ids=["ratio 1", "ratio 9"])
+def test_the_interval_for_new_data_covers_the_truth_and_the_plain_one_does_not(design):
+    cells = intervals.simulate("Gaussian", design, n_pools=100, seed=1)
+    assert cells["two_part_coverage"].min() >= intervals.least_coverage(100) > cells["paired_coverage"].min()
+    assert not cells["pools_wider"].any()
+    few_train = cells[cells["ratio"] >= 4]
+    assert (few_train["two_part_reach"] <= 2 * few_train["ideal"]).all()
+    assert (few_train["corrected_reach"] > 5 * few_train["ideal"]).all()
+
+
+def test_the_stored_simulation_meets_its_targets():
+    cells = pd.read_csv(intervals.RESULTS)
+    assert len(cells) == len(intervals.DESIGNS) * len(intervals.POOLS) * len(intervals.PAIRS)
+    assert cells["two_part_coverage"].min() >= intervals.least_coverage(1000)
+    assert not cells["pools_wider"].any()
+    # With three splits, the t quantile alone is more than twice the normal one.
+    few_train = cells[(cells["ratio"] >= 4) & (cells["splits"] >= 10)]
+    assert (few_train["two_part_reach"] <= 2 * few_train["ideal"]).all()
+
+
+@pytest.mark.slow
+def test_the_stored_simulation_is_of_todays_test():
+    fresh = intervals.simulate("Gaussian", intervals.Design(3, 30), intervals.N_POOLS, intervals.SEED)
+    stored = pd.read_csv(intervals.RESULTS).query("data == 'Gaussian' and ratio == 9 and splits == 10")
+    assert list(fresh["two_part_reach"]) == pytest.approx(list(stored["two_part_reach"]), abs=1e-3)
+
+
+def test_the_two_part_test_by_hand():
+    # Five samples, of which one trains. The differences are 50 and -25, so their variance is 2812.5.
+    signs = {(0, 1, 2, 3): [1, 1, 0, 0], (0, 1, 2, 4): [1, 0, -1, -1]}
+    splits = [Gains(np.array(samples), np.array(gains), np.full(4, 25)) for samples, gains in signs.items()]
+    within, shared = 25**2 * (1 + 2.75) / 2, 25**2 * (0.5 * 1.25 + 0.5 * 0.25 + 0.5 * 0.75)
+    variance = 2812.5 / 2 + shared + (2812.5 - within + shared) / 4 + (0.8 * within - shared) * 0.2
+    # The t quantile for one degree is 12.706.
+    assert two_part_t_test(splits, 1).high == pytest.approx(12.5 + 12.706 * variance**0.5, rel=1e-4)
+    assert two_part_t_test(splits, 40).high == pytest.approx(corrected_t_test(np.array([50, -25]), 40, 4).high)
+
+
+@pytest.mark.parametrize(("position", "metric"), enumerate(["accuracy", "balanced_accuracy"]))
+@pytest.mark.parametrize("rule", [{"train_per_class": 6}, {"split_files": "*.mat"}])
+def test_this_data_set_gets_scipys_paired_test_on_the_splits_that_both_rows_finished(position, metric, rule):
+    finished = random_rows(np.random.default_rng(0), 8, [0.6, 0.8])
+    base, row = (np.array([accuracies(fit)[position] for fit in fits])[1:-1] for fits in finished.values())
+    del finished["row0"][0], finished["row1"][-1]
+    test, expected = against_first(finished, metric, **rule).iloc[0], stats.ttest_rel(row, base)
+    assert [test["pool_low"], test["pool_high"]] == pytest.approx(expected.confidence_interval())
+    assert test["pool_p_adjusted"] == pytest.approx(expected.pvalue)
+    assert list(test[["n", "wins", "ties", "losses"]]) == [6, sum(row > base), sum(row == base), sum(row < base)]
+    assert test["low"] < test["pool_low"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "test"),
+    [
+        ({"split": "official"}, "exact McNemar test"),
+        ({"first_per_class": 6}, "exact McNemar test"),
+        ({"split_files": "1.mat"}, "exact McNemar test"),
+        ({"train_per_class": 6}, ""),
+    ],
+)
+def test_one_split_is_tested_only_if_it_is_fixed_and_only_for_new_data(rule, test):
+    tests = against_first(random_rows(np.random.default_rng(0), 1, [0.3, 0.9]), **rule)
+    expected = [test, "ahead" if test else "not testable", "not testable", 1]
+    assert list(tests.loc[0, ["test", "verdict", "pool_verdict", "wins"]]) == expected
+    assert list(verdict_columns(tests)) == ["On new data", "New data's interval"]
+
+
+def test_rows_without_pairs_are_not_testable_and_leave_the_others_p_values_alone():
+    finished = random_rows(np.random.default_rng(0), 4, [0.5, 0.8, 0.8])
+    finished |= {"row2": finished["row2"][:1], "failed": []}
+    finished["other splits"] = random_rows(np.random.default_rng(1), 4, [0.9])["row0"]
+    tests = against_first(finished, split_files="*.mat")
+    assert tests["p_adjusted"][0] == tests["p_value"][0]
+    assert set(tests["verdict"][1:]) == set(tests["pool_verdict"][1:]) == {"not testable"}
+
+
+@pytest.mark.parametrize(("n_splits", "metric"), [(1, "accuracy"), (1, "balanced_accuracy"), (4, "accuracy")])
+def test_a_printed_interval_excludes_0_exactly_beside_a_decided_verdict(n_splits, metric, monkeypatch):
+    monkeypatch.setattr("lplc.report.statistics.paired._FLIPS", 2000)
+    rng, seen, unadjusted_disagrees = np.random.default_rng(0), set(), 0
+    for _ in range(12):
+        finished = random_rows(rng, n_splits, [0.5, *rng.random(rng.integers(1, 9))], rng.integers(12, 60))
+        tests = against_first(finished, metric, split_files="*.mat")
+        unadjusted_disagrees += ((tests["low"] * tests["high"] > 0) & (tests["verdict"] == "inconclusive")).sum()
+        for frame in (tests, mirrored(tests)):
+            columns = [cells for heading, cells in verdict_columns(frame).items() if not heading.startswith("Won")]
+            for answers, printed in zip(columns[::2], columns[1::2], strict=True):
+                ends = np.array([text.replace("\N{MINUS SIGN}", "-").split(" to ") for text in printed], float)
+                assert list(np.select([ends[:, 0] > 0, ends[:, 1] < 0], ["ahead", "behind"], "inconclusive")) == answers
+                seen.update(answers)
+    assert seen == {"ahead", "behind", "inconclusive"}
+    assert unadjusted_disagrees
+
+
+def family(pairs, n_splits):
+    return verdicts(dict(enumerate(pairs))).assign(n_splits=n_splits)
+
+
+def test_intervals_are_widened_to_the_level_at_which_holm_stops():
+    # The second passes Holm's third step, though not Bonferroni's level. Two tests stay undecided.
+    noise, error = np.array([-2.0, -1, 0, 1, 2]), 0.5**0.5
+    tests = family([paired_t_test(noise + mean, 100) for mean in (9, 2.95, 2.1, 0.1)], 5)
+    assert list(tests["verdict"]) == ["ahead", "ahead", "inconclusive", "inconclusive"]
+    assert tests["p_value"][1] > 0.05 / 4
+    reach = adjusted_intervals(tests, NEW_DATA)["high"] - tests["difference"]
+    assert list(reach) == pytest.approx([stats.t.isf(0.05 / 2 / 2, 4) * error] * 4)
+
+
+@pytest.mark.parametrize(
+    ("pair", "low"),
+    [
+        (Paired(20, 20, 2.5, 37.5, 0.125), 20 - 20 * 1.960 / 1.534),  # the exact test is the stricter
+        (Paired(20, 20, -1, 41, 0.04), 20 - 20 * 1.960 / 2.054),  # it is the milder
+        (Paired(1, 100, 100, 100, 1.0), 100 - 100 * 1.960 / 0.6745),
+        (Paired(20, 1, 0.001, 1.999, 0.0499), 0.01),
+        (Paired(20, 1, -0.001, 2.001, 0.0501), -0.01),
+    ],
+)
+def test_an_interval_yields_to_the_exact_test_and_never_ends_at_a_printed_0(pair, low):
+    assert adjusted_intervals(family([pair], 1), NEW_DATA)["low"].item() == pytest.approx(low, abs=0.03, rel=1e-3)
+    assert (float(p_text(pair.p_value)) <= 0.05) == (low > 0)
+    assert abs(adjusted_intervals(family([pair], 1), NEW_DATA)["low"].item()) >= 0.01
+
+
+def test_on_lfw_wdsrc_is_ahead_on_this_data_set():
+    run = read_folder(REFERENCE / "lfw").run
+    comparisons, config = comparisons_of(run, "lplc-hdl"), run.manifest.config
+    table = comparison_table(comparisons, run.manifest)
+    cells = dict(zip(table.header, next(row for row in table.rows if row[0] == "WDSRC"), strict=True))
+    assert [cells[key] for key in ("Won : tied : lost", "On this data set")] == ["10 : 0 : 0", "ahead"]
+    assert "WDSRC ahead;" in next(comparison_note(comparisons, config)).split("On new data")[0]
+    assert "On this data set, LPLC-HDL is ahead of 6 of 18 other methods" in comparison_summary(comparisons, config)
+    marks = marks_of(comparisons)
+    assert (marks["wdsrc"][0], marks["ksvd"], "crc" in marks) == ("◦", "••", False)
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
 def test_equal_methods_seldom_get_a_winner_on_a_fixed_split(metric, monkeypatch):
-    monkeypatch.setattr("lplc.report.statistics._FLIPS", 500)
+    monkeypatch.setattr("lplc.report.statistics.paired._FLIPS", 500)
     rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], [10, 30, 200])
     p_values = [over_samples(*(rng.random((2, 240)) < 0.7), labels, metric).p_value for _ in range(TRIALS)]
     assert 0.015 < np.mean(np.array(p_values) <= 0.05) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / TRIALS)
@@ -52,7 +223,7 @@ def test_equal_methods_seldom_get_a_winner_on_a_fixed_split(metric, monkeypatch)
 
 def test_the_corrected_test_by_hand():
     # The variance is 2.5, and its factor is 1/5 + 200/250 = 1. The t quantile for 4 degrees is 2.7764.
-    pair = over_splits(np.arange(1.0, 6), 250, 200)
+    pair = corrected_t_test(np.arange(1.0, 6), 250, 200)
     assert (pair.difference, pair.high - 3, 3 - pair.low) == pytest.approx((3, *[2.7764 * 2.5**0.5] * 2), rel=1e-4)
     assert pair.p_value == pytest.approx(0.1306, abs=1e-4)
 
@@ -103,25 +274,16 @@ def test_the_mean_over_classes_weighs_the_small_ones():
 def test_holm_by_hand():
     assert list(holm(pd.Series([0.04, 0.01, 0.03, 0.6, 0.7])).sort_index()) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
     pairs = {"a": Paired(9, 1, p_value=0.03), "b": Paired(9, -1, p_value=0.02), "c": Paired(1, 5)}
-    assert verdict_frame(pairs, "r")["verdict"].tolist() == ["ahead", "behind", "not testable"]
-    assert verdict_frame({**pairs, "d": Paired(9, 1, p_value=0.9)}, "r")["verdict"][:2].tolist() == ["inconclusive"] * 2
+    assert verdicts(pairs)["verdict"].tolist() == ["ahead", "behind", "not testable"]
+    assert verdicts({**pairs, "d": Paired(9, 1, p_value=0.9)})["verdict"][:2].tolist() == ["inconclusive"] * 2
 
 
 def test_scores_without_spread_give_a_verdict_and_no_nan():
-    assert verdict(over_splits(np.zeros(5), 90, 75)) == "no difference"
+    assert verdict(corrected_t_test(np.zeros(5), 90, 75)) == "no difference"
     assert verdict(over_samples(np.ones(5, bool), np.ones(5, bool), np.arange(5), "accuracy")) == "no difference"
-    assert [verdict(over_splits(np.ones(n), 90, 75)) for n in (0, 1)] == ["not testable"] * 2
-    assert verdict(over_splits(np.full(2, 100 / 75), 90, 75)) == "inconclusive"
-    assert verdict(over_splits(np.full(5, -40.0), 90, 75)) == "behind"
-
-
-def test_mean_ranks_share_ties_and_skip_rows_that_a_set_lacks():
-    ranks = mean_ranks({"x": pd.Series({"a": 1, "b": 2, "c": 3, "d": 9}), "y": pd.Series({"a": 5, "b": 5, "c": 7})})
-    assert list(zip(ranks.index, ranks.to_numpy().tolist(), strict=True)) == [
-        ("c", [1, 1, 1]),
-        ("b", [2, 2.5, 2.25]),
-        ("a", [3, 2.5, 2.75]),
-    ]
+    assert [verdict(corrected_t_test(np.ones(n), 90, 75)) for n in (0, 1)] == ["not testable"] * 2
+    assert verdict(corrected_t_test(np.full(2, 100 / 75), 90, 75)) == "inconclusive"
+    assert verdict(corrected_t_test(np.full(5, -40.0), 90, 75)) == "behind"
 
 
 ROWS = {"poor": {"method": "sklearn.dummy:DummyClassifier"}, "crc": {}, "twin": {"method": "crc"}}
@@ -139,7 +301,24 @@ def test_a_run_tests_its_rows_against_the_reference(small, options, expected):
     lplc.run(
         small(methods=ROWS, reference="crc", protocol={"train_fraction": 0.5, "splits": 3}), "out", jobs=1, **options
     )
-    assert pd.read_csv("out/comparisons.csv")["verdict"].tolist() == expected
+    comparisons = pd.read_csv("out/comparisons.csv")
+    assert comparisons["verdict"].tolist() == comparisons["pool_verdict"].tolist() == expected
+    assert ", ".join(comparisons) == (
+        "method, reference, n, difference, low, high, p_value, p_adjusted, verdict, test, "
+        "wins, ties, losses, pool_low, pool_high, pool_p_adjusted, pool_verdict"
+    )
+
+
+def test_an_older_folder_gains_the_new_columns_and_names_the_test_that_it_has(small):
+    lplc.run(small(methods={"crc": {}, "ridge": {}}), "out", jobs=1)
+    run = read_folder(Path("out")).run
+    without_file = replace(run, comparisons=None)
+    older_file = comparisons_of(without_file, "crc").loc[:, :"test"]
+    new, older = (comparisons_of(stored, "crc") for stored in (run, replace(run, comparisons=older_file)))
+    pd.testing.assert_frame_equal(older.loc[:, "wins":], new.loc[:, "wins":], check_dtype=False)
+    assert older["low"].item() < new["low"].item()
+    assert "two-part t-test, which allows" in comparison_table(new, run.manifest).notes[1]
+    assert "This is the corrected resampled t-test" in comparison_table(older, run.manifest).notes[1]
 
 
 @pytest.mark.parametrize(
@@ -154,3 +333,5 @@ def test_a_fixed_split_is_tested_over_its_samples(small, digits, metric, test):
     first = pd.read_csv("out/comparisons.csv").iloc[0]
     assert first[["n", "test", "verdict"]].tolist() == [300, test, "ahead"]
     assert first["low"] < first["difference"] == pytest.approx(scores[1] - scores[0])
+    turned = mirrored(comparisons_of(read_folder(Path("out")).run, "crc")).iloc[0]
+    assert list(turned[["low", "p_value"]]) == pytest.approx(list(first[["low", "p_value"]]))

@@ -36,7 +36,8 @@ _TEST_NOTES = {
     ),
     CORRECTED_T: (
         f"On new data: would other samples of the same kind keep the order? This is the {CORRECTED_T}, since only the "
-        f"splits' scores were stored. Where few samples train, it decides less than the {TWO_PART_T} of a new run."
+        f"splits' scores were stored. Where few samples train, it decides less than the {TWO_PART_T}, which a new run "
+        "makes against its config's reference."
     ),
     **{
         test: (
