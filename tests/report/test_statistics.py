@@ -115,7 +115,7 @@ def test_the_two_part_test_by_hand():
     assert two_part_t_test(splits, 40).high == pytest.approx(corrected_t_test(np.array([50, -25]), 40, 4).high)
 
 
-@pytest.mark.parametrize(("position", "metric"), enumerate(["accuracy", "balanced_accuracy"]))
+@pytest.mark.parametrize(("position", "metric"), [(0, "accuracy"), (1, "balanced_accuracy")])
 @pytest.mark.parametrize("rule", [{"train_per_class": 6}, {"split_files": "*.mat"}])
 def test_this_data_set_gets_scipys_paired_test_on_the_splits_that_both_rows_finished(position, metric, rule):
     finished = random_rows(np.random.default_rng(0), 8, [0.6, 0.8])
