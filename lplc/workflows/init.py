@@ -27,7 +27,7 @@ from lplc.data.samples import Samples
 from lplc.data.tables.options import OptionNeededError, Options
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import load_samples
-from lplc.experiment.inputs import splits_of
+from lplc.experiment.splitting import splits_of
 from lplc.files import content_digest, file_digest, reading_files, user_path, write_atomically, writing_to
 from lplc.plugins.finding import find_method, is_user_method
 from lplc.plugins.user_code import LoadError

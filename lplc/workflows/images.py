@@ -1,0 +1,191 @@
+"""What ``lplc report --images`` adds: the reference's atoms, codes and mistakes on split 0, and corrupted images.
+
+Reading a result folder never runs code that it names. So only a built-in row is fitted again. For any other
+reference, ``lplc run`` has left its record of split 0 in the folder.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from lplc.config.protocol import Protocol
+from lplc.config.schema import Config, Dataset
+from lplc.config.sections import dotted, locate
+from lplc.config.steps import FeatureStep
+from lplc.data.samples import Samples
+from lplc.data.splits import Split
+from lplc.errors import InputError, log
+from lplc.experiment.datasets import find_samples
+from lplc.experiment.executor import LocalExecutor
+from lplc.experiment.fitting import fit, score
+from lplc.experiment.inputs import prepare
+from lplc.experiment.planning import plan
+from lplc.experiment.record_store import read_record
+from lplc.experiment.records import Record
+from lplc.experiment.sketches import sketch_of
+from lplc.experiment.splitting import as_seen
+from lplc.features.pixels import Pixels
+from lplc.features.transforms import Center, Sqrt, UnitNorm
+from lplc.methods import METHODS
+from lplc.report.figures.charts import Chart
+from lplc.report.figures.codes import codes_chart
+from lplc.report.figures.gallery import atom_charts, mistakes_chart
+from lplc.report.names import label_of, title_of
+from lplc.store.folder import REFERENCE_RECORD
+from lplc.store.manifest import RunManifest, StoredConfig
+from lplc.store.reading import StoredFolder, reading
+from lplc.workers import share_cores
+from lplc.workflows.corrupted import corruption_chart, corruptions_of
+
+Checked = TypeVar("Checked", bound=BaseModel)
+
+
+class Setup(BaseModel):
+    """What one row was given on split 0. Unlike a ``Config``, it is checked without a look at any method."""
+
+    dataset: Dataset
+    features: list[FeatureStep] = []
+    protocol: Protocol
+
+
+def pictures_of(folder: StoredFolder) -> list[Chart]:
+    """Make all that ``lplc report --images`` adds for one folder. It needs the data that the run had."""
+    return [] if folder.timing else [*_corrupted_examples(folder), *_pictures_of_reference(folder)]
+
+
+def _corrupted_examples(folder: StoredFolder) -> Iterator[Chart]:
+    """Show the corruption of the folder's run, and that of each sweep that varies it."""
+    sources: list[tuple[StoredConfig, str, str | None, str]] = []  # with the data's digest, a sweep's name and a title
+    if run := folder.run:
+        sources.append((run.manifest.config, run.manifest.data.digest, None, title_of(run.manifest)))
+    for manifest in (sweep.manifest for sweep in folder.sweeps):
+        sources.append((manifest.config, manifest.data, manifest.name, manifest.title))
+    for stored, digest, sweep, title in sources:
+        with reading(folder.path):
+            corruptions = corruptions_of(stored, sweep)
+        if corruptions:
+            setup, key = _checked(Setup, stored), "-".join(filter(None, [stored.name, sweep, "corrupted"]))
+            samples, config = _samples_of(setup, stored, digest), Config.model_construct(**dict(setup))
+            if chart := corruption_chart(key, f"Corrupted images of {title}", config, samples, corruptions):
+                yield chart
+
+
+def _pictures_of_reference(folder: StoredFolder) -> list[Chart]:
+    if folder.run is None:
+        return []
+    manifest = folder.run.manifest
+    record = _saved_record(folder)
+    if (row := manifest.reference if record else _row_to_fit(manifest)) is None:
+        log.warning("%s has no finished row that can be shown, so it gets no images.", folder.path)
+        return []
+    if row != manifest.reference:
+        log.warning("%s has no fit of %s to show, so its images are those of %s.", folder.path, manifest.reference, row)
+    setup = _checked(Setup, manifest.config, **_keys_of_row(manifest, row))
+    samples = _samples_of(setup, manifest.config, manifest.data.digest)
+    record = record or _fitted_again(manifest, row, samples)
+    for problem in record.sketch.problems if record.sketch else []:
+        log.warning("%s: %s.", row, problem)
+
+    key, subject = manifest.config.name, _subject(manifest, row)
+    with reading(folder.path):
+        split = Split(np.array(record.train), np.array(record.test))
+        seen = as_seen(samples, setup.protocol.corrupt, setup.protocol.seed, 0, split)
+        charts = [codes_chart(key, subject, record), mistakes_chart(key, subject, record, seen)]
+        return [*_atoms(manifest, row, record, samples), *filter(None, charts)]
+
+
+def _saved_record(folder: StoredFolder) -> Record | None:
+    path = folder.path / REFERENCE_RECORD
+    with reading(folder.path):
+        return read_record(path) if path.exists() else None
+
+
+def _built_in_rows(manifest: RunManifest) -> list[str]:
+    """List the rows that can be fitted again."""
+    rows = manifest.config.methods
+    return [name for name, outcome in manifest.rows.items() if rows[name].method in METHODS and not outcome.errors]
+
+
+def _learners(manifest: RunManifest) -> list[str]:
+    """List those of the built-in rows that learn a dictionary."""
+    rows = manifest.config.methods
+    return [name for name in _built_in_rows(manifest) if "atoms_per_class" in METHODS[str(rows[name].method)].domains]
+
+
+def _row_to_fit(manifest: RunManifest) -> str | None:
+    """Choose the reference, or else the first row that learns a dictionary, or else the first of all."""
+    rows = _built_in_rows(manifest)
+    return manifest.reference if manifest.reference in rows else next(iter(_learners(manifest) or rows), None)
+
+
+def _atoms(manifest: RunManifest, row: str, record: Record, samples: Samples) -> list[Chart]:
+    """Show the row's atoms. If it learns none, the first built-in row that does stands in."""
+    learners = _learners(manifest)
+    has_user_atoms = record.method not in METHODS and record.sketch and record.sketch.atoms
+    shown = row if has_user_atoms or row in learners or not learners else learners[0]
+    if (shape := _picture_shape(_checked(Setup, manifest.config, **_keys_of_row(manifest, shown)), samples)) is None:
+        log.info("The features of %s are not pixels, so no atoms are shown.", shown)
+        return []
+    if shown != row:
+        record = _fitted_again(manifest, shown, samples)
+    return atom_charts(manifest.config.name, _subject(manifest, shown), record, shape)
+
+
+def _subject(manifest: RunManifest, row: str) -> str:
+    return f"{label_of(manifest.config, row)} on {title_of(manifest)}"
+
+
+def _samples_of(setup: Setup, stored: StoredConfig, digest: str) -> Samples:
+    samples = find_samples(setup.dataset)
+    if samples is None:
+        raise InputError(f"--images needs the data. Get it with `lplc data fetch {setup.dataset.loader}`.")
+    if samples.digest != digest:
+        raise InputError(f"--images: the data of {stored.name} has changed since its run. Run it again first.")
+    return samples
+
+
+def _fitted_again(manifest: RunManifest, row: str, samples: Samples) -> Record:
+    """Fit a built-in row on split 0, and return its record with a sketch."""
+    config, cores = _checked(Config, manifest.config, **_keys_of_row(manifest, row)), share_cores(None, 1)
+    (task,) = plan(config.run_rows, prepare(config, samples, cores, LocalExecutor(cores)))
+    fitted = fit(task, cores.threads)
+    return score(task, fitted).model_copy(update={"sketch": sketch_of(fitted.estimator, task.trial)})
+
+
+def _keys_of_row(manifest: RunManifest, row: str) -> dict[str, Any]:
+    """Return a config's ``features`` and ``methods`` for one row, with what its search chose on split 0."""
+    stored, params, features = manifest.config, manifest.rows[row].params, manifest.config.features
+    if row in manifest.search.rows:
+        choice = manifest.search.rows[row].choices[0]
+        params, features = params | choice.params, (stored.feature_grid or [features])[choice.features]
+    row_features = stored.methods[row].features
+    return {
+        "features": features if row_features is None else row_features,
+        "methods": {row: {"method": stored.methods[row].method, "params": params}},
+    }
+
+
+def _checked(kind: type[Checked], stored: StoredConfig, **more_keys: Any) -> Checked:
+    """Make a ``Config`` or a ``Setup`` for split 0 of a stored config."""
+    keys = {"name": stored.name, "dataset": stored.dataset, "protocol": {**stored.protocol.as_dict(), "splits": 1}}
+    try:
+        return kind.model_validate(keys | more_keys)
+    except ValidationError as error:
+        key, problem = locate(error)
+        raise InputError(f"--images: the stored config of {stored.name} has {dotted(key)}: {problem}") from error
+
+
+def _picture_shape(setup: Setup, samples: Samples) -> tuple[int, ...] | None:
+    """Return the shape of a feature vector as a picture, if it is one. A table's row must fold into a square."""
+    steps = setup.features
+    if not all(isinstance(step, Pixels | Center | Sqrt | UnitNorm) for step in steps):
+        return None
+    if steps and isinstance(steps[0], Pixels):
+        return tuple(steps[0].size)
+    if not isinstance(samples.values, np.ndarray):
+        return None
+    side = math.isqrt(samples.values.shape[1])
+    return (side, side) if side**2 == samples.values.shape[1] else None
