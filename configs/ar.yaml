@@ -1,5 +1,6 @@
 # AR Face Database, 100 people: the file's own training and test parts.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: AR
 dataset: {loader: ar}
 features:
   - pixels: {size: [60, 43]}

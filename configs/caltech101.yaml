@@ -20,6 +20,7 @@ methods:
     objective_bounds: [165.6, 172.3]
   lplc-hdl-normalized:
     method: lplc-hdl
+    label: LPLC-HDL (normalized)
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 10, gamma: 3, eta: 10, rule: normalized}
     grid: {lambda: [10, 1e4], gamma: [1e-2, 0.1, 1, 10], eta: [1, 100]}
     chosen: split-0
@@ -28,6 +29,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
+    label: LPLC-HDL (l1)
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 10, gamma: 3, eta: 100, rule: l1}
     grid: {lambda: [10, 1e4], gamma: [1e-2, 0.1, 1, 10], eta: [1, 100]}
     chosen: split-0
@@ -36,6 +38,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
+    label: LPLC-HDL (as printed)
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 3, gamma: 300, eta: 10}
     tune: false
     paper: {mean: 65.3, std: 0.38}
@@ -118,6 +121,7 @@ methods:
     bounds: [65.6, 67.7]
   clsddl-lc:
     method: clsddl
+    label: CLSDDL-LC
     params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 100, beta: 1e-4, gamma: 1}
     grid: {lambda: [10, 1e3], beta: [1e-4, 1e-2], gamma: [1e-2, 0.1, 1]}
     chosen: split-0
@@ -125,6 +129,7 @@ methods:
     bounds: [66.5, 68.6]
   clsddl-gc:
     method: clsddl
+    label: CLSDDL-GC
     params: {atoms_per_class: 9, shared_atoms: 100, rule: global, lambda: 0.1, beta: 0.1, gamma: 1}
     grid: {lambda: [0.1, 10], beta: [1e-2, 0.1], gamma: [1e-3, 0.1, 1]}
     chosen: split-0

@@ -1,5 +1,6 @@
 # Chars74K-15, HOG features: the file's own training and test parts.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: Chars74K-15
 dataset: {loader: chars74k}
 features:
   - unit_norm

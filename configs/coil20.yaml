@@ -1,5 +1,6 @@
 # Columbia Object Image Library (COIL-20): 10 random training samples of each class.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: COIL-20
 dataset: {loader: coil20}
 features:
   - pixels: {size: [32, 32]}

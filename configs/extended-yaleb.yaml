@@ -1,4 +1,5 @@
 # Table 3 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+title: Extended YaleB
 dataset: {loader: extended-yaleb}
 features:
   - pixels: {size: [32, 32]}
@@ -16,6 +17,7 @@ methods:
     objective_bounds: [7.422, 7.725]
   lplc-hdl-normalized:
     method: lplc-hdl
+    label: LPLC-HDL (normalized)
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 1e5, gamma: 1e-2, eta: 10, rule: normalized}
     chosen: split-0
     bounds: [96.7, 97.8]
@@ -23,6 +25,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
+    label: LPLC-HDL (l1)
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 1e3, gamma: 1e-2, eta: 10, rule: l1}
     chosen: split-0
     bounds: [97, 98.1]
@@ -30,6 +33,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
+    label: LPLC-HDL (as printed)
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 0.1, gamma: 2e3, eta: 1e-3}
     tune: false
     paper: {mean: 97.25, std: 0.43}
@@ -94,12 +98,14 @@ methods:
     bounds: [96.1, 97.2]
   clsddl-lc:
     method: clsddl
+    label: CLSDDL-LC
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 10, beta: 3e-5, gamma: 0.1, rule: local}
     chosen: split-0
     paper: {mean: 96.05, std: 0.56, seconds_per_iteration: 1.26, seconds_per_test_sample: 1.53e-4}
     bounds: [96.4, 97.5]
   clsddl-gc:
     method: clsddl
+    label: CLSDDL-GC
     params: {atoms_per_class: 13, shared_atoms: 76, lambda: 100, beta: 0.1, gamma: 3e-2, rule: global}
     chosen: split-0
     paper: {mean: 96.45, std: 0.52}

@@ -1,4 +1,5 @@
 # Table 6 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+title: Flowers-102
 dataset: {loader: flowers102}
 features:
   - deep: {model: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19}
@@ -16,6 +17,7 @@ methods:
     objective_bounds: [417.8, 434.8]
   lplc-hdl-normalized:
     method: lplc-hdl
+    label: LPLC-HDL (normalized)
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 10, gamma: 1, eta: 100, rule: normalized}
     grid: {lambda: [10, 1e4], gamma: [1e-2, 0.1, 1, 10], eta: [1, 100]}
     chosen: split-0
@@ -24,6 +26,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
+    label: LPLC-HDL (l1)
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 10, gamma: 0.3, eta: 10, rule: l1}
     grid: {lambda: [10, 1e4], gamma: [1e-2, 0.1, 1, 10], eta: [1, 100]}
     chosen: split-0
@@ -32,6 +35,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
+    label: LPLC-HDL (as printed)
     params: {atoms_per_class: 9, shared_atoms: 100, lambda: 0.2, gamma: 1e4, eta: 0.1}
     tune: false
     paper: {mean: 95.7}
@@ -108,6 +112,7 @@ methods:
     note: Takes 5 sweeps, since held-out accuracy falls in a longer chain where samples outnumber atoms.
   clsddl-lc:
     method: clsddl
+    label: CLSDDL-LC
     params: {atoms_per_class: 9, shared_atoms: 100, rule: local, lambda: 1e3, gamma: 3e-2, beta: 1e-3}
     grid: {lambda: [10, 1e3], beta: [1e-4, 1e-2], gamma: [1e-2, 0.1, 1]}
     chosen: split-0
@@ -115,6 +120,7 @@ methods:
     bounds: [87.6, 88.7]
   clsddl-gc:
     method: clsddl
+    label: CLSDDL-GC
     params: {atoms_per_class: 9, shared_atoms: 100, rule: global, lambda: 10, gamma: 1e-3, beta: 3e-2}
     grid: {lambda: [0.1, 10], beta: [1e-2, 0.1], gamma: [1e-3, 0.1, 1]}
     chosen: split-0
@@ -128,9 +134,9 @@ methods:
     params: {lambda: 0.1}
     chosen: split-0
     bounds: [89.2, 90.3]
-  overfeat: {quoted: true, paper: {mean: 86.8}, note: A whole system with features of its own.}
-  nac: {quoted: true, paper: {mean: 95.3}, note: A whole system with features of its own.}
-  das: {quoted: true, paper: {mean: 80.66}, note: A whole system with features of its own.}
+  overfeat: {label: OverFeat, quoted: true, paper: {mean: 86.8}, note: A whole system with features of its own.}
+  nac: {label: NAC, quoted: true, paper: {mean: 95.3}, note: A whole system with features of its own.}
+  das: {label: DAS, quoted: true, paper: {mean: 80.66}, note: A whole system with features of its own.}
 sweeps:
   ablation:
     title: one part removed at a time

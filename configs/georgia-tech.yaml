@@ -1,5 +1,6 @@
 # Georgia Tech Face Database: 8 random training samples of each class.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: Georgia Tech
 dataset: {loader: georgia-tech}
 features:
   - pixels: {size: [40, 30]}

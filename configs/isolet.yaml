@@ -1,5 +1,6 @@
 # ISOLET spoken letters, 30 speakers: 10 random training samples of each class.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: ISOLET
 dataset: {loader: isolet}
 features:
   - unit_norm

@@ -1,4 +1,5 @@
 # Table 4 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+title: LFW
 dataset: {loader: lfw}
 features:
   # The crop is scikit-learn's, as left, top, right and bottom.
@@ -18,6 +19,7 @@ methods:
     objective_bounds: [20.38, 21.21]
   lplc-hdl-normalized:
     method: lplc-hdl
+    label: LPLC-HDL (normalized)
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 100, gamma: 1e-2, eta: 1e-7, rule: normalized}
     chosen: split-0
     bounds: [52.5, 53.6]
@@ -25,6 +27,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
+    label: LPLC-HDL (l1)
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e5, gamma: 1e-2, eta: 1e-7, rule: l1}
     chosen: split-0
     bounds: [52.1, 53.2]
@@ -32,6 +35,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
+    label: LPLC-HDL (as printed)
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 0.01, gamma: 5e3, eta: 1e-3}
     tune: false
     paper: {mean: 42.39, std: 1.6}
@@ -96,12 +100,14 @@ methods:
     bounds: [57.2, 58.3]
   clsddl-lc:
     method: clsddl
+    label: CLSDDL-LC
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e5, beta: 0.1, gamma: 1e-4, rule: local}
     chosen: split-0
     paper: {mean: 41.05, std: 1.5, seconds_per_iteration: 1.42, seconds_per_test_sample: 9.18e-4}
     bounds: [54.8, 55.9]
   clsddl-gc:
     method: clsddl
+    label: CLSDDL-GC
     params: {atoms_per_class: 4, shared_atoms: 86, lambda: 1e5, beta: 1e-2, gamma: 1e-3, rule: global}
     chosen: split-0
     paper: {mean: 38.45, std: 1.8}

@@ -1,5 +1,6 @@
 # ORL Database of Faces: 5 random training samples of each class.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: ORL
 dataset: {loader: orl}
 features:
   - pixels: {size: [32, 32]}

@@ -1,5 +1,6 @@
 # CMU PIE, pose 27: 3 random training samples of each class. With 10, cross-validation already scores 100%.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: CMU PIE
 dataset: {loader: pie}
 features:
   - pixels: {size: [32, 32]}

@@ -1,5 +1,6 @@
 # UMIST (Sheffield) Face Database: 5 random training samples of each class.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: UMIST
 dataset: {loader: umist}
 features:
   - pixels: {size: [28, 23]}

@@ -1,5 +1,6 @@
 # USPS handwritten digits: 30 random training samples of each class.
 # docs/data.md gives the rule for the dictionary sizes. `make tune-further` sets the weights.
+title: USPS
 dataset: {loader: usps}
 features:
   - pixels: {size: [16, 16]}

@@ -1,4 +1,5 @@
 # Table 2 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+title: Yale
 dataset: {loader: yale}
 features:
   - pixels: {size: [24, 24]}
@@ -15,6 +16,7 @@ methods:
     objective_bounds: [0.5394, 0.5614]
   lplc-hdl-normalized:
     method: lplc-hdl
+    label: LPLC-HDL (normalized)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e3, gamma: 0.1, eta: 0.1, rule: normalized}
     chosen: split-0
     bounds: [95.5, 96.6]
@@ -22,6 +24,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-l1:
     method: lplc-hdl
+    label: LPLC-HDL (l1)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e5, gamma: 3e-2, eta: 1e4, rule: l1}
     chosen: split-0
     bounds: [96.4, 97.5]
@@ -29,6 +32,7 @@ methods:
     note: The decision rule is not the paper's.
   lplc-hdl-as-printed:
     method: lplc-hdl
+    label: LPLC-HDL (as printed)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3}
     tune: false
     paper: {mean: 97.01, std: 2.6}
@@ -96,12 +100,14 @@ methods:
     bounds: [96.8, 97.9]
   clsddl-lc:
     method: clsddl
+    label: CLSDDL-LC
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 10, beta: 0.1, gamma: 1, rule: local}
     chosen: split-0
     paper: {mean: 95.9, std: 2.2}
     bounds: [96.8, 97.9]
   clsddl-gc:
     method: clsddl
+    label: CLSDDL-GC
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e5, beta: 0.1, gamma: 1, rule: global}
     chosen: split-0
     paper: {mean: 95.3, std: 2.9}

@@ -1,4 +1,5 @@
 # The best that lplc does on Table 3's splits. `make tune-best` chooses the features and the parameters.
+title: Extended YaleB
 dataset: {loader: extended-yaleb}
 features: [{pixels: {size: [32, 32]}}, sqrt, sqrt, unit_norm]
 features_chosen: split-0

@@ -1,4 +1,5 @@
 # The best that lplc does on Table 6's split. `make tune-best` chooses the features and the parameters.
+title: Flowers-102
 dataset: {loader: flowers102}
 features: [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm]
 features_chosen: split-0

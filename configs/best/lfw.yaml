@@ -1,4 +1,5 @@
 # The best that lplc does on Table 4's splits. `make tune-best` chooses the features and the parameters.
+title: LFW
 dataset: {loader: lfw}
 features: [{dense_sift: {crop: [78, 70, 172, 195], size: [124, 92], step: 6}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
 features_chosen: split-0

@@ -1,4 +1,5 @@
 # The best that lplc does on Table 2's splits. `make tune-best` chooses the features and the parameters.
+title: Yale
 dataset: {loader: yale}
 features: [{dense_sift: {size: [64, 80]}}, sqrt, unit_norm]
 features_chosen: split-0

@@ -1,10 +1,15 @@
 """The names under which tables and figures show rows and data sets. The CSV files keep the config's own names."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from lplc.methods import METHODS
 from lplc.report.markup import one_line
 from lplc.store.manifest import RunManifest, StoredConfig, StoredRow
+from lplc.store.reading import StoredFolder
+
+_MOST_LISTED = 6
 
 
 def labels_of(config: StoredConfig) -> dict[str, str]:
@@ -25,9 +30,58 @@ def title_of(manifest: RunManifest) -> str:
     return manifest.config.title or manifest.data.title
 
 
+def method_name(method: str) -> str:
+    """Return a built-in method's published name. A user's keeps the one that its config gives."""
+    return METHODS[method].published_name if method in METHODS else method
+
+
+def listed(names: Sequence[str]) -> str:
+    """Join names for a sentence, as in ``a, b and c``. The end of a long list is only counted."""
+    if len(names) > _MOST_LISTED:
+        names = [*names[: _MOST_LISTED - 1], f"{len(names) - _MOST_LISTED + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def named_together(folders: Sequence[StoredFolder]) -> list[StoredFolder]:
+    """Prepare folders for one report, in which no two runs have one title.
+
+    A row without a label gets that of the row with its name and method in another folder, such as a newer one.
+    """
+    configs = [folder.run.manifest.config for folder in folders if folder.run]
+    labels = {
+        (name, row.method): row.label for config in configs[::-1] for name, row in config.methods.items() if row.label
+    }
+    titles, renamed = iter(_distinct_titles(folders)), []
+    for folder in folders:
+        if folder.run:
+            manifest = folder.run.manifest
+            rows = {
+                name: row.model_copy(update={"label": row.label or labels.get((name, row.method))})
+                for name, row in manifest.config.methods.items()
+            }
+            config = manifest.config.model_copy(update={"title": next(titles), "methods": rows})
+            folder = replace(folder, run=replace(folder.run, manifest=manifest.model_copy(update={"config": config})))
+        renamed.append(folder)
+    return renamed
+
+
+def _distinct_titles(folders: Sequence[StoredFolder]) -> list[str]:
+    """Title the folders' runs. Those that share a title get their configs' names, or else their folders'."""
+    choices = []
+    for folder in folders:
+        if folder.run:
+            title, details = title_of(folder.run.manifest), (folder.name, folder.path.resolve().name, folder.path)
+            choices.append([title, *(f"{title} ({detail})" for detail in details)])
+    counts = [Counter(titles) for titles in zip(*choices, strict=True)]
+    return [
+        next((title for title, count in zip(titles, counts, strict=True) if count[title] == 1), titles[-1])
+        for titles in choices
+    ]
+
+
 def _label(name: str, row: StoredRow) -> str:
     if row.label:
         return one_line(row.label)
     if name in METHODS and (row.method == name or row.quoted):
-        return METHODS[name].published_name
+        return method_name(name)
     return one_line(name)

@@ -10,13 +10,14 @@ from lplc.data.named.copies import find_copies
 from lplc.data.named.manifests import Manifest, manifest_of
 from lplc.errors import InputError, RunError, counted, log, require_known
 from lplc.features.deep import Deep
-from lplc.report import claims, page
+from lplc.report import claims
+from lplc.report.chapters import Chapter, by_its_title
 from lplc.report.markup import aligned, markdown
 from lplc.store.folder import refuse_file, refuse_foreign, refuse_unmarked, write_files
 from lplc.store.manifest import TIMING
 from lplc.store.reading import read_folder
 from lplc.workers import share_cores
-from lplc.workflows.report import write_report
+from lplc.workflows.report import refuse_foreign_report, write_report
 from lplc.workflows.request import CommandOutput, Request, make_request, out_folder, protocol_layers
 from lplc.workflows.run import run_request
 from lplc.workflows.sweep import sweep
@@ -28,7 +29,9 @@ _REPORT = "report"
 class Reproduction:
     """A paper with only the tables that were asked for, and how to run it."""
 
-    def __init__(self, name_or_path: str, names: Sequence[str], out: str, *, quick: bool, jobs: int | None) -> None:
+    def __init__(
+        self, name_or_path: str, names: Sequence[str], out: str, *, quick: bool, jobs: int | None, images: bool = False
+    ) -> None:
         """Check the command. A folder that holds the user's own files is refused now, and not after hours."""
         paper, self.folder = load_paper(name_or_path), out_folder(out, Path())
         known = [table.name for table in paper.tables]
@@ -40,10 +43,10 @@ class Reproduction:
             refuse_foreign(self.folder / table.name)
         refuse_foreign(self.folder / TIMING, TIMING)
         refuse_file(self.folder)
-        refuse_unmarked(self.folder / _REPORT, page.MARK, page.FILES)
+        refuse_foreign_report(self.folder / _REPORT)
         refuse_unmarked(self.folder / _REPORT, claims.MARK, claims.TEXTS, claims.PICTURES)
         self.paper = paper.model_copy(update={"tables": tables})
-        self.quick = quick
+        self.quick, self.images = quick, images
         self.workers = share_cores(jobs, 1).workers
 
     def describe(self) -> str:
@@ -89,9 +92,10 @@ class Reproduction:
         folders = {table.name: read_folder(self.folder / table.name) for table in made}
         if is_timed:
             folders[TIMING] = read_folder(self.folder / TIMING)
-        write_report(list(folders.values()), self.folder / _REPORT, images=False)
         evidence = claims.Evidence(self.paper, folders, [table.name for table in swept])
         tables = claims.claim_tables(evidence)
+        answers = Chapter("The paper's claims", [*map(by_its_title, [*tables, claims.overview_chart(evidence)])])
+        write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=answers)
         write_files(self.folder / _REPORT, claims.claim_files(evidence, tables))
         log.info("The report is %s.", self.folder / _REPORT / "report.html")
         return CommandOutput("\n".join(map(markdown, tables)), [])
@@ -122,7 +126,8 @@ class Reproduction:
     def _time(self, tables: Sequence[PaperTable], rows: Sequence[str]) -> CommandOutput:
         configs = [str(table.config) for table in tables]
         present = [row for row in rows if any(row in table.loaded.methods for table in tables)]
-        return timing(configs, str(self.folder / TIMING), [], methods=",".join(present), splits=None, threads=1)
+        out = str(self.folder / TIMING)
+        return timing(configs, out, [], methods=",".join(present), splits=None, threads=1, runs_folder=self.folder)
 
 
 def _title(table: PaperTable) -> str:
@@ -152,7 +157,9 @@ def _downloads(table: PaperTable) -> Iterator[str]:
     if dataset:
         size = f", {table.megabytes} MB or more," if table.megabytes else ""
         yield f"Downloads {dataset.title}{size} from {dataset.mirrors[0].url}\n  Terms: {dataset.terms}"
-    for network in (step for step in table.loaded.features if isinstance(step, Deep)):
+    pipelines = [table.loaded.features, *(row.features or [] for row in table.loaded.run_rows.values())]
+    networks = {step.model: step for steps in pipelines for step in steps if isinstance(step, Deep)}
+    for network in networks.values():
         try:
             network.require_packages()
             yield f"Downloads the network {network.model} from the Hugging Face Hub, unless it is cached."

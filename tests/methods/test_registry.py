@@ -97,6 +97,10 @@ def test_scikit_learn_checks_with_a_search_over_sizes(estimator, check):
     check(estimator)
 
 
+def test_each_method_has_a_published_name_of_its_own():
+    assert len({vars(method)["published_name"] for method in METHODS.values()}) == len(METHODS)
+
+
 def test_it_is_public_and_documented(name):
     method = METHODS[name]
     assert method.__name__ in lplc.__all__

@@ -1,9 +1,10 @@
 import io
+import re
 
 import pandas as pd
 import pytest
 
-from lplc.report.markup import Table, latex, latex_text, markdown, markdown_text
+from lplc.report.markup import Table, latex, latex_text, markdown, markdown_text, marked_texts
 from lplc.store.csv_files import csv, spreadsheet_text
 
 
@@ -28,9 +29,41 @@ def test_text_stays_text(text, in_markdown, in_latex):
 
 
 def test_every_part_of_a_table_is_escaped():
-    table = Table("a&", ["b&", "c&"], [["d&", "e&"]], ["f&"])
+    table = Table("a&", ["b&", "c&"], [["d&", "e&"]], ["f&"], caption="g&")
     for text in markdown(table), latex(table):
-        assert all(rf"{letter}\&" in text for letter in "abcdef")
+        assert all(rf"{letter}\&" in text for letter in "abcdefg")
+
+
+def test_bold_cells_and_marks_are_written_in_each_format():
+    table = Table("T", ["a", "b"], [["c", "1"], ["d", "2"]], bold={(1, 1)}, marks={(1, 1): "•"})
+    assert "| **2**• |" in markdown(table)
+    assert r"d & \textbf{2}\rlap{$^\bullet$} \\" in latex(table)
+
+
+def test_labels_are_safe_and_distinct():
+    keys = ["a", "A", "a-2", "a", "}%#\\", "猫", "犬", "x" * 99, "x" * 99]
+    labels = re.findall(r"\\label{tab:([a-z0-9-]+)}", marked_texts("", [Table(key, ["a"], []) for key in keys])[1])
+    assert len(set(labels)) == len(keys)
+
+
+def wide_table(n_sets, n_rows, name="LPLC-HDL (as printed)"):
+    header = ["Method", *(text for number in range(n_sets) for text in (f"Extended YaleB {number}", "Publ."))]
+    rows = [[name, *["100.00 ± 10.00", "(97.01)"] * n_sets]] * n_rows
+    measured = {(row, column) for row in range(n_rows) for column in range(1, len(header), 2)}
+    notes, marks = ["A note. " * 40] * n_sets, dict.fromkeys(measured, "••")
+    return Table("T", header, rows, notes, bold=measured, marks=marks, attached=range(2, len(header), 2))
+
+
+def test_a_table_that_is_cut_loses_no_cell_and_keeps_published_figures_beside_theirs():
+    text = latex(wide_table(12, 70))
+    assert (text.count(r"\label"), text.count("continued") > 1) == (1, True)
+    assert text.count(r"^\bullet$} & (97.01)") == 12 * 70
+
+
+def test_tables_of_any_shape_fit_the_page(pastes):
+    tables = [wide_table(n_sets, 25) for n_sets in (1, 2, 5, 12)] + [wide_table(3, 200, "W" * 90)]
+    tables.append(Table("M" * 200, ["W" * 80, "b"], [["a/" * 90, "word " * 150]] * 9, ["note " * 3000], n_names=2))
+    pastes(marked_texts("", tables)[1])
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+A1", "@SUM(A1)", " =1", "\t1", "'quoted"])

@@ -1,13 +1,11 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from scipy import stats
 from selenium import webdriver
 
@@ -34,13 +32,6 @@ def hostile(cli, small, digits):
     for command in ("run", "sweep"):
         assert cli(command, config, "--jobs", 1).exit_code == 0
     assert cli("report", OUT, "--images").exit_code == 0
-
-
-@pytest.fixture
-def no_drawing(monkeypatch):
-    """Figures are built but not rendered, which takes half the time of a test that reads only text."""
-    for method in ("savefig", "draw_without_rendering"):
-        monkeypatch.setattr(Figure, method, lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -91,27 +82,10 @@ def test_a_browser_shows_the_numbers_and_the_names_as_text(hostile, browser):
         assert js("return document.documentElement.scrollWidth") <= width
 
 
-def compiled(program, *files):
-    inputs = "".join(f"\\input{{{file.as_posix()}}}" for file in files)
-    Path("paper.tex").write_text(
-        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}{inputs}\\end{{document}}"
-    )
-    command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    assert result.returncode == 0, result.stdout
-    return result.stdout
-
-
-def test_the_latex_compiles_with_hostile_names(hostile, program):
-    assert "Output written" in compiled(program, OUT / "tables.tex", OUT / "table.tex")
-
-
-def test_the_papers_tables_fit_a_page(cli, program):
-    folders = [path.parent for path in (Path(__file__).parents[2] / "results/reference").glob("*/manifest.json")]
-    assert cli("report", *folders).exit_code == 0
-    log = compiled(program, Path("results/report/tables.tex"))
-    assert "Overfull" not in log
-    assert "too large" not in log
+def test_the_latex_compiles_with_hostile_names(hostile, compiles, pastes):
+    compiles(OUT / "experiments.tex")
+    for name in ("tables.tex", "table.tex"):
+        pastes((OUT / name).read_text("utf-8"))
 
 
 @pytest.mark.parametrize(("comparable", "published_splits"), [(True, None), (True, 31), (False, None)])
@@ -185,7 +159,7 @@ def test_a_sweep_of_another_config_says_so(cli, small, digits, settings, differi
     cli("sweep", small(sweeps={"ablation": {"row": "crc", "cases": {"stiff": {"lambda": 100}}}}), "--jobs", 1)
     lplc.run("small.yaml", settings=settings, jobs=1)
     result = cli("report", OUT)
-    title = f"ablation (with other {differing} than the table above)" if differing else "ablation"
+    title = f"ablation (with other {differing} than the main table)" if differing else "ablation"
     assert [row[1] for row in markdown_rows(OUT / "tables.md", title)] == ["as configured", "stiff"]
     assert ("differ in their" in result.stderr) == bool(differing)
 

@@ -7,7 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from lplc.report.markup import Table, between
-from lplc.report.statistics import gap_interval
+from lplc.report.names import title_of
+from lplc.report.statistics.published import gap_interval
+from lplc.report.tables.comparisons import comparisons_of
 from lplc.report.tables.results import result_table
 from lplc.store.reading import StoredRun
 
@@ -22,8 +24,11 @@ RULE = (
 
 def rule_notes(runs: Iterable[StoredRun]) -> list[str]:
     """State ``RULE``, and name the runs whose intervals rest on a guess at the published number of splits."""
-    configs = [run.manifest.config for run in runs if run.manifest.data.n_splits > 1]
-    guessed = [config.name for config in configs if not (config.published_splits or config.not_comparable)]
+    guessed = [
+        title_of(manifest)
+        for manifest in (run.manifest for run in runs)
+        if manifest.data.n_splits > 1 and not (manifest.config.published_splits or manifest.config.not_comparable)
+    ]
     guess = (
         f"For {', '.join(guessed)}, no published_splits was given, so a published mean is assumed to be over as many "
         "splits as the measured one."
@@ -51,9 +56,9 @@ def judge(run: StoredRun, name: str) -> tuple[str, str]:
 
 def verdict_table(run: StoredRun) -> Table:
     """Make the result table, with a verdict on each row that has both a measured and a published figure."""
-    table = result_table(run.summary, run.manifest)
+    table = result_table(run.summary, run.manifest, comparisons_of(run, run.manifest.reference))
     verdicts = [judge(run, name)[1] for name in run.summary["method"]]
     if not any(verdicts):
         return table
     rows = [(*row, verdict) for row, verdict in zip(table.rows, verdicts, strict=True)]
-    return replace(table, header=[*table.header, "Verdict"], rows=rows, notes=[*rule_notes([run]), *table.notes])
+    return replace(table, header=[*table.header, "Verdict"], rows=rows, notes=[*table.notes, *rule_notes([run])])
