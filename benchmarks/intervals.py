@@ -4,7 +4,7 @@
 
 A pool is one simulated data set. Each is split as a config would split it, and gives one interval for each pair of
 methods. The true difference is the mean over all pools, and the ideal interval reaches 1.96 times their spread to
-either side. The figures go to results/reference/intervals.csv. It takes about five minutes on one core.
+either side. The figures go to results/reference/intervals.csv. It takes about three minutes on one core.
 """
 
 from dataclasses import asdict, dataclass

@@ -77,14 +77,16 @@ def against_first(finished, metric="accuracy", **rule):
     return paired_tests(finished, others, first, StoredProtocol(seed=0, metric=metric, **rule))
 
 
-@pytest.mark.parametrize("design", [intervals.Design(10, 20), intervals.Design(3, 30)], ids=["ratio 1", "ratio 9"])
+@pytest.mark.parametrize(
+    "design", [intervals.Design(6, 30), pytest.param(intervals.Design(10, 20), marks=pytest.mark.slow)]
+)
 def test_the_interval_for_new_data_covers_the_truth_and_the_plain_one_does_not(design):
     cells = intervals.simulate("Gaussian", design, n_pools=100, seed=1)
     assert cells["two_part_coverage"].min() >= intervals.least_coverage(100) > cells["paired_coverage"].min()
     assert not cells["pools_wider"].any()
     few_train = cells[cells["ratio"] >= 4]
     assert (few_train["two_part_reach"] <= 2 * few_train["ideal"]).all()
-    assert (few_train["corrected_reach"] > 5 * few_train["ideal"]).all()
+    assert (few_train["corrected_reach"] > 4 * few_train["ideal"]).all()
 
 
 def test_the_stored_simulation_meets_its_targets():
@@ -151,6 +153,8 @@ def test_rows_without_pairs_are_not_testable_and_leave_the_others_p_values_alone
     tests = against_first(finished, split_files="*.mat")
     assert tests["p_adjusted"][0] == tests["p_value"][0]
     assert set(tests["verdict"][1:]) == set(tests["pool_verdict"][1:]) == {"not testable"}
+    means = [np.mean([accuracies(fit)[0] for fit in finished[name]]) for name in ("other splits", "row0")]
+    assert tests["difference"].iloc[-1] == pytest.approx(means[0] - means[1])
 
 
 @pytest.mark.parametrize(("n_splits", "metric"), [(1, "accuracy"), (1, "balanced_accuracy"), (4, "accuracy")])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lplc.experiment.records import Record
+from lplc.experiment.records import Record, accuracies
 from lplc.report.statistics.paired import (
     ROUNDING,
     Gains,
@@ -60,9 +60,10 @@ def _compare_records(
 ) -> _Comparison:
     by_split = {record.split: record for record in reference_records}
     pairs = [(record, by_split[record.split]) for record in records if record.split in by_split]
-    # Scores on other test samples are no pairs.
-    if not pairs or any(record.test != other.test for record, other in pairs):
-        return _Comparison(np.empty(0), Paired(0, None), Paired(0, None))
+    if not pairs or not all(_share_samples(*pair) for pair in pairs):
+        gaps = [_score(record, metric) - _score(other, metric) for record, other in pairs]
+        untested = Paired(len(pairs), float(np.mean(gaps)) if gaps else None)
+        return _Comparison(np.empty(0), untested, untested)
     splits = [
         gains_of(np.array(record.test), _hits(record), _hits(other), np.array(other.labels), metric)
         for record, other in pairs
@@ -71,6 +72,16 @@ def _compare_records(
     n_train, n_test = np.mean([(len(other.train), len(other.test)) for _, other in pairs], axis=0)
     new_data = sample_test(splits[0], metric) if by_samples else two_part_t_test(splits, n_train)
     return _Comparison(differences, paired_t_test(differences, n_test), new_data)
+
+
+def _share_samples(record: Record, other: Record) -> bool:
+    """Tell whether two fits are a pair. The cases of a sweep can differ in their seed, protocol or data."""
+    return (record.train, record.test, record.labels) == (other.train, other.test, other.labels)
+
+
+def _score(record: Record, metric: str) -> float:
+    over_samples, over_classes = accuracies(record)
+    return over_classes if metric == "balanced_accuracy" else over_samples
 
 
 def _hits(record: Record) -> Array:
