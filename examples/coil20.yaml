@@ -1,8 +1,6 @@
 extends: common.yaml
 title: COIL-20
 dataset: {loader: coil20}
-protocol:
-  corrupt: {kind: block, share: 0}  # the table is of clean images, and the sweep `occlusion` raises the share
 sweeps:
   training-size:
     title: few training samples
@@ -11,6 +9,7 @@ sweeps:
   occlusion:
     title: a block of noise in each test image
     row: all
+    params: {protocol.corrupt.kind: block}
     vary: {protocol.corrupt.share: [0, 0.1, 0.2, 0.3]}
   convergence:
     show: objective

@@ -5,4 +5,5 @@ sweeps:
   dimension:
     title: eigenfaces
     row: all
+    params: {features: [pca: {n_components: 100}, unit_norm]}
     vary: {features.pca.n_components: [20, 50, 100]}

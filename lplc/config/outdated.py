@@ -58,7 +58,7 @@ def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:
         "data": before.dataset.differs_from(after.dataset),
         "features": _pipelines(before) != _pipelines(after),
         "training samples": before.protocol.model_dump(exclude=free) != after.protocol.model_dump(exclude=free),
-        "corruptions": before.protocol.corrupt != after.protocol.corrupt,
+        "corruptions": before.protocol.corruption != after.protocol.corruption,
         "scores": before.protocol.metric != after.protocol.metric,
     }
     changed = [aspect for aspect, differs in aspects.items() if differs]
@@ -66,6 +66,8 @@ def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:
     if changed and "not_comparable" not in stated:
         reason = f"the {' and '.join(changed)} differ from those that they were quoted for"
         changes["not_comparable"] = "; ".join(filter(None, [after.not_comparable, reason]))
+    if "data" in changed and "title" not in stated:
+        changes["title"] = None
     # What happens to the test images has no bearing on a search.
     moved = (
         any(aspect != "corruptions" for aspect in changed)
@@ -101,6 +103,8 @@ def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: boo
         changes = {"chosen": "given", "note": None}
     elif (moved or old.features != row.features) and row.chosen != "given":
         changes = {"chosen": "elsewhere"}
+    if old.method and row.method and old.method != row.method:
+        changes["label"] = None
     changes = {key: value for key, value in changes.items() if key not in stated}
     if stale := _stale_figures(old, row, stated.get("paper") or {}):
         changes["paper"] = dict.fromkeys(stale) if figures(row.paper, SCORES + TIMES).keys() - stale else None

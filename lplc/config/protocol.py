@@ -59,9 +59,14 @@ class Protocol(Section):
         return bool(self.split or self.first_per_class)
 
     @property
+    def corruption(self) -> Corrupt | None:
+        """What is done to the images. A share of 0 is nothing."""
+        return self.corrupt if self.corrupt and self.corrupt.share else None
+
+    @property
     def training_corruption(self) -> Corrupt | None:
         """What is done to the training images. It is all of the corruption that a search or a model may see."""
-        return self.corrupt if self.corrupt and self.corrupt.part != "test" else None
+        return self.corruption if self.corrupt and self.corrupt.part != "test" else None
 
     @model_validator(mode="after")
     def _one_training_rule(self) -> Self:

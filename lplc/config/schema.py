@@ -1,6 +1,7 @@
 """What a config may say. Mistakes that need no data to find are found here, but for those of sweeps and searches."""
 
 import re
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
@@ -25,7 +26,7 @@ from lplc.config.steps import FeatureStep
 from lplc.config.sweep_schema import Sweep
 from lplc.data.named.manifests import manifests
 from lplc.data.tables.options import Options
-from lplc.errors import unknown
+from lplc.errors import InputError, unknown
 from lplc.features.grey import Side
 from lplc.features.pixels import Pixels
 from lplc.features.step import ImageStep, Step
@@ -194,6 +195,12 @@ class Config(Section):
     def candidates_of(self, row: Row) -> list[list[Step]]:
         """Return the lists of steps that a search of this row chooses among."""
         return self.feature_grid if self.feature_grid and self.chooses_features(row) else [self.steps_of(row)]
+
+    def require_fitted_here(self, names: Iterable[str], prefix: str) -> None:
+        """Raise ``InputError`` if one of these rows has its predictions from a file. ``prefix`` starts the message."""
+        for name in names:
+            if name in self.imported_rows:
+                raise InputError(f"{prefix}: {name} was run elsewhere, so lplc has only its predictions")
 
     def require_packages(self) -> None:
         """Raise ``InputError`` if a feature step needs an extra that is not installed."""

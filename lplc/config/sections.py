@@ -41,6 +41,10 @@ def dotted(key: KeyPath) -> str:
 
 def value_text(value: Any) -> str:
     """Write a value as a config might have it."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(value_text, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {value_text(item)}' for key, item in value.items())}}}"
     if isinstance(value, float):
         return f"{value:.12g}"
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -18,7 +18,6 @@ from lplc.report.statistics.rows import paired_tests
 from lplc.report.tables.comparisons import notes_on_tests
 from lplc.report.tables.results import METRICS
 from lplc.report.tables.sweeps import axis_label, sweep_table
-from lplc.report.tables.sweeps import differences as differences  # BRIDGE
 from lplc.store import sweeps
 from lplc.store.csv_files import csv
 from lplc.store.manifest import SWEEP_VERSION, StoredConfig, StoredProtocol, SweepManifest
@@ -90,6 +89,8 @@ def _notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[
     splits = " or ".join(counted(count, "split") for count in sorted(set(swept.n_splits)))
     yield f"Mean ± standard deviation over {splits}, seed {config.protocol.seed}."
     yield from _parameter_notes(config, swept, labels)
+    if design.sweep.params:
+        yield f"Set for the whole sweep: {spelt_out(design.sweep.params)}."
     if design.sweep.also:
         yield f"The same values go to {', '.join(design.sweep.also)}."
     if own_steps := [labels[name] for name, row in design.rows.items() if row.features is not None]:
@@ -124,12 +125,11 @@ def _parameter_notes(config: Config, swept: Swept, labels: Mapping[str, str]) ->
         searches_again = {cell.has_other_inputs for cell in design.cells}
         how = {
             False: "those that the table's search chose on each split",
-            True: "chosen again on each split's training part, wherever the data, features or protocol vary",
+            True: "chosen again on each split's training part, for each setting of the data, features or protocol",
         }
         who = "" if len(searched) == len(design.rows) else f" of {', '.join(labels[name] for name in searched)}"
-        fixed = f" Set throughout: {spelt_out(design.sweep.params)}." if design.sweep.params else ""
-        yield f"The other parameters{who} are {', or '.join(how[again] for again in sorted(searches_again))}.{fixed}"
-    varied = {*design.axes, *design.sweep.vary, *design.sweep.also}
+        yield f"The other parameters{who} are {', or '.join(how[again] for again in sorted(searches_again))}."
+    varied = {*design.axes, *design.sweep.vary, *design.sweep.also, *design.sweep.params}
     held = []
     for name, row in design.rows.items():
         params = {key: value for key, value in row.params.items() if not {key, f"methods.{name}.params.{key}"} & varied}

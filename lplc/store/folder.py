@@ -28,6 +28,7 @@ _CSVS = (
 )
 # The reference's record of split 0, where `lplc report --images` cannot fit that row again.
 REFERENCE_RECORD = "reference-split-0.json"
+_FILES = (MANIFEST, *_CSVS, REFERENCE_RECORD, "table.md", "table.tex")
 _RECORDS = "records"
 ELSEWHERE = "Choose another folder with --out."
 
@@ -95,8 +96,7 @@ def refuse_foreign(folder: Path, command: str = RUN) -> None:
     """Raise ``InputError`` if the command would overwrite files of the user, of another command or of a newer lplc."""
     refuse_file(folder)
     owner = _command_that_wrote(folder)
-    names = (MANIFEST, *_CSVS, REFERENCE_RECORD, "table.md", "table.tex")
-    present = [name for name in names if os.access(folder / name, os.F_OK)]
+    present = [name for name in _FILES if os.access(folder / name, os.F_OK)]
     if present and owner is None:
         raise InputError(
             f"{folder} holds {', '.join(present)} but no manifest of lplc's, so it will not overwrite them. "
@@ -106,6 +106,12 @@ def refuse_foreign(folder: Path, command: str = RUN) -> None:
         owner = RUN  # a run that has not come as far as its manifest
     if owner not in (None, command):
         raise InputError(f"{folder} is a folder of `lplc {owner}`, so it will not be overwritten. {ELSEWHERE}")
+
+
+def refuse_as_input(folder: Path, path: Path, key: str) -> None:
+    """Raise ``InputError`` if a file that a config's ``key`` names is one that a run into the folder replaces."""
+    if path.resolve() in {(folder / name).resolve() for name in _FILES}:
+        raise InputError(f"{key}: a run replaces {path}. Move it, or give it another name.")
 
 
 def refuse_unmarked(folder: Path, mark: str, marked: Sequence[str], companions: Sequence[str] = ()) -> None:

@@ -200,7 +200,7 @@ def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
         left_out=[split.left_out for split in inputs.splits],
         unused_columns=list(inputs.samples.unused_columns),
     )
-    corrupt = config.protocol.corrupt
+    corrupt = config.protocol.corruption
     return data.model_copy(update={"corruption": corrupt.describe()}) if corrupt else data
 
 

@@ -15,11 +15,12 @@ from lplc.config.variants import SECTIONS, with_settings
 from lplc.errors import InputError, log, require_known, shown
 from lplc.experiment.planning import PlannedRow
 from lplc.methods.base import ParameterError
+from lplc.plugins.finding import is_user_method
 from lplc.plugins.method import Params
 
 WHOLE = "as configured"  # the title of the case that the others are compared with
 ALL_ROWS = "all"
-_SIZE = "protocol.train_per_class"  # a sweep may call it by its last name
+_SIZE, _SIZE_NAME = "protocol.train_per_class", "train_per_class"  # `vary` and `cases` may use either
 # These would give the cells of one figure other splits to count, or another quantity.
 _FIXED_PATHS = ("protocol.splits", "protocol.metric", "protocol.second_metric")
 # What one figure can show.
@@ -93,11 +94,9 @@ def _design(config: Config, name: str, sweep: Sweep, splits: int | None) -> Desi
     require_known(
         "row", sweep.paper, [*rows, *(name for name, row in config.methods.items() if row.quoted)], f"{key}.paper: "
     )
+    if _SIZE_NAME in sweep.params:
+        raise InputError(f"{key}.params: {_SIZE_NAME} belongs in `vary` or in a case. Here, write {_SIZE}")
     first = PlannedRow(*next(iter(rows.items())))
-    for setting in sweep.params:
-        if _path_of(setting, first):
-            raise InputError(f"{key}.params: {setting} belongs in `vary`, in a case or in the config itself")
-
     config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})
     by_setting = [_cells(config, key, sweep, list(rows), setting) for setting in _settings(key, sweep, first)]
     by_row = list(zip(*by_setting, strict=True))
@@ -119,12 +118,15 @@ def _rows(config: Config, key: str, sweep: Sweep) -> dict[str, Row]:
     if names == [ALL_ROWS] and ALL_ROWS not in config.methods:
         names = list(config.run_rows)
     for name in names:
-        if name in config.imported_rows:
-            raise InputError(f"{key}.row: {name} was run elsewhere, so lplc cannot run it with other settings")
+        config.require_fitted_here([str(name)], f"{key}.row")
         require_known("row", [str(name)], config.run_rows, f"{key}.row: ")
     if len(set(names)) > 1 and not sweep.takes_several_rows:
         raise InputError(f"{key}.row: must be one row. Several go only with one varied setting")
-    return {str(name): config.methods[str(name)].with_params(sweep.params) for name in names}
+    rows = {str(name): config.methods[str(name)] for name in names}
+    return {
+        name: row.with_params({key: value for key, value in sweep.params.items() if not _path_of(key, row)})
+        for name, row in rows.items()
+    }
 
 
 def _check_size(key: str, sweep: Sweep, n_rows: int, n_splits: int) -> None:
@@ -149,7 +151,7 @@ def _settings(key: str, sweep: Sweep, first: PlannedRow) -> list[_Setting]:
     axes = [{repr(value): value for value in values}.values() for values in sweep.vary.values()]
     settings = []
     for values in product(*axes):
-        changes = dict(zip(sweep.vary, values, strict=True)) | {name: values[0] for name in sweep.also}
+        changes = dict(zip(sweep.vary, values, strict=True)) | dict.fromkeys(sweep.also, values[0])
         settings.append(_Setting(dict(zip(names, values, strict=True)), changes))
     return settings
 
@@ -166,43 +168,42 @@ def _ablations(key: str, sweep: Sweep, planned: PlannedRow) -> list[_Setting]:
 def _cells(config: Config, key: str, sweep: Sweep, rows: list[str], setting: _Setting) -> list[Cell]:
     """Make each row's cell for one setting."""
     where = f"{key}, with {spelt_out(setting.place)}" if setting.place else key
-    first = PlannedRow(rows[0], config.methods[rows[0]])
-    changes, by_path = {row: dict(sweep.params) for row in rows}, {}
-    for name, value in setting.changes.items():
-        path = _path_of(name, first)
+    changes: dict[str, Params] = {row: {} for row in rows}
+    by_path, varies_inputs = {}, False
+    for name, value in (sweep.params | setting.changes).items():
+        path = _path_of(name, config.methods[rows[0]])
         if path is None:
             for row in rows:
                 changes[row][name] = value
-        elif owner := next((row for row in rows if path.startswith(f"methods.{row}.params.")), None):
-            changes[owner][path.removeprefix(f"methods.{owner}.params.")] = value
+        elif owner := next((row for row in config.run_rows if path.startswith(f"methods.{row}.params.")), None):
+            changes.setdefault(owner, {})[path.removeprefix(f"methods.{owner}.params.")] = value
         else:
             _check_path(config, key, name, path, value)
             by_path[path] = value
+            varies_inputs |= name in setting.changes
     if by_path:
         try:
             config = with_settings(config, by_path, Path(sweep.folder or ""))
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
     methods = {row: config.methods[row] for row in rows}
-    # A parameter of a row outside the sweep changes nothing.
-    has_other_inputs = any(path.split(".")[2:3] != ["params"] or not path.startswith("methods.") for path in by_path)
-    if has_other_inputs and config.protocol.tune:
+    if varies_inputs and config.protocol.tune:
         methods = {name: _holding(row, changes[name]) for name, row in methods.items()}
     config = config.model_copy(update={"methods": methods, "reference": None})
     return [
-        Cell(PlannedRow(name, row), setting.place, config, changes[name], setting.removed_part, has_other_inputs, where)
+        Cell(PlannedRow(name, row), setting.place, config, changes[name], setting.removed_part, bool(by_path), where)
         for name, row in methods.items()
     ]
 
 
-def _path_of(name: str, row: PlannedRow) -> str | None:
+def _path_of(name: str, row: Row) -> str | None:
     """Return the path that a sweep's key stands for, or None if it is a parameter of the rows."""
-    if name == _SIZE.partition(".")[2]:
+    if name == _SIZE_NAME:
         return _SIZE
     if name != "features":
-        return name if "." in name and (name.partition(".")[0] in SECTIONS or not row.method.user_code) else None
+        return name if "." in name and (name.partition(".")[0] in SECTIONS or not is_user_method(row.method)) else None
     try:
-        row.method.check_axis(name, [])
+        row.find_method().check_axis(name, [])
     except ParameterError:
         return name
     return None  # a user's method has an argument of that name

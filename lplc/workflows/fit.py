@@ -71,8 +71,7 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
 def _estimator(config: Config, name: str) -> Classifier:
     """Build the row's estimator with split 0's seed, or refuse one that no model file can hold."""
     rows, seed = config.run_rows, task_seed(config.protocol.seed, 0)
-    if name in config.imported_rows:
-        raise InputError(f"--method: {name} was run elsewhere, so lplc has only its predictions")
+    config.require_fitted_here([name], "--method")
     if name not in rows:
         raise InputError(f"--method: {unknown_row(name, rows)}")
     return rows[name].find_method().apply(require_storable, seeded(rows[name].resolved_params(), seed), seed)

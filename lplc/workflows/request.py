@@ -14,7 +14,7 @@ from lplc.errors import InputError, RunError
 from lplc.experiment.executor import Executor, LocalExecutor
 from lplc.experiment.runner import Runner
 from lplc.files import user_path
-from lplc.store.folder import locked, store_of
+from lplc.store.folder import locked, refuse_as_input, store_of
 from lplc.workers import Cores, share_cores
 from lplc.workflows.bounds import require_checkable
 
@@ -86,6 +86,8 @@ def make_request(
     cores = share_cores(jobs, threads if scheduler is None else min(threads, 1))
     executor = LocalExecutor(cores) if scheduler is None else _cluster_executor(scheduler, threads)
     folder = out_folder(out, Path("results", config.name))
+    for name, path in config.imported_rows.items():
+        refuse_as_input(folder, path, f"methods.{name}.predictions")
     return Request(fspath(name_or_path), layers, config, folder, cores, executor, check, force)
 
 

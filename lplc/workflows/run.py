@@ -18,7 +18,7 @@ from lplc.experiment.tasks import Task
 from lplc.methods import METHODS
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.comparisons import comparisons_frame
-from lplc.report.tables.results import result_table
+from lplc.report.tables.results import run_tables
 from lplc.store.folder import reserve_folder, write_results
 from lplc.store.runs import (
     Finished,
@@ -150,9 +150,9 @@ def _write_results(
     cores = Cores(request.executor.workers, request.executor.threads)
     manifest = build_manifest(config, inputs, configured, finished, errors, searched.manifest, cores)
     csvs["comparisons.csv"] = comparisons_frame(finished, manifest)
-    table = result_table(csvs["summary.csv"], manifest, csvs["comparisons.csv"])
+    tables = run_tables(csvs["summary.csv"], manifest, csvs["comparisons.csv"])
     # `lplc report --images` can fit a built-in row again. It must not run a user's code, and an imported row has none.
     is_built_in = config.methods[manifest.reference].method in METHODS
     kept = None if is_built_in else next((record for record in finished[manifest.reference] if record.split == 0), None)
-    write_results(request.folder, manifest, csvs, markdown(table), latex(table), kept)
-    return runs, markdown(table)
+    write_results(request.folder, manifest, csvs, "\n".join(map(markdown, tables)), "\n".join(map(latex, tables)), kept)
+    return runs, markdown(tables[0])

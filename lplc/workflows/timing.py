@@ -103,6 +103,8 @@ def _row_names(configs: Sequence[Config], methods: str | None) -> list[str]:
     if methods is None:
         return list(known)
     selected = dict.fromkeys(filter(None, map(str.strip, methods.split(","))))
+    for config in configs:
+        config.require_fitted_here([name for name in selected if name not in known], "--methods")
     require_known("row", selected, known, "--methods: ")
     return list(selected)
 

@@ -23,6 +23,8 @@ def tune(request: Request, *, dry_run: bool) -> CommandOutput:
     """Search each row's grid on split 0's training part, and write ``cv.csv`` and ``tuned.yaml``."""
     config, folder = request.config, request.folder
     grids = grids_of(config)
+    if not config.run_rows:
+        config.require_fitted_here(config.methods, "there is nothing to tune")
     if not grids:
         raise InputError(
             f"there is nothing to tune in {', '.join(config.run_rows)}. "

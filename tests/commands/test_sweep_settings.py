@@ -102,6 +102,12 @@ def test_paths_reach_one_row_a_rows_steps_and_another_training_rule(small):
     assert ([step.name for step in case.config.features], case.params["lam"]) == (["sqrt"], 2)
 
 
+def test_a_path_in_params_holds_for_the_whole_sweep_and_for_no_table(small):
+    found = cells({"params": {"features": PCA, "lambda": 2}, "vary": {"features.pca.n_components": [4, 9]}}, small)
+    assert [(cell.config.features[0].n_components, cell.params["lam"]) for cell in found] == [(4, 2), (9, 2)]
+    assert [step.name for step in load_config("small.yaml").features] == ["unit_norm"]
+
+
 def test_files_among_the_values_are_found_beside_the_config(small):
     small(dataset={"loader": "digits", "image_shape": [8, 8]})
     Path("sub").mkdir()

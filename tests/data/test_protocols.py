@@ -99,6 +99,20 @@ def test_new_features_withdraw_a_rows_published_figure_and_its_choice():
     assert (config.not_comparable, config.methods["crc"].chosen) == (None, "split-0")
 
 
+def test_a_title_goes_with_its_data_and_a_label_with_its_method(small):
+    small(title="Digits", methods={"crc": {"label": "Theirs"}, "ridge": {"label": "Ours"}})
+    Path("c.yaml").write_text("extends: small.yaml\ndataset: {loader: usps}\nmethods: {crc: {method: nsc}}")
+    config = load_config("c.yaml")
+    assert [config.title, *(row.label for row in config.methods.values())] == [None, None, "Ours"]
+
+
+def test_a_run_does_not_replace_a_rows_predictions(small, cli):
+    config = small(methods={"crc": {}, "theirs": {"predictions": "results/small/predictions.csv"}})
+    assert "methods.theirs.predictions: a run replaces" in cli("run", config).stderr
+    for command in ("timing", "tune"):
+        assert "theirs was run elsewhere" in cli(command, config, "--methods", "theirs", "--out", "other").stderr
+
+
 def test_pca_without_subtracting_the_mean_keeps_the_centred_components(small):
     def trial(**options):
         return load_inputs(load_config(small(features=[{"pca": {"n_components": 6, **options}}])), Cores(1, 1)).trials[

@@ -30,21 +30,32 @@ def axis_label(name: str) -> str:
 
 
 def sweep_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
-    """Show the sweep's CSV file: a curve as rows by values, and any other sweep line by line."""
-    if "iteration" in frame or len(sweep.axes) != 1:
-        table = _plain_table(frame, sweep)
+    """Show the sweep's CSV file, in the form that suits its kind."""
+    if "iteration" in frame:
+        table = _objective_table(frame, sweep)
+    elif len(sweep.axes) == 2:
+        table = _grid_table(frame, sweep)
     else:
         table = _cases_table(frame, sweep) if sweep.has_cases else _curve_table(frame, sweep)
     return replace(table, key=f"{sweep.config.name}-{sweep.name}")
 
 
-def _plain_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
-    keys, style = list(sweep.axes), ".2f"
-    if "iteration" in frame:
-        keys, style = [*keys, "iteration"], ".5g"
-    columns = {"method": list(frame["method"].map(labels_of(sweep.config)))}
-    columns |= {key: [str(value) for value in frame[key]] for key in keys}
-    return Table.of_columns(sweep.title, columns | {sweep.quantity: _figures(frame, style)}, sweep.notes)
+def _objective_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+    columns = {"Method": list(frame["method"].map(labels_of(sweep.config)))}
+    columns |= {key: [str(value) for value in frame[key]] for key in [*sweep.axes, "iteration"]}
+    return Table.of_columns(sweep.title, columns | {sweep.quantity: _figures(frame, ".5g")}, sweep.notes)
+
+
+def _grid_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+    """Make a row for each value of the first setting, and a column for each of the second."""
+    down, across = sweep.axes
+    _, values = sweep.config.sweeps[sweep.name]["vary"].values()
+    n_across = len(set(map(repr, values)))  # not by their texts, which are the same for 1 and 1.0
+    rows = [frame[first : first + n_across] for first in range(0, len(frame), n_across)]
+    row = labels_of(sweep.config)[frame["method"].iloc[0]]
+    caption = f"{_quantity(sweep)} of {row}, by {axis_label(down)} (down) and {axis_label(across)} (across)."
+    cells = [(str(lines[down].iloc[0]), *_figures(lines)) for lines in rows]
+    return Table(sweep.title, [axis_label(down), *map(str, rows[0][across])], cells, sweep.notes, caption=caption)
 
 
 def _cases_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
@@ -57,7 +68,7 @@ def _cases_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
     row = labels_of(sweep.config)[frame["method"].iloc[0]]
     caption = f"{_quantity(sweep)} of {row}. Each case is tested against the first."
     return replace(
-        Table.of_columns(sweep.title, columns, sweep.notes), caption=caption, bold=best_cells(frame["mean"], 1)
+        Table.of_columns(sweep.title, columns, sweep.notes), caption=caption, bold=best_cells(_complete_means(frame), 1)
     )
 
 
@@ -69,7 +80,7 @@ def _curve_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
     marks: dict[Place, str] = {}
     # Two values can have one text, so a line's place among its row's lines tells its column.
     for _, lines in frame.groupby(frame.groupby("method").cumcount()):
-        bold |= best_cells(lines["mean"], len(columns))
+        bold |= best_cells(_complete_means(lines), len(columns))
         if sweep.reference:
             marks |= {(names.index(name), len(columns)): sign for name, sign in marks_of(lines).items()}
         header.append(str(lines[sweep.axes[0]].iloc[0]))
@@ -94,6 +105,11 @@ def _curve_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
 
 def _figures(frame: pd.DataFrame, style: str = ".2f") -> list[str]:
     return [spread(mean, std, style) or "failed" for mean, std in frame[["mean", "std"]].to_numpy(float)]
+
+
+def _complete_means(frame: pd.DataFrame) -> "pd.Series[float]":
+    """A mean over fewer splits than the others have cannot be the best."""
+    return frame["mean"].where(frame["n_splits"] == frame["n_splits"].max())
 
 
 def _quantity(sweep: SweepManifest) -> str:
