@@ -52,7 +52,7 @@ def tune(config: str, dry_run: bool, **other_options: Any) -> None:
     _show(tune(make_request(config, **other_options), dry_run=dry_run))
 
 
-@click.command(short_help="Vary parameters, and draw what they do.")
+@click.command(short_help="Vary settings, and draw what they do.")
 @click.argument("config")
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @options.splits("Use the first N splits in every sweep.")
@@ -101,7 +101,7 @@ def timing(configs: tuple[str, ...], **other_options: Any) -> None:
     metavar="DIR",
     help="The folder for all results.  [default: results/paper or results/quick, with -NAME for another paper]",
 )
-@click.option("--images", is_flag=True, help="Also show atoms, codes and samples in the report, as `lplc report` does.")
+@click.option("--images", is_flag=True, help="Put the pictures of `lplc report --images` into the report.")
 @options.jobs
 @click.option("--dry-run", is_flag=True, help="Only list the tables, the downloads and how long it would take.")
 def reproduce(
@@ -124,12 +124,12 @@ def reproduce(
         _show(reproduction.carry_out())
 
 
-@click.command(short_help="Make one page, and tables to paste, from result folders.")
+@click.command(short_help="Make a page and a LaTeX document from result folders.")
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", help="Where to write.  [default: the one DIR, or results/report for several]")
-@click.option("--images", is_flag=True, help="Also show learned atoms and the worst mistakes. It needs the data.")
+@click.option("--images", is_flag=True, help="Also show atoms, codes, mistakes and corrupted images. It needs the data.")
 def report(folders: tuple[str, ...], out: str | None, images: bool) -> None:
-    """Write report.html, tables.md and tables.tex from what `lplc run` and `lplc sweep` left in each DIR.
+    """Write report.html, experiments.tex and tables to paste from what `lplc run` and `lplc sweep` left in each DIR.
 
     The page is one file that needs no network. It shows the data's images only with --images.
     """
