@@ -7,5 +7,7 @@ tables:
   - config: orl.yaml
   - config: digits.yaml
 claims:
-  rival: {question: Is Anchored DL ahead of the best tuned rival?}
-  ablation: {question: Which of its terms matter?}
+  rival:
+    question: Is Anchored DL ahead of the best tuned rival?
+  ablation:
+    question: Which of its terms matter?
