@@ -26,8 +26,8 @@ class Sketch(BaseModel, frozen=True):
     problems: list[str] = []  # why the atoms or the codes are missing, where the method has some
 
 
-class Record(BaseModel, frozen=True):
-    """The result of one task, from which all tables are made."""
+class Record(BaseModel, frozen=True, ser_json_inf_nan="strings"):
+    """The result of one task, from which all tables are made. The times of an imported one are NaN."""
 
     format_version: int = RECORD_VERSION
     method: str

@@ -86,6 +86,10 @@ def _pictures_of_reference(folder: StoredFolder) -> list[Chart]:
     setup = _checked(Setup, manifest.config, **_keys_of_row(manifest, row))
     samples = _samples_of(setup, manifest.config, manifest.data.digest)
     record = record or _fitted_again(manifest, row, samples)
+    # The data's digest is blind to files that were renamed or moved, which changes what a position stands for.
+    with reading(folder.path):
+        if (samples.classes, samples.labels[record.test].tolist()) != (record.classes, record.labels):
+            raise _changed_data(manifest.config)
     for problem in record.sketch.problems if record.sketch else []:
         log.warning("%s: %s.", row, problem)
 
@@ -143,8 +147,12 @@ def _samples_of(setup: Setup, stored: StoredConfig, digest: str) -> Samples:
     if samples is None:
         raise InputError(f"--images needs the data. Get it with `lplc data fetch {setup.dataset.loader}`.")
     if samples.digest != digest:
-        raise InputError(f"--images: the data of {stored.name} has changed since its run. Run it again first.")
+        raise _changed_data(stored)
     return samples
+
+
+def _changed_data(stored: StoredConfig) -> InputError:
+    return InputError(f"--images: the data of {stored.name} has changed since its run. Run it again first.")
 
 
 def _fitted_again(manifest: RunManifest, row: str, samples: Samples) -> Record:

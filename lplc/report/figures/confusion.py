@@ -57,7 +57,7 @@ def confusion_chart(run: StoredRun) -> Chart | None:
     return chart_of(_heat_map(cells, shown, is_share=is_share), f"{manifest.config.name}-confusion", title, caption)
 
 
-def _most_confused(classes: Sequence[str], mistakes: pd.DataFrame) -> list[str]:
+def _most_confused(classes: list[str], mistakes: pd.DataFrame) -> list[str]:
     """Keep, in their order, as many of the classes as there is room for: those that are in the most mistakes."""
     on_either_side = mistakes.melt("count", ["label", "predicted"]).groupby("value")["count"].sum()
     kept = on_either_side.reindex(classes, fill_value=0).nlargest(_MOST_CLASSES).index
