@@ -28,11 +28,10 @@ def codes_chart(key: str, method: str, record: Record) -> Chart | None:
     names = [short(record.classes[label], 16) for label in classes]
     n_across = min(len(names), 5 if max(map(len, names)) <= 7 else 3)
     figure, axes = new_chart("", height=2.9 + 0.12 * np.ceil(len(names) / n_across))
-    groups = []
+    groups, area = [], 20 if len(codes) <= 200 else 9
     for number, label in enumerate(classes):
         mark, colour = divmod(number, _COLOURS.N)
-        look = {"color": _COLOURS(colour), "marker": _MARKS[mark], "linestyle": "", "markeredgewidth": 0}
-        groups += axes.plot(*points[labels == label].T, markersize=4.5 if len(codes) <= 200 else 3, **look)
+        groups.append(axes.scatter(*points[labels == label].T, area, [_COLOURS(colour)], marker=_MARKS[mark], lw=0))
     axes.set(xticks=[], yticks=[])  # the axes of a t-SNE have no unit
     axes.spines[:].set(visible=True, linewidth=0.5)
     spacing = {"handletextpad": 0.1, "columnspacing": 0.8, "labelspacing": 0.3}

@@ -53,6 +53,8 @@ def confusion_chart(run: StoredRun) -> Chart | None:
     caption += f" {total}"
     if len(shown) < manifest.data.classes:
         caption += f" Of {manifest.data.classes} classes, the {len(shown)} in the most mistakes are shown."
+    if len(shown) > _MOST_NAMES:
+        caption += " Not every class is named."
     title = f"The confusion matrix of {label_of(manifest.config, row)} on {title_of(manifest)}"
     return chart_of(_heat_map(cells, shown, is_share=is_share), f"{manifest.config.name}-confusion", title, caption)
 
