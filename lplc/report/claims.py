@@ -190,7 +190,7 @@ def _tested_table(
     claim: Claim, lines: Sequence[Mapping[str, str]], families: Sequence[pd.DataFrame], notes: Sequence[str]
 ) -> Table:
     """Join lines from several data sets. One with a fixed split answers only for new data, and so lacks some cells."""
-    header = list(max(lines, key=len))
+    header = max((list(line) for line in lines), key=len)
     rows = [[line.get(heading, "") for heading in header] for line in lines]
     return Table(claim.question, header, rows, [*notes, *notes_on_tests(*families)], n_names=2)
 

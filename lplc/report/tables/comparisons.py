@@ -49,18 +49,8 @@ _TEST_NOTES = {
 }
 
 
-def comparisons_frame(finished: Finished, manifest: RunManifest, *former) -> pd.DataFrame:
+def comparisons_frame(finished: Finished, manifest: RunManifest) -> pd.DataFrame:
     """Make comparisons.csv, which tests each row against the reference."""
-    if former:  # BRIDGE
-        from lplc.report.statistics import paired_tests as former_tests  # BRIDGE
-
-        return former_tests(
-            finished,
-            manifest,
-            [name for name in former[0].rows if name != former[1]],
-            former[1],
-            former[0].config.protocol,
-        )  # BRIDGE
     others = [name for name in manifest.rows if name != manifest.reference]
     return paired_tests(finished, others, manifest.reference, manifest.config.protocol)
 
@@ -75,10 +65,6 @@ def comparisons_of(run: StoredRun, reference: str) -> pd.DataFrame:
 
 def comparison_table(comparisons: pd.DataFrame, manifest: RunManifest) -> Table:
     """Show comparisons.csv, which must have a line."""
-    if isinstance(manifest, str):  # BRIDGE
-        return Table.of_columns(
-            manifest, {"Method": list(comparisons["method"]), **verdict_columns(comparisons)}, []
-        )  # BRIDGE
     labels = labels_of(manifest.config)
     columns = {
         "Method": [labels[name] for name in comparisons["method"]],
@@ -127,7 +113,7 @@ def notes_on_tests(*families: pd.DataFrame) -> list[str]:
             "Inconclusive does not mean equal."
         )
     if any((tests["verdict"] == NOT_TESTABLE).any() for tests in families):
-        notes.append("A test needs two splits or more that both rows finished, or one fixed split.")
+        notes.append("A test needs the same splits for both rows: two or more, or one fixed split.")
     return notes
 
 
@@ -149,10 +135,8 @@ def marks_legend(reference_label: str) -> str:
     )
 
 
-def comparison_note(comparisons: pd.DataFrame, config: StoredConfig = None) -> Iterator[str]:
+def comparison_note(comparisons: pd.DataFrame, config: StoredConfig) -> Iterator[str]:
     """Yield the short note that sums up the verdicts, unless the reference is the only row."""
-    if config is None:  # BRIDGE
-        return  # BRIDGE
     if len(comparisons):
         labels = labels_of(config)
         tests = {THIS_SET: PAIRED_T, NEW_DATA: " or ".join(filter(None, comparisons["test"].unique()))}
