@@ -23,6 +23,7 @@ from lplc.store.reading import StoredFolder, StoredRun, StoredSweep
 # A row this many points below the median would squeeze the others into a line.
 _FAR_BELOW = 15
 _MOST_POINTS = 40
+_MOST_SETTINGS = 20  # a longer table adds nothing to its heat map
 
 
 @dataclass(frozen=True)
@@ -136,12 +137,13 @@ def _sweep_exhibits(sweep: StoredSweep, folder: StoredFolder) -> Iterator[Exhibi
     subject = f"the {manifest.quantity.removesuffix(', %')} of {listed(rows)}"
     key = f"{folder.name}-sweep-{manifest.name}"
     chart = Chart(key, table.title, " ".join(manifest.notes), sweep.picture, sweep.pdf)
-    if "iteration" in sweep.frame:
-        yield Exhibit(chart, f"follows {subject} over the iterations")
-        yield Exhibit(table)
-        return
     varied = listed([axis_label(axis) for axis in manifest.axes])
     setting = f"in {len(sweep.frame)} cases" if manifest.has_cases else f"against {varied}"
-    # The table has all of the notes, so the figure needs only the first, which says what was measured.
-    yield Exhibit(replace(chart, caption=" ".join(manifest.notes[:1])), f"shows {subject} {setting}")
-    yield Exhibit(table, "has its numbers")
+    if "iteration" in sweep.frame:
+        yield from (Exhibit(chart, f"follows {subject} over the iterations"), Exhibit(table))
+    elif len(manifest.axes) > 1 and len(table.rows) > _MOST_SETTINGS:
+        yield from (Exhibit(chart, f"shows {subject} {setting}"), Exhibit(table))
+    else:
+        # The table has all of the notes, so the figure needs only the first, which says what was measured.
+        yield Exhibit(replace(chart, caption=" ".join(manifest.notes[:1])), f"shows {subject} {setting}")
+        yield Exhibit(table, "has its numbers")

@@ -11,20 +11,22 @@ from lplc.report.markup import Table, distinct_slugs, latex, latex_prose, room_f
 from lplc.store.document import DOCUMENT, FIGURES
 
 # In points: the text block of the preamble's geometry, less the room between floats.
-_PAGE = Page(483, 690)
+_PAGE = Page(512, 700)
 _POINTS_PER_INCH = 72.27
 _TALLEST_FIGURE = 0.7 * _PAGE.height
 _PREAMBLE = r"""% Run pdflatex twice in this folder: the second run fills in the references.
 \documentclass[a4paper]{article}
-\usepackage[margin=2cm]{geometry}
+\usepackage[hmargin=1.5cm,vmargin=2cm]{geometry}
 \usepackage{booktabs}
 \usepackage{graphicx}
 % There is little text, so floats may fill the pages, from the top.
 \setcounter{topnumber}{4}
 \setcounter{totalnumber}{6}
 \renewcommand{\topfraction}{0.95}
+\renewcommand{\bottomfraction}{0.95}
 \renewcommand{\textfraction}{0.05}
 \renewcommand{\floatpagefraction}{0.6}
+\makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{20pt}\makeatother
 \sloppy
 """
 

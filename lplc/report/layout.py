@@ -23,6 +23,7 @@ _LETTERS = {
 _USUAL, _NOT_ASCII, _CODE_POINT, _BOLD = 0.56, 1.0, 4.5, 1.16
 # A wrapped column is at least this wide, and a heading may widen its column to this, in ems.
 _NARROWEST, _HEADING = 9, 5
+_ROUNDING = 1e-6
 _COLUMN = 240  # a journal's column
 _OTHER_LETTERS = "ßæÆœŒøØłŁ¡¿\N{EN DASH}—\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”…°§©"
 # The letters that LaTeX has a command for, by their Unicode names.
@@ -59,8 +60,9 @@ class Page:
 
 @dataclass(frozen=True)
 class Type:
-    """A size of type: the width of its em, the height of a line, and the space on each side of a column."""
+    """A size of type: its command, the width of its em, the height of a line, and the space beside a column."""
 
+    command: str
     em: float
     line: float
     padding: float
@@ -68,7 +70,9 @@ class Type:
 
 # The text block of LaTeX's article class, which is smaller than any journal's.
 ARTICLE = Page(345, 530)
-NORMAL, SMALL, NOTES = Type(10, 12, 6), Type(8.5, 9.5, 3), Type(8, 8, 0)
+NORMAL = Type("", 10, 12, 6)
+SMALL = Type(r"\footnotesize", 8.5, 9.5, 3)
+SMALLEST = Type(r"\scriptsize", 8, 8, 2.5)
 
 
 @dataclass(frozen=True)
@@ -127,8 +131,8 @@ def pieces(word: str, width: float) -> list[str]:
 def lines_of(text: str, width: float) -> list[str]:
     """Wrap a text at ``width`` ems."""
     lines: list[str] = []
-    for part in (part for word in text.split() for part in pieces(word, width + 1e-6)):
-        if lines and ems(f"{lines[-1]} {part}") <= width + 1e-6:
+    for part in (part for word in text.split() for part in pieces(word, width + _ROUNDING)):
+        if lines and ems(f"{lines[-1]} {part}") <= width + _ROUNDING:
             lines[-1] += f" {part}"
         else:
             lines.append(part)
@@ -136,7 +140,7 @@ def lines_of(text: str, width: float) -> list[str]:
 
 
 def plan_of(columns: Sequence[Column], n_names: int, attached: Collection[int], page: Page) -> Plan:
-    """Take the first that fits of normal type, small type, wrapped cells, and ever more blocks of columns.
+    """Take the first that fits of normal type, small type, wrapped cells, the smallest type, and ever more blocks.
 
     Each block repeats the first ``n_names`` columns. No block starts at one of the ``attached`` columns.
     """
@@ -144,12 +148,16 @@ def plan_of(columns: Sequence[Column], n_names: int, attached: Collection[int], 
     for size, width in ((NORMAL, _COLUMN), (SMALL, _COLUMN), (NORMAL, 0.9 * page.width)):
         if sum(natural.values()) <= _room(columns, natural, size, width):
             return Plan(size, [natural], fits_a_column=width == _COLUMN)
-    blocks: list[dict[int, float]] = []
-    for cut in _cuts(len(columns), n_names, attached):
-        blocks = [_wrapped(columns, places, page) for places in cut]
-        if all(sum(block.values()) <= _room(columns, block, SMALL, page.width) + 1e-6 for block in blocks):
+    whole = [list(natural)]
+    for size, cut in [
+        (SMALL, whole),
+        (SMALLEST, whole),
+        *((SMALL, cut) for cut in _cuts(len(columns), n_names, attached)),
+    ]:
+        blocks = [_wrapped(columns, places, size, page) for places in cut]
+        if all(sum(block.values()) <= _room(columns, block, size, page.width) + _ROUNDING for block in blocks):
             break
-    return Plan(SMALL, blocks, fits_a_column=False)
+    return Plan(size, blocks, fits_a_column=False)
 
 
 def _room(columns: Sequence[Column], places: Collection[int], size: Type, width: float) -> float:
@@ -158,19 +166,18 @@ def _room(columns: Sequence[Column], places: Collection[int], size: Type, width:
 
 
 def _cuts(n_columns: int, n_names: int, attached: Collection[int]) -> Iterator[list[list[int]]]:
-    """Yield the positions of the columns in one block, then in two even ones, and so on."""
-    yield [list(range(n_columns))]
+    """Yield the positions of the columns in two even blocks, then in three, and so on."""
     starts = [place for place in range(n_names, n_columns) if place not in attached]
     for n_blocks in range(2, len(starts) + 1):
         edges = [starts[math.ceil(block * len(starts) / n_blocks)] for block in range(n_blocks)]
         yield [[*range(n_names), *range(start, end)] for start, end in pairwise([*edges, n_columns])]
 
 
-def _wrapped(columns: Sequence[Column], places: Sequence[int], page: Page) -> dict[int, float]:
+def _wrapped(columns: Sequence[Column], places: Sequence[int], size: Type, page: Page) -> dict[int, float]:
     """Narrow the wide columns of a block until it fits, each by its share of what is too much."""
     natural = {place: columns[place].natural for place in places}
     least = {place: min(width, _NARROWEST) for place, width in natural.items()}
-    spare = max(_room(columns, places, SMALL, page.width) - sum(least.values()), 0)
+    spare = max(_room(columns, places, size, page.width) - sum(least.values()), 0)
     wanted = sum(natural.values()) - sum(least.values())
     if wanted <= spare:
         return natural

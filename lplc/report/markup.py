@@ -12,8 +12,7 @@ from lplc.report.layout import (
     ARTICLE,
     MATHEMATICS,
     NORMAL,
-    NOTES,
-    SMALL,
+    SMALLEST,
     Column,
     Page,
     Type,
@@ -27,7 +26,7 @@ from lplc.report.layout import (
 # LaTeX holds 52 floats that wait for their place, and stops at the next one.
 _MOST_FLOATS = 50
 # In points: what the rules of a tabular and the space below it add to its lines.
-_RULES = 24
+_RULES = 27
 _LINES_OF_A_PART = 30  # a longer note goes on in a new paragraph, which may be on the next page
 
 # A cell's position in `Table.rows`: its row and its column, both counted from 0.
@@ -158,7 +157,7 @@ def latex(table: Table, page: Page = ARTICLE) -> str:
         floats[-1] += lines
         left -= height
     kind = "table" if plan.fits_a_column else "table*"
-    size = [rf"  \footnotesize\setlength{{\tabcolsep}}{{{SMALL.padding}pt}}"] if plan.type == SMALL else []
+    size = [rf"  {plan.type.command}\setlength{{\tabcolsep}}{{{plan.type.padding}pt}}"] if plan.type.command else []
     written = ([rf"\begin{{{kind}}}[htbp]", r"  \centering", *size, *lines, rf"\end{{{kind}}}"] for lines in floats)
     return "\n".join([r"% Needs \usepackage{booktabs}.", *(line for lines in written for line in lines)]) + "\n"
 
@@ -185,7 +184,7 @@ def _tabulars(
         header.append(
             rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stack}\end{{tabular}}" if len(headings[place]) > 1 else stack
         )
-    start = [r"  \par\smallskip", rf"  \begin{{tabular}}{{{''.join(formats)}}}", r"    \toprule"]
+    start = [r"  \par\medskip", rf"  \begin{{tabular}}{{{''.join(formats)}}}", r"    \toprule"]
     start += [rf"    {' & '.join(header)} \\", r"    \midrule"]
     end = [r"    \bottomrule", r"  \end{tabular}\par\medskip"]
     # In a wrapped cell, \raggedright gives \\ another meaning.
@@ -216,11 +215,11 @@ def _latex_cell(table: Table, place: Place, wrap_at: float | None) -> str:
 def _notes(notes: Sequence[str], width: float) -> Iterator[tuple[float, list[str]]]:
     """Write each note as a paragraph, and yield its height and lines."""
     for note in notes:
-        lines = lines_of(one_line(note), width / NOTES.em)
+        lines = lines_of(one_line(note), width / SMALLEST.em)
         for start in range(0, len(lines), _LINES_OF_A_PART):
             part = lines[start : start + _LINES_OF_A_PART]
             text = latex_prose(note if len(part) == len(lines) else " ".join(part))
-            yield NOTES.line * len(part) + 1, [rf"  {{\scriptsize\raggedright {text}\par}}\vspace{{1pt}}"]
+            yield SMALLEST.line * len(part) + 1, [rf"  {{\scriptsize\raggedright {text}\par}}\vspace{{1pt}}"]
 
 
 def markdown_text(text: str) -> str:

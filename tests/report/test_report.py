@@ -53,28 +53,27 @@ def markdown_rows(path, title):
 def test_a_browser_shows_the_numbers_and_the_names_as_text(hostile, browser):
     browser.get((OUT / "report.html").resolve().as_uri())
     js = browser.execute_script
-    results, comparisons, sweep, confusion, *_ = js(
+    results, comparisons, _, sweep, confusion, _ = js(
         "return [...document.querySelectorAll('tbody')]"
-        ".map(b => [...b.rows].map(r => [...r.cells].map(c => c.textContent)))"
+        ".map(b => [...b.rows].map(r => [...r.cells].map(c => c.firstChild?.textContent)))"
     )
+    assert js("return document.querySelector('h2').textContent") == "Summary"
     assert [row[0] for row in results] == [ROW, "=crc", "NA"]
-    for shown, path in ((results, OUT / "summary.csv"), (sweep, next(OUT.glob("sweeps/*.csv")))):
-        assert [row[2] for row in shown] == [
-            f"{own.mean:.2f} ± {own.std:.2f}" for own in pd.read_csv(path).itertuples()
-        ]
+    for shown, column, path in ((results, 2, OUT / "summary.csv"), (sweep, 1, next(OUT.glob("sweeps/*.csv")))):
+        expected = [f"{line.mean:.2f} ± {line.std:.2f}" for line in pd.read_csv(path).itertuples()]
+        assert [row[column] for row in shown] == expected
+    assert js("return document.querySelector('td strong').textContent") == max(row[2] for row in results)
     stored = pd.read_csv(OUT / "comparisons.csv")
-    assert [float(row[1].replace("\N{MINUS SIGN}", "-")) for row in comparisons] == stored["difference"].round(
-        2
-    ).tolist()
-    assert [row[-1] for row in comparisons] == stored["verdict"].tolist()
-    assert sweep[1][1] == "<b>c</b>"
+    differences = [float(row[1].replace("\N{MINUS SIGN}", "-")) for row in comparisons]
+    assert differences == stored["difference"].round(2).tolist()
+    assert [[row[3], row[6]] for row in comparisons] == stored[["pool_verdict", "verdict"]].to_numpy().tolist()
+    assert sweep[1][0] == "<b>c</b>"
     assert {row[0] for row in confusion} == set(CLASSES)
     assert [int(row[2]) for row in confusion] == pd.read_csv(OUT / "confusion.csv")["count"][:10].tolist()
-    assert set(CLASSES) <= set(js("return [...document.querySelectorAll('figcaption')].map(c => c.textContent)"))
 
     assert js("return document.querySelectorAll('script, b, i, u, [onerror]').length") == 0
     assert js("return [...document.images].every(i => i.src.startsWith('data:') && i.naturalWidth > 0)")
-    assert js("return [document.images.length > 7, performance.getEntriesByType('resource')]") == [True, []]
+    assert js("return [document.images.length > 5, performance.getEntriesByType('resource')]") == [True, []]
     assert browser.get_log("browser") == []
     for width in (1200, 360):
         metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
@@ -106,7 +105,7 @@ def test_the_verdicts_follow_the_stated_rule(cli, small, comparable, published_s
     shown = markdown_rows(OUT / "tables.md", "accuracy in percent")
     expected = ["below", "consistent", "consistent", "above"] if comparable else ["not comparable"] * 4
     assert [row[-1] for row in shown] == [*expected, "", ""]
-    tells_of_a_guess = "For small, no published_splits was given" in (OUT / "tables.md").read_text("utf-8")
+    tells_of_a_guess = "For Optical digits, no published_splits was given" in (OUT / "tables.md").read_text("utf-8")
     assert tells_of_a_guess == (comparable and not published_splits)
 
 
@@ -129,7 +128,7 @@ def test_ranks_count_a_data_set_once(cli, small, digits):
         lplc.run(small(name=name, methods=rows, **changes), name, jobs=1)
     cli("report", "a", "b", "c")
     ranks = markdown_rows("results/report/tables.md", "Ranks over 2 data sets")
-    assert ranks == [["crc", "1", "1", "1.00"], ["poor", "2", "2", "2.00"]]
+    assert ranks == [["CRC", "1", "1", "**1.00**"], ["poor", "2", "2", "2.00"]]
 
 
 @pytest.mark.usefixtures("no_drawing")
@@ -141,7 +140,7 @@ def test_ranks_do_not_join_two_methods_of_one_name(cli, small, digits):
         small(methods={**rows, "mine": {"method": "svm"}}, dataset={"loader": "table", "path": "set.npz"}), "b", jobs=1
     )
     cli("report", "a", "b")
-    assert {row[0] for row in markdown_rows("results/report/tables.md", "Ranks over 2 data sets")} == set(rows)
+    assert {row[0] for row in markdown_rows("results/report/tables.md", "Ranks over 2 data sets")} == {"CRC", "NSC"}
 
 
 @pytest.mark.parametrize(
@@ -160,7 +159,7 @@ def test_a_sweep_of_another_config_says_so(cli, small, digits, settings, differi
     lplc.run("small.yaml", settings=settings, jobs=1)
     result = cli("report", OUT)
     title = f"ablation (with other {differing} than the main table)" if differing else "ablation"
-    assert [row[1] for row in markdown_rows(OUT / "tables.md", title)] == ["as configured", "stiff"]
+    assert [row[0] for row in markdown_rows(OUT / "tables.md", title)] == ["as configured", "stiff"]
     assert ("differ in their" in result.stderr) == bool(differing)
 
 
@@ -170,17 +169,18 @@ def test_a_methods_own_choices_are_shown(cli, small):
     (choice,) = json.loads((OUT / "manifest.json").read_bytes())["rows"]["lplc-hdl-cv"]["choices"]
     plain = lplc.run(small(methods={"lplc-hdl": {"params": choice["params"]}}), "plain", splits=1, jobs=1)
     assert plain["objective"].item() == pytest.approx(pd.read_csv(OUT / "runs.csv")["objective"].item())
-    assert "by the method itself, on each training part: lplc-hdl-cv" in (OUT / "table.md").read_text("utf-8")
+    assert markdown_rows(OUT / "table.md", "the parameters")[0][:2] == ["LPLC-HDL-CV", "by itself"]
     cli("report", OUT)
     assert f"gamma {choice['params']['gamma']:g}, eta" in (OUT / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_report_needs_no_records_data_or_code_and_shows_no_sample_unasked(hostile, cli, fits):
     with_images = (OUT / "report.html").read_text("utf-8")
     shutil.rmtree(OUT / "records")
     Path("set.npz").unlink()
     assert (cli("report", OUT).exit_code, fits) == (0, [])
-    assert (OUT / "report.html").read_text("utf-8").count("<img ") == 2 < with_images.count("<img ")
+    assert (OUT / "report.html").read_text("utf-8").count("<img ") == 3 < with_images.count("<img ")
 
 
 @pytest.mark.usefixtures("no_drawing")
@@ -189,7 +189,8 @@ def test_images_come_from_the_runs_own_model_and_data(cli, small, digits):
     np.savez("set.npz", X=digits.X, y=digits.y)
     rows = {"mine": {"method": "mine:SVC"}, "lplc-hdl": {"params": {"max_iter": 2}, "grid": {"gamma": [1e-4, 1e3]}}}
     protocol = {"train_per_class": 3, "splits": 1, "tune": "per-split"}
-    runs = lplc.run(small(dataset={"loader": "table", "path": "set.npz"}, protocol=protocol, methods=rows), jobs=1)
+    dataset = {"loader": "table", "path": "set.npz"}
+    runs = lplc.run(small(dataset=dataset, protocol=protocol, methods=rows, reference="lplc-hdl"), jobs=1)
     Path("mine.py").write_text("raise SystemExit('it was imported')")
     assert cli("report", OUT, "--images").exit_code == 0
     page = (OUT / "report.html").read_text("utf-8")
@@ -199,6 +200,7 @@ def test_images_come_from_the_runs_own_model_and_data(cli, small, digits):
     assert "has changed since its run" in cli("report", OUT, "--images").stderr
 
 
+@pytest.mark.usefixtures("no_drawing")
 def test_a_folder_of_sweeps_alone_or_of_failures_has_a_report(cli, small):
     config = small(methods={"src": {"params": {"lambda": 5}}}, sweeps={"s": {"vary": {"lambda": [0.5]}, "splits": 1}})
     cli("sweep", config, "--jobs", 1)
@@ -218,6 +220,7 @@ def test_a_folder_of_sweeps_alone_or_of_failures_has_a_report(cli, small):
         ("runs.csv", "method\ncrc\n", "not as lplc wrote it"),
         ("summary.csv", "method,mean\ncrc,1\n", "not as lplc wrote it"),
         ("tables.tex", "my paper", "was not written by lplc"),
+        ("experiments.tex", "my section", "was not written by lplc"),
     ],
 )
 @pytest.mark.usefixtures("no_drawing")

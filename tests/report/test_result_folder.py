@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 import lplc
 from lplc.config.loading import load_config
 from lplc.report.markup import latex, markdown
-from lplc.report.tables.results import result_table
+from lplc.report.tables.results import run_tables
 from lplc.store.reading import read_folder
 
 OUT = Path("results/small")
@@ -32,8 +32,9 @@ def records(method):
 
 
 def cells(table):
-    lines = [line.strip("|").split("|") for line in table.splitlines() if line.startswith("|")]
-    return [[cell.strip() for cell in line] for line in lines[:1] + lines[2:]]
+    """Those of the first table, without significance marks."""
+    lines = [line.strip("|").split("|") for line in table.split("\n\n")[1].splitlines()]
+    return [[cell.strip(" •◦") for cell in line] for line in lines[:1] + lines[2:]]
 
 
 def test_the_files_have_the_promised_columns(small):
@@ -84,11 +85,17 @@ def test_measured_and_published_figures_stand_apart(small):
     table = (OUT / "table.md").read_text("utf-8")
     assert cells(table) == [
         ["Method", "Splits", "Measured", "Published", "Difference"],
-        ["crc", "3", f"{crc.mean():.2f} ± {crc.std():.2f}", "99.5 ± 0.25", f"\N{MINUS SIGN}{99.5 - crc.mean():.2f}"],
+        [
+            "CRC",
+            "3",
+            f"**{crc.mean():.2f} ± {crc.std():.2f}**",
+            "99.5 ± 0.25",
+            f"\N{MINUS SIGN}{99.5 - crc.mean():.2f}",
+        ],
         [r"=mine \& co", "3", f"{mine.mean():.2f} ± {mine.std():.2f}", "", ""],
         ["famous", "", "not run", "86.8", ""],
     ]
-    for note in "quoted from a paper.", "other splits test on: crc (lambda 0.1).", "Row famous: other features.":
+    for note in "quoted from a paper.", "other splits test on.", "| on split 0 | lambda 0.1", "famous: other features.":
         assert note in table
     assert pd.read_csv(OUT / "summary.csv").method.tolist() == ["crc", "'=mine & co", "famous"]
 
@@ -103,9 +110,9 @@ def test_figures_that_are_not_comparable_get_no_difference(small):
 def test_the_tables_can_be_rebuilt_from_the_summary_and_the_manifest(small):
     lplc.run(small(methods=ROWS), jobs=1)
     stored = read_folder(OUT).run
-    table = result_table(stored.summary, stored.manifest, stored.comparisons)
-    assert markdown(table) == (OUT / "table.md").read_text("utf-8")
-    assert latex(table) == (OUT / "table.tex").read_text("utf-8")
+    tables = run_tables(stored.summary, stored.manifest, stored.comparisons)
+    assert "\n".join(map(markdown, tables)) == (OUT / "table.md").read_text("utf-8")
+    assert "\n".join(map(latex, tables)) == (OUT / "table.tex").read_text("utf-8")
 
 
 def test_the_manifest_holds_a_config_that_runs_again(small):
@@ -123,7 +130,7 @@ def test_the_files_describe_the_latest_command_and_records_stay(small):
     predictions = pd.read_csv(OUT / "predictions.csv")
     assert predictions.label.tolist() == load_digits().target[predictions["sample"] - 1].tolist()
     assert 100 * (predictions.label == predictions.predicted).mean() == pytest.approx(runs.accuracy[0])
-    assert cells((OUT / "table.md").read_text("utf-8"))[1] == ["crc", "1", f"{runs.accuracy[0]:.2f}"]
+    assert cells((OUT / "table.md").read_text("utf-8"))[1] == ["CRC", "1", f"{runs.accuracy[0]:.2f}"]
 
     lplc.run(small(), methods=["lplc-hdl"], jobs=1)
     assert not (OUT / "predictions.csv").exists()

@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 from matplotlib.transforms import Bbox
 
 from lplc.config.sections import value_text
@@ -48,7 +48,7 @@ INK, ACCENT, GREY = "#006ba4", "#c85200", "#555555"
 _PUBLISHED: dict[str, Any] = {"linestyle": "--", "linewidth": 0.7, "markerfacecolor": "white", "markeredgewidth": 0.7}
 # In inches: the width of a journal's column, and that of both columns.
 COLUMN_WIDTH, PAGE_WIDTH = 3.4, 7.0
-_MOST_TICKS, _MOST_CELLS, _MOST_BANDS, _MOST_PANELS = 8, 10, 4, 5
+_MOST_TICKS, _MOST_CELLS, _MOST_BANDS, _MOST_PANELS = 8, 12, 4, 5
 # So many letters of a tick's or a legend's size fit across a column.
 _LETTERS_ACROSS = 54
 
@@ -194,13 +194,13 @@ def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantit
     figure, axes = new_chart("", height=max(2.4, 1.2 + 0.11 * len(scores)))
     axes.scatter(seconds, scores, s=10, c=[ACCENT if name == reference else INK for name in scores.index], zorder=3)
     axes.set(xscale="log", xlabel="seconds to fit and test one split (median)", ylabel=quantity)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
-    narrow = seconds.max() < 10 * seconds.min()  # it may then hold no power of ten, and so no major tick
-    axes.xaxis.set_minor_formatter(FuncFormatter(lambda value, _: f"{value:.3g}") if narrow else NullFormatter())
-    axes.tick_params(which="minor", labelsize=6)
-    if narrow:
-        axes.tick_params(axis="x", which="both", labelrotation=90)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(float(f"{value:.2g}"))))
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.margins(0.2, 0.08)
+    low, high = axes.get_xlim()
+    axes.set_xlim(min(low, seconds.min() / 2), max(high, seconds.max() * 2))
+    if high < 300 * low:  # the powers of ten alone would be too few
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1, 3)))
     figure.draw_without_rendering()  # so that the points have their final places
     figure.set_layout_engine("none")
     _name_points(axes, list(scores.index), np.column_stack([seconds, scores]))
