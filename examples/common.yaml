@@ -9,6 +9,5 @@ methods:
     grid: {lambda: [10, 1e3, 1e5], gamma: [1e-3, 0.1, 10]}
   lc-ksvd:
     params: {atoms_per_class: 4}
-    grid: {n_nonzero_coefs: [5, 30], alpha: [1e-4, 1e-2, 1]}
   crc: {}
   svm: {}

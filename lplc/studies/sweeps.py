@@ -151,7 +151,7 @@ def _settings(key: str, sweep: Sweep, first: PlannedRow) -> list[_Setting]:
     axes = [{repr(value): value for value in values}.values() for values in sweep.vary.values()]
     settings = []
     for values in product(*axes):
-        changes = dict(zip(sweep.vary, values, strict=True)) | dict.fromkeys(sweep.also, values[0])
+        changes = dict(zip(sweep.vary, values, strict=True)) | dict(product(sweep.also, values))
         settings.append(_Setting(dict(zip(names, values, strict=True)), changes))
     return settings
 
