@@ -26,6 +26,7 @@ from lplc.workflows.reproduce import Reproduction
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "benchmarks"))
 import bench  # noqa: E402 (the benchmarks are no package)
+import intervals  # noqa: E402
 
 REFERENCE = ROOT / "results" / "reference"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -158,6 +159,7 @@ def blocks():
         "per-split": per_split_table(),
         "best": best_table(),
         "bench": markdown_grid([bench.HEADER, *map(bench.cells, pd.read_csv(bench.RESULTS).itertuples())], 2),
+        "intervals": markdown_grid(intervals.summary_cells(), 1),
         "peers": peers_table(),
         "timing": grid(timing_table(timing.summary, timing.manifest)),
         "whole-tables": whole_tables_table(),

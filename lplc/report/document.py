@@ -7,7 +7,7 @@ from lplc.errors import log
 from lplc.report.chapters import Chapter
 from lplc.report.figures.charts import Chart
 from lplc.report.layout import Page
-from lplc.report.markup import Table, distinct_slugs, latex, latex_prose, room_for, sentence, unprintable
+from lplc.report.markup import Table, distinct_slugs, joined_floats, latex, latex_prose, sentence, unprintable
 from lplc.store.document import DOCUMENT, FIGURES
 
 # In points: the text block of the preamble's geometry, less the room between floats.
@@ -48,9 +48,9 @@ def document_files(
                 figures[path] = item.png if item.pdf is None else item.pdf
                 references.append(rf"Figure~\ref{{fig:{item.key}}} {_ended(says)}")
                 floats.append(_figure(item, path))
-        parts += [rf"\subsection{{{latex_prose(title)}}}", "\n".join(references), *floats, r"\clearpage"]
+        parts += [rf"\subsection{{{latex_prose(title)}}}", "\n".join(references), joined_floats(floats), r"\clearpage"]
     body = "\n\n".join(part.rstrip() for part in parts)
-    preamble = f"% {mark}\n{_PREAMBLE}{room_for(body)}{_stand_ins(body)}"
+    preamble = f"% {mark}\n{_PREAMBLE}{_stand_ins(body)}"
     return {DOCUMENT: f"{preamble}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n", **figures}
 
 
@@ -89,7 +89,7 @@ def _figure(chart: Chart, path: str) -> str:
         rf"  \label{{fig:{chart.key}}}",
         rf"\end{{{kind}}}",
     ]
-    return "\n".join(lines)
+    return "\n".join(lines) + "\n"
 
 
 def _stand_ins(body: str) -> str:

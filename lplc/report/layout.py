@@ -101,8 +101,8 @@ class Plan:
 
 def has_glyph(letter: str) -> bool:
     """Tell whether pdfLaTeX prints a letter without a package, as it does most accented Latin ones."""
-    base, *accents = unicodedata.normalize("NFD", letter)
-    is_latin = ord(letter) < 0x180 and base.isascii() and "\N{COMBINING OGONEK}" not in accents
+    parts = unicodedata.normalize("NFD", letter)
+    is_latin = ord(letter) < 0x180 and parts[0].isascii() and "\N{COMBINING OGONEK}" not in parts
     return is_latin or letter in _OTHER_LETTERS
 
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Self
 
 from lplc.files import value_digest
@@ -24,7 +25,7 @@ from lplc.report.layout import (
 )
 
 # LaTeX holds 52 floats that wait for their place, and stops at the next one.
-_MOST_FLOATS = 50
+_MOST_FLOATS = 45
 # In points: what the rules of a tabular and the space below it add to its lines.
 _RULES = 27
 _LINES_OF_A_PART = 30  # a longer note goes on in a new paragraph, which may be on the next page
@@ -97,14 +98,18 @@ def distinct_slugs(keys: Iterable[str]) -> Iterator[str]:
 def marked_texts(mark: str, tables: Sequence[Table]) -> list[str]:
     """Write the tables as Markdown and as LaTeX, each with the mark as a comment at its start."""
     keys = distinct_slugs(table.key or table.title for table in tables)
-    floats = "\n".join(latex(replace(table, key=key)) for table, key in zip(tables, keys, strict=True))
-    return ["\n".join([f"<!-- {mark} -->\n", *map(markdown, tables)]), f"% {mark}\n{room_for(floats)}\n{floats}"]
+    floats = joined_floats(latex(replace(table, key=key)) for table, key in zip(tables, keys, strict=True))
+    return ["\n".join([f"<!-- {mark} -->\n", *map(markdown, tables)]), f"% {mark}\n\n{floats}"]
 
 
-def room_for(floats: str) -> str:
-    """Write the command that lets all floats of a LaTeX text wait for their places, if they are too many otherwise."""
-    n_floats = len(re.findall(r"^\\begin\{(?:table|figure)", floats, re.MULTILINE))
-    return f"\\extrafloats{{{n_floats}}}\n" if n_floats > _MOST_FLOATS else ""
+def joined_floats(texts: Iterable[str]) -> str:
+    """Join the LaTeX of tables and figures. Where too many floats could be waiting, a page break places them."""
+    numbers = count(1)
+
+    def ended(match: re.Match[str]) -> str:
+        return match[0] if next(numbers) % _MOST_FLOATS else f"{match[0]}\n\\clearpage"
+
+    return re.sub(r"^\\end\{(table|figure)\*?\}", ended, "\n".join(texts), flags=re.MULTILINE)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -16,7 +16,7 @@ def bounded(small, lowest, highest):
 def test_the_table_goes_to_standard_output_and_progress_to_standard_error(cli, small):
     result = cli("run", small(), "--out", "my results", "--jobs", 1)
     assert result.exit_code == 0
-    assert result.stdout == Path("my results/table.md").read_text("utf-8")
+    assert result.stdout == Path("my results/table.md").read_text("utf-8").partition("\n## ")[0]
     assert "6/6" in result.stderr
 
 
@@ -26,7 +26,7 @@ def test_check_exits_1_on_a_missed_bound(cli, small, lowest, highest, exit_code)
     result = cli("run", config, "--check", "--methods", "crc", "--jobs", 1)
     assert result.exit_code == exit_code
     assert (f"outside its bounds [{lowest}, {highest}]" in result.stderr) == bool(exit_code)
-    assert "| crc " in result.stdout
+    assert "| CRC " in result.stdout
     assert cli("run", config, "--jobs", 1).exit_code == 0
 
 

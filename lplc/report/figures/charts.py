@@ -140,7 +140,7 @@ def legend_below(figure: Figure, keys: Mapping[str, Any]) -> None:
         legend = figure.legend(
             keys.values(), names, loc="outside lower center", ncols=n_columns, frameon=False, columnspacing=1
         )
-        width, height = legend.get_window_extent().size / figure.dpi
+        width, height = legend.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).size
         if width <= figure.get_figwidth() - 0.05 or n_columns == 1:
             break
         legend.remove()

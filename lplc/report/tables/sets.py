@@ -62,7 +62,7 @@ def sets_table(runs: Sequence[StoredRun]) -> Table:
 def _shared_labels(runs: Sequence[StoredRun]) -> list[dict[str, str]]:
     """Map each run's rows to their labels. A label that stands for different methods gets each one's name."""
     configs = [run.manifest.config for run in runs]
-    methods = defaultdict(set)
+    methods: dict[str, set[str | None]] = defaultdict(set)
     for config in configs:
         for name, label in labels_of(config).items():
             methods[label] |= {config.methods[name].method} - {None}

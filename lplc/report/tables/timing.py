@@ -33,7 +33,8 @@ def timing_table(summary: pd.DataFrame, manifest: TimingManifest) -> Table:
     titles = _titles(manifest.configs)
     # A config that lacks a row shows it as the others do.
     labels = {name: label for config in configs[::-1] for name, label in labels_of(config).items()}
-    rows, bold = [], set()
+    rows: list[tuple[str, ...]] = []
+    bold: set[Place] = set()
     for config in configs:
         shown = labels | labels_of(config)
         cells = [_cells(config, name, lines) for name in manifest.methods]
