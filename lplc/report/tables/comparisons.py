@@ -144,7 +144,7 @@ def comparison_note(comparisons: pd.DataFrame, config: StoredConfig) -> Iterator
             f"{QUESTIONS[question].capitalize()} ({tests[question]}): {_in_words(comparisons, question, labels)}."
             for question in _answered(comparisons)
         ]
-        untested = "Not testable: that takes two splits or more, or a fixed one."
+        untested = "Not testable: both rows must finish two splits or more, or a fixed one."
         yield f"Against {labels[comparisons['reference'].iloc[0]]}. {' '.join(answers) or untested}"
 
 
