@@ -192,7 +192,8 @@ def _tested_table(
     """Join lines from several data sets. One with a fixed split answers only for new data, and so lacks some cells."""
     header = max((list(line) for line in lines), key=len)
     rows = [[line.get(heading, "") for heading in header] for line in lines]
-    return Table(claim.question, header, rows, [*notes, *notes_on_tests(*families)], n_names=2)
+    intervals = [place for place, heading in enumerate(header) if heading.endswith("interval")]
+    return Table(claim.question, header, rows, [*notes, *notes_on_tests(*families)], n_names=2, attached=intervals)
 
 
 def _speed_table(evidence: Evidence, claim: Claim) -> Table | None:

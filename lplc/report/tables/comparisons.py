@@ -75,7 +75,9 @@ def comparison_table(comparisons: pd.DataFrame, manifest: RunManifest) -> Table:
     title = f"{title_of(manifest)}: each method against {reference}"
     caption = f"A difference is the method's score less that of {reference}, in points."
     table = Table.of_columns(title, columns, notes_on_tests(comparisons))
-    return replace(table, key=f"{manifest.config.name}-comparisons", caption=caption)
+    # A table that is too wide for its page is cut only between the two questions.
+    attached = set(range(2, len(columns))) - {list(columns).index(QUESTIONS[NEW_DATA].capitalize())}
+    return replace(table, key=f"{manifest.config.name}-comparisons", caption=caption, attached=attached)
 
 
 def verdict_columns(tests: pd.DataFrame, *, with_p_values: bool = False) -> dict[str, list[str]]:
@@ -155,10 +157,12 @@ def comparison_summary(comparisons: pd.DataFrame, config: StoredConfig) -> str:
         verdicts = comparisons.set_index("method")[f"{question}verdict"]
         verdicts = verdicts[verdicts != NOT_TESTABLE]
         better = [labels[name] for name in verdicts.index[verdicts == AHEAD]]
+        n_open = (verdicts == INCONCLUSIVE).sum()
+        left_open = f"; against {n_open} the test is inconclusive" if n_open else ""
         sentences.append(
             f"{QUESTIONS[question].capitalize()}, {labels[comparisons['reference'].iloc[0]]} is ahead of "
             f"{(verdicts == BEHIND).sum()} of {counted(len(verdicts), 'other method')}, and behind "
-            f"{', '.join(better) or 'none'}."
+            f"{', '.join(better) or 'none'}{left_open}."
         )
     return " ".join(sentences)
 
