@@ -210,7 +210,7 @@ def test_on_lfw_wdsrc_is_ahead_on_this_data_set():
     comparisons, config = comparisons_of(run, "lplc-hdl"), run.manifest.config
     table = comparison_table(comparisons, run.manifest)
     cells = dict(zip(table.header, next(row for row in table.rows if row[0] == "WDSRC"), strict=True))
-    assert [cells[key] for key in ("Won : tied : lost", "On this data set")] == ["10 : 0 : 0", "ahead"]
+    assert [cells[key] for key in ("Won, tied, lost", "On this data set")] == ["10 : 0 : 0", "ahead"]
     assert "WDSRC ahead;" in next(comparison_note(comparisons, config)).split("On new data")[0]
     assert "On this data set, LPLC-HDL is ahead of 6 of 18 other methods" in comparison_summary(comparisons, config)
     marks = marks_of(comparisons)

@@ -89,7 +89,7 @@ def verdict_columns(tests: pd.DataFrame, *, with_p_values: bool = False) -> dict
     columns = {}
     questions = _answered(tests) or [NEW_DATA]
     if THIS_SET in questions:
-        columns["Won : tied : lost"] = [
+        columns["Won, tied, lost"] = [
             "" if pd.isna(wins) else f"{wins:.0f} : {ties:.0f} : {losses:.0f}"
             for wins, ties, losses in tests[["wins", "ties", "losses"]].to_numpy()
         ]

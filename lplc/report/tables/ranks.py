@@ -82,7 +82,7 @@ def _wilcoxon_table(ranks: pd.DataFrame, pairs: pd.DataFrame, reference: str) ->
     )
     return Table(
         f"Each method against {reference} over {ranks.shape[1]} data sets",
-        ["Method", "Won : tied : lost", "p", "Adjusted p", "Verdict"],
+        ["Method", "Won, tied, lost", "p", "Adjusted p", "Verdict"],
         rows,
         [note, too_few or "Inconclusive does not mean equal."],
         key="wilcoxon",
