@@ -28,7 +28,10 @@ def corruptions_of(stored: StoredConfig, sweep: str | None) -> dict[str, Corrupt
     if sweep is None:
         stated = {"corrupted": base}
     else:
+        base = _changed(base, stored.sweeps[sweep].get("params", {}))
         stated = {name: _changed(base, changes) for name, changes in _changes_of(stored.sweeps[sweep]).items()}
+        if not stated and base != (stored.protocol.corrupt or {}):
+            stated = {"corrupted": base}
     corruptions = {}
     for name, keys in stated.items():
         try:

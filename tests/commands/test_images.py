@@ -5,6 +5,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,12 @@ from PIL import Image
 from sklearn.metrics import confusion_matrix
 
 import lplc
+from lplc.config.protocol import Corrupt
 from lplc.report.figures import confusion, gallery
 from lplc.report.figures.charts import COLUMN_WIDTH
 from lplc.store.folder import REFERENCE_RECORD
 from lplc.store.reading import read_folder
+from lplc.workflows.corrupted import corruptions_of
 from lplc.workflows.images import pictures_of
 
 OUT = Path("results", "small")
@@ -121,6 +124,20 @@ def test_corrupted_images_are_shown_as_the_methods_got_them(run, cli, monkeypatc
 
     (OUT / "manifest.json").unlink()
     assert list(pictures()) == ["more-corrupted"]
+
+
+@pytest.mark.parametrize(
+    ("sweep", "expected"),
+    [
+        ({"params": {"protocol.corrupt.kind": "block"}, "vary": {"protocol.corrupt.share": [0, 0.2]}}, ["share 0.2"]),
+        ({"params": {"protocol.corrupt": {"kind": "block", "share": 0.2}}, "vary": {"C": [1, 2]}}, ["corrupted"]),
+        ({"cases": {"hidden": {"protocol.corrupt": {"kind": "block", "share": 0.2}}, "soft": {"C": 1}}}, ["hidden"]),
+        ({"vary": {"C": [1, 2]}}, []),
+    ],
+)
+def test_a_sweep_s_corruptions_are_found_wherever_it_states_them(sweep, expected):
+    stored = SimpleNamespace(protocol=SimpleNamespace(corrupt=None), sweeps={"s": sweep})
+    assert corruptions_of(stored, "s") == dict.fromkeys(expected, Corrupt(kind="block", share=0.2))
 
 
 @pytest.fixture
