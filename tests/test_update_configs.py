@@ -52,9 +52,11 @@ def test_the_config_gets_the_winners_and_then_bounds_that_its_run_meets(update, 
     assert "\nfeatures: [sqrt, unit_norm]\n" in CONFIG.read_text()
     assert "params: {lambda: 1e-3}\n" in CONFIG.read_text()
 
-    table = cli("run", CONFIG, "--out", FOLDER, "--jobs", 1).stdout
+    cli("run", CONFIG, "--out", FOLDER, "--jobs", 1)
+    table = (FOLDER / "table.md").read_text("utf-8")
     assert "The config's search has at most 2 folds" in table
-    assert "lplc-hdl (gamma 0.01, 0.1), crc (lambda 0.001)" in table
+    assert "| searched gamma 0.01, 0.1 |" in table
+    assert "| searched lambda 0.001 " in table
     update("bounds")
     mean = pd.read_csv(FOLDER / "summary.csv", index_col="method")["mean"]["crc"]
     assert load_config(CONFIG).methods["crc"].bounds == pytest.approx((mean - 0.55, mean + 0.55), abs=0.05)

@@ -28,6 +28,7 @@ from lplc.report.layout import (
 _MOST_FLOATS = 45
 # In points: what the rules of a tabular and the space below it add to its lines.
 _RULES = 27
+_MOST_SPACED = 3  # with more deviations in a row, the spaces around ± would look like those between columns
 _LINES_OF_A_PART = 30  # a longer note goes on in a new paragraph, which may be on the next page
 
 # A cell's position in `Table.rows`: its row and its column, both counted from 0.
@@ -146,6 +147,8 @@ def latex(table: Table, page: Page = ARTICLE) -> str:
 
     One that is wider than a journal's column is a ``table*``, which spans both.
     """
+    if any(sum(" ± " in cell for cell in row) > _MOST_SPACED for row in table.rows):
+        table = replace(table, rows=[[cell.replace(" ± ", "±") for cell in row] for row in table.rows])
     columns = [_column(table, place) for place in range(len(table.header))]
     plan = plan_of(columns, table.n_names, table.attached, page)
     label, caption = f"tab:{slug(table.key or table.title)}", f"{sentence(table.title)} {table.caption}"
@@ -157,7 +160,7 @@ def latex(table: Table, page: Page = ARTICLE) -> str:
     floats, left = [[rf"  \caption{{{latex_prose(caption)}}}", rf"  \label{{{label}}}"]], room
     for height, lines in [*parts, *_notes(table.notes, width)]:
         if height > left and left < room:
-            floats.append([rf"  Table~\ref{{{label}}}, continued.\par"])
+            floats.append([rf"  Table~\ref{{{label}}}, continued.\par\smallskip"])
             left = room
         floats[-1] += lines
         left -= height

@@ -1,9 +1,11 @@
 import io
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from lplc.report.layout import Page
 from lplc.report.markup import Table, latex, latex_text, markdown, markdown_text, marked_texts
 from lplc.store.csv_files import csv, spreadsheet_text
 
@@ -58,6 +60,12 @@ def test_a_table_that_is_cut_loses_no_cell_and_keeps_published_figures_beside_th
     text = latex(wide_table(12, 70))
     assert (text.count(r"\label"), text.count("continued") > 1) == (1, True)
     assert text.count(r"^\bullet$} & (97.01)") == 12 * 70
+
+
+def test_five_sets_with_published_figures_are_one_block_across_a_page():
+    table = wide_table(5, 3, "LC-KSVD")
+    table = replace(table, rows=[["LC-KSVD", *["97.47 ± 1.33", "97.01"] * 5]] * 3)
+    assert latex(table, Page(512, 700)).count(r"\toprule") == 1
 
 
 def test_tables_of_any_shape_fit_the_page(pastes):

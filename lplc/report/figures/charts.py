@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -127,7 +127,7 @@ def lines_figure(
             axes.vlines(places[order], mean - std, mean + std, color=look["color"], alpha=0.4, linewidth=0.6)
     if quoted.keys() & lines.keys():
         keys["dashed: published"] = Line2D([], [], color=GREY, marker="o", markersize=3, **_PUBLISHED)
-    axes.set(xlabel=short(label), ylabel=textwrap.fill(quantity, 28))
+    axes.set(xlabel=short(label), ylabel=_in_two_lines(quantity))
     axes.ticklabel_format(axis="y", useOffset=False)
     legend_below(figure, keys)
     return figure
@@ -155,7 +155,7 @@ def cases_figure(title: str, cases: Sequence[str], quantity: str, points: Array)
     axes.axvline(np.nan_to_num(mean[0]), color=ACCENT, linewidth=0.8)
     axes.errorbar(mean, range(len(cases)), xerr=np.nan_to_num(std), fmt="o", color=INK, markersize=4, capsize=2)
     axes.set_yticks(range(len(cases)), [textwrap.fill(short(case, 44), 24) for case in cases])
-    axes.set(xlabel=textwrap.fill(quantity, 28), ylim=(len(cases) - 0.5, -0.5))
+    axes.set(xlabel=_in_two_lines(quantity), ylim=(len(cases) - 0.5, -0.5))
     return figure
 
 
@@ -191,7 +191,7 @@ def grid_figure(
 @styled()
 def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantity: str, reference: str) -> Figure:
     """Draw each row's score against its time, with its name beside it. Both are indexed by the rows' names."""
-    figure, axes = new_chart("", height=max(2.4, 1.2 + 0.11 * len(scores)))
+    figure, axes = new_chart("", height=max(2.4, 1.2 + 0.14 * len(scores)))
     axes.scatter(seconds, scores, s=10, c=[ACCENT if name == reference else INK for name in scores.index], zorder=3)
     axes.set(xscale="log", xlabel="seconds to fit and test one split (median)", ylabel=quantity)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(float(f"{value:.2g}"))))
@@ -253,20 +253,28 @@ def _name_points(axes: Axes, names: Sequence[str], points: Array) -> None:
         )
 
     taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in axes.transData.transform(points)]
-    offsets = [(across, lift) for lift in (0, 5, -5, 12, -12, 20, -20, 28, -28) for across in (4, -4)]
+    offsets = sorted(
+        product((4, -4, 22, -22, 40, -40), (0, 5, -5, 12, -12, 20, -20, 28, -28, 36, -36)),
+        key=lambda offset: math.hypot(*offset),
+    )
     for name, point in zip(names, points, strict=True):
-        boxes = []
-        for offset in offsets:
-            trial = write(name, point, *offset)
-            boxes.append(trial.get_window_extent())
-            trial.remove()
+        trial = write(name, point, 0, 0)
+        size, (x, y) = trial.get_window_extent().size, axes.transData.transform(point)
+        trial.remove()
+        boxes = [_box_beside(x + across * _DPI / 72, y + lift * _DPI / 72, size, across) for across, lift in offsets]
         # To stick out of the axes is worse than one overlap.
         outside = [box.x0 < axes.bbox.x0 or box.x1 > axes.bbox.x1 or box.y0 < axes.bbox.y0 for box in boxes]
         best = int(np.argmin([box.count_overlaps(taken) for box in boxes] + 1.5 * np.array(outside)))
         across, lift = offsets[best]
         line = {"arrowstyle": "-", "linewidth": 0.4, "shrinkA": 0, "relpos": (across < 0, 0.5)}
-        write(name, point, across, lift, line if abs(lift) > 7 else None)
+        write(name, point, across, lift, line if math.hypot(across, lift) > 8 else None)
         taken.append(boxes[best])
+
+
+def _box_beside(x: float, y: float, size: Any, across: int) -> Bbox:
+    """Return the box of a text that starts at a pixel if ``across`` is positive, and otherwise ends there."""
+    width, height = size
+    return Bbox.from_bounds(x if across > 0 else x - width, y - height / 2, width, height)
 
 
 def new_chart(title: str, height: float) -> tuple[Figure, Axes]:
@@ -306,6 +314,11 @@ def _slant_long_ticks(axes: Axes) -> None:
     if len(labels) * max((len(label.get_text()) + 1 for label in labels), default=0) > _LETTERS_ACROSS - 8:
         for label in labels:
             label.set(rotation=40, ha="right", rotation_mode="anchor")
+
+
+def _in_two_lines(quantity: str) -> str:
+    """Put what an axis's label has in brackets on a line of its own."""
+    return quantity.replace(" (", "\n(", 1)
 
 
 def _tick(value: Any) -> str:
