@@ -78,7 +78,8 @@ def test_the_command_offered_for_a_quick_table_searches_nothing(cli, digits):
     offered = cli("init", "my data.npz").stdout.rpartition("with the defaults: lplc ")[2]
     result = cli(*shlex.split(offered), "--jobs", 1, "--splits", 1)
     assert result.exit_code == 0, result.stderr
-    assert "as given, with no search: lplc-hdl" in result.stdout
+    assert "as given, with no search" in result.stdout
+    assert not Path("results", "my data", "cv-per-split.csv").exists()
 
 
 @pytest.mark.slow

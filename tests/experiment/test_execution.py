@@ -153,7 +153,7 @@ def test_a_failure_shows_stops_nothing_and_is_not_stored(cli, small, fits, monke
     result = cli("run", small(), "--jobs", 1)
     assert result.exit_code == 1
     assert "Error: crc failed on split 0: MemoryError: too large" in result.stderr
-    assert "Row crc: Failed on 1 of 3 splits: MemoryError: too large" in result.stdout
+    assert "CRC: Failed on 1 of 3 splits: MemoryError: too large" in result.stdout
     assert pd.read_csv("results/small/summary.csv").n_splits.tolist() == [3, 2]
 
     assert cli("run", small(), "--jobs", 1).exit_code == 0
@@ -164,14 +164,14 @@ def test_scores_that_are_not_finite_are_a_failure_and_not_the_first_class(small,
     monkeypatch.setattr(lplc.CRC, "_scores", lambda self, queries: np.full((len(queries), 10), np.nan))
     with pytest.raises(lplc.RunError, match="crc failed on 3 splits"):
         lplc.run(small(), methods=["crc"], jobs=1)
-    assert "| crc    |        |   failed |" in Path("results/small/table.md").read_text("utf-8")
+    assert "| CRC    |        |   failed |" in Path("results/small/table.md").read_text("utf-8")
 
 
 def test_a_method_s_warning_shows_once_and_stays_in_the_table(cli, small, monkeypatch):
     fit = lplc.CRC._fit
     monkeypatch.setattr(lplc.CRC, "_fit", lambda *args: warnings.warn("not converged", stacklevel=1) or fit(*args))
     assert cli("run", small(), "--jobs", 1).stderr.count("not converged") == 1
-    assert "Row crc: The method warned: not converged." in cli("run", small(), "--jobs", 1).stdout
+    assert "CRC: The method warned: not converged." in cli("run", small(), "--jobs", 1).stdout
 
 
 @pytest.mark.slow

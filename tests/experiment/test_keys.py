@@ -31,6 +31,7 @@ from lplc.methods.parameters import POSITIVE, estimator, parameter
 class Toy(Classifier):
     """A toy that takes the nearest mean."""
 
+    published_name = "Toy"
     power: float = parameter(2.0, POSITIVE, grid=[1, 2])
 
     def _fit(self, samples, labels):
