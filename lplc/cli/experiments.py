@@ -127,7 +127,7 @@ def reproduce(
 @click.command(short_help="Make a page and a LaTeX document from result folders.")
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", help="Where to write.  [default: the one DIR, or results/report for several]")
-@click.option("--images", is_flag=True, help="Also show atoms, codes, mistakes and corrupted images. It needs the data.")
+@click.option("--images", is_flag=True, help="Add atoms, codes, mistakes and corrupted images. It needs the data.")
 def report(folders: tuple[str, ...], out: str | None, images: bool) -> None:
     """Write report.html, experiments.tex and tables to paste from what `lplc run` and `lplc sweep` left in each DIR.
 

@@ -89,7 +89,7 @@ class Row(Section):
         if self.method is None or self.tune is False:
             return {}
         method = self.find_method()
-        grid = method.grid if self.grid is None else self.grid
+        grid = method.default_grid(self.params) if self.grid is None else self.grid
         return {method.config_name(key): list(values) for key, values in grid.items()}
 
     def spelt(self, setting: Mapping[str, Any]) -> dict[str, Any]:

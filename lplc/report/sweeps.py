@@ -141,7 +141,7 @@ def _parameter_notes(config: Config, swept: Swept, labels: Mapping[str, str]) ->
 
 def _figure(frame: pd.DataFrame, sweep: SweepManifest, axes: Mapping[str, list[Any]], n_splits: int) -> Figure:
     """Draw the sweep's CSV file. ``axes`` has each varied setting's values, of which that file has only the text."""
-    quantity = f"{sweep.quantity} (mean ± std, {counted(n_splits, 'split')})" if n_splits > 1 else sweep.quantity
+    quantity = f"{sweep.quantity} (mean ± std)" if n_splits > 1 else sweep.quantity
     names = labels_of(sweep.config)
     if "iteration" in frame:
         return _objective_figure(frame.assign(method=frame["method"].map(names)), sweep, quantity)
