@@ -31,7 +31,8 @@ def codes_chart(key: str, method: str, record: Record) -> Chart | None:
     groups, area = [], 20 if len(codes) <= 200 else 9
     for number, label in enumerate(classes):
         mark, colour = divmod(number, _COLOURS.N)
-        groups.append(axes.scatter(*points[labels == label].T, area, [_COLOURS(colour)], marker=_MARKS[mark], lw=0))
+        across, down = points[labels == label].T
+        groups.append(axes.scatter(across, down, area, color=_COLOURS(colour), marker=_MARKS[mark], linewidths=0))
     axes.set(xticks=[], yticks=[])  # the axes of a t-SNE have no unit
     axes.spines[:].set(visible=True, linewidth=0.5)
     spacing = {"handletextpad": 0.1, "columnspacing": 0.8, "labelspacing": 0.3}
