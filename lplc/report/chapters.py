@@ -48,9 +48,10 @@ def chapter_of(folder: StoredFolder, pictures: Sequence[Chart]) -> Chapter:
         says = f"gives the times of {counted(len(manifest.methods), 'method')} to train and to test"
         return Chapter("Timing", [Exhibit(timing_table(folder.timing.summary, manifest), says)])
     sweeps = [exhibit for sweep in folder.sweeps for exhibit in _sweep_exhibits(sweep, folder)]
+    shown = [Exhibit(chart, f"shows {chart.title[0].lower()}{chart.title[1:]}") for chart in pictures]
     if (run := folder.run) is None:
-        return Chapter(folder.sweeps[0].manifest.config.title or folder.name, sweeps)
-    exhibits = [*_results(run), *sweeps, *_mistakes(run), *map(by_its_title, pictures)]
+        return Chapter(folder.sweeps[0].manifest.config.title or folder.name, [*sweeps, *shown])
+    exhibits = [*_results(run), *sweeps, *_mistakes(run), *shown]
     return Chapter(title_of(run.manifest), [*exhibits, Exhibit(provenance_table(run.manifest))])
 
 
@@ -67,11 +68,6 @@ def sets_chapter(runs: Sequence[StoredRun]) -> Chapter:
                 Exhibit(diagram, "draws the mean ranks"),
             ]
     return Chapter("Across data sets", exhibits)
-
-
-def by_its_title(item: Table | Chart) -> Exhibit:
-    """Refer to a table or a figure by what its title says, which may be a question."""
-    return Exhibit(item, f"{'answers' if item.title.endswith('?') else 'shows'} “{item.title}”")
 
 
 def _results(run: StoredRun) -> Iterator[Exhibit]:

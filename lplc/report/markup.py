@@ -260,7 +260,8 @@ def latex_text(text: str) -> str:
 def latex_prose(text: str, longest: float = 16) -> str:
     """Escape a text that LaTeX is to wrap. A word of more than ``longest`` ems, such as a path, may be broken."""
     words = (pieces(word, longest) for word in one_line(text).split())
-    return " ".join(r"\allowbreak{}".join(map(latex_text, parts)) for parts in words)
+    # The two kinds of glue cancel, unless the line breaks between them. It then need not be full.
+    return " ".join(r"\hfil\allowbreak\hfilneg{}".join(map(latex_text, parts)) for parts in words)
 
 
 def unprintable(source: str) -> list[str]:

@@ -43,39 +43,12 @@ def listed(names: Sequence[str]) -> str:
 
 
 def named_together(folders: Sequence[StoredFolder]) -> list[StoredFolder]:
-    """Prepare folders for one report, in which no two runs have one title.
-
-    A row without a label gets that of the row with its name and method in another folder, such as a newer one.
-    A timed config without a title gets that of its run.
-    """
-    configs = [folder.run.manifest.config for folder in folders if folder.run]
-    labels = {
-        (name, row.method): row.label for config in configs[::-1] for name, row in config.methods.items() if row.label
-    }
-
-    def named(config: StoredConfig, title: str | None) -> StoredConfig:
-        rows = {
-            name: row.model_copy(update={"label": row.label or labels.get((name, row.method))})
-            for name, row in config.methods.items()
-        }
-        return config.model_copy(update={"title": title, "methods": rows})
-
-    distinct_titles, renamed = iter(_distinct_titles(folders)), []
-    titles = {config.name: config.title for config in configs}
+    """Prepare folders for one report, in which no two runs have one title."""
+    titles, renamed = iter(_distinct_titles(folders)), []
     for folder in folders:
         if run := folder.run:
-            manifest = run.manifest.model_copy(update={"config": named(run.manifest.config, next(distinct_titles))})
-            folder = replace(folder, run=replace(run, manifest=manifest))
-        if timing := folder.timing:
-            outcomes = [
-                timed.model_copy(
-                    update={"config": named(timed.config, timed.config.title or titles.get(timed.config.name))}
-                )
-                for timed in timing.manifest.configs
-            ]
-            folder = replace(
-                folder, timing=replace(timing, manifest=timing.manifest.model_copy(update={"configs": outcomes}))
-            )
+            config = run.manifest.config.model_copy(update={"title": next(titles)})
+            folder = replace(folder, run=replace(run, manifest=run.manifest.model_copy(update={"config": config})))
         renamed.append(folder)
     return renamed
 

@@ -19,10 +19,10 @@ DOCUMENT, FIGURES, DIGESTS = "experiments.tex", "figures", "experiments.sha256"
 def refuse_foreign_document(folder: Path, mark: str) -> None:
     """Raise ``InputError`` if the folder has a document that lplc did not write, or that was edited since."""
     refuse_unmarked(folder, mark, [DOCUMENT, DIGESTS])
-    if os.path.lexists(folder / DIGESTS) and DOCUMENT not in _unchanged(folder) and os.path.lexists(folder / DOCUMENT):
+    if os.path.lexists(folder / DOCUMENT) and DOCUMENT not in _unchanged(folder):
         raise InputError(
-            f"{folder / DOCUMENT} has changed since lplc wrote it, so it will not be overwritten. "
-            "Rename it, or choose another folder with --out."
+            f"{folder / DOCUMENT} has changed since lplc wrote it, or {DIGESTS} is gone. So it will not be "
+            "overwritten. Rename it, or choose another folder with --out."
         )
 
 

@@ -11,7 +11,7 @@ from lplc.data.named.manifests import Manifest, manifest_of
 from lplc.errors import InputError, RunError, counted, log, require_known
 from lplc.features.deep import Deep
 from lplc.report import claims
-from lplc.report.chapters import Chapter, Exhibit, by_its_title
+from lplc.report.chapters import Chapter, Exhibit
 from lplc.report.markup import aligned, markdown
 from lplc.store.folder import refuse_file, refuse_foreign, refuse_unmarked, write_files
 from lplc.store.manifest import TIMING
@@ -95,8 +95,9 @@ class Reproduction:
         evidence = claims.Evidence(self.paper, folders, [table.name for table in swept])
         tables = claims.claim_tables(evidence)
         overview = Exhibit(claims.overview_chart(evidence), "sets the measured scores beside the published ones")
-        answers = Chapter("The paper's claims", [*map(by_its_title, tables), overview])
-        write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=answers)
+        answers = [Exhibit(table, f"answers the question “{table.title}”") for table in tables]
+        chapter = Chapter("The paper's claims", [*answers, overview])
+        write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=chapter)
         write_files(self.folder / _REPORT, claims.claim_files(evidence, tables))
         log.info("The report is %s.", self.folder / _REPORT / "report.html")
         return CommandOutput("\n".join(map(markdown, tables)), [])

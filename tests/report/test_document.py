@@ -64,11 +64,12 @@ def test_the_list_of_digests_cannot_remove_a_file_elsewhere():
     assert Path("old.pdf").exists()
 
 
-def test_letters_that_pdflatex_lacks_do_not_stop_it(compiles):
+def test_long_words_and_letters_that_pdflatex_lacks_do_not_stop_it(compiles):
     letters = [*map(chr, range(0x80, 0x500)), *map(chr, range(0x2000, 0x2070)), "猫", "\N{GRINNING FACE}"]
     rows = [["".join(letters[start : start + 16]), "1"] for start in range(0, len(letters), 16)]
-    chapter = Chapter("猫", [Exhibit(Table("猫", ["a", "b"], rows), "shows 猫")])
-    Path("experiments.tex").write_text(document_files(MARK, [], [chapter])["experiments.tex"], "utf-8")
+    name = f"猫 {'W' * 200}"
+    chapter = Chapter(name, [Exhibit(Table(name, ["a", "b"], rows), f"shows {name}")])
+    Path("experiments.tex").write_text(document_files(MARK, [(name, name)], [chapter])["experiments.tex"], "utf-8")
     compiles(Path("experiments.tex"))
 
 

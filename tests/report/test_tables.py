@@ -93,9 +93,9 @@ def test_the_wide_table_keeps_published_failed_and_absent_rows_apart():
     assert "The reference is CRC." in table.notes[1]
 
 
-def test_folders_share_labels_but_neither_titles_nor_a_name_for_two_methods():
+def test_folders_share_neither_a_title_nor_a_name_for_two_methods():
     scores = {"mine": [1, 2, 3], "rival": [4, 5, 6]}
-    first = stored("a", scores, {"mine": row(method="my:Mine"), "rival": row(method="svm")}, title="Faces")
+    first = stored("a", scores, {"mine": row(method="my:Mine", label="Ours"), "rival": row(method="svm")}, title="Faces")
     rows = {"mine": row(method="my:Mine", label="Ours"), "rival": row(method="ridge")}
     table = wide(first, stored("b", scores, rows, title="Faces"), read_folder(Path(shutil.copytree("b", "copy"))))
     assert table.header == ["Method", "Faces (a)", "Faces (b)", "Faces (copy)"]
