@@ -55,7 +55,7 @@ def test_a_benchmark_meets_its_target_only_by_both_speed_and_accuracy(fields, is
 
 def test_the_docs_configs_load():
     texts = [text for page in ("config", "features", "tuning", "sweeps") for text in blocks(f"{page}.md", "yaml")]
-    assert len(texts) >= 5
+    assert len(texts) == 6
     for text in texts:
         Path("example.yaml").write_text(text)
         config = load_config("example.yaml")

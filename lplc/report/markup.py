@@ -83,8 +83,10 @@ def sentence(text: str) -> str:
 
 def slug(key: str) -> str:
     """Make a text safe as a LaTeX label and as a file's name. One that loses letters gets a digest of them."""
-    plain = "-".join(re.findall("[a-z0-9]+", key.lower()))[:60]
-    return plain if plain == re.sub("[ /_]", "-", key.lower()) else f"{plain}-{value_digest(key)[:6]}".lstrip("-")
+    plain = "-".join(re.findall("[a-z0-9]+", key.lower()))
+    if len(plain) <= 60 and plain == re.sub("[ /_]", "-", key.lower()):
+        return plain
+    return f"{plain[:53].rstrip('-')}-{value_digest(key)[:6]}".lstrip("-")  # it is its own slug
 
 
 def distinct_slugs(keys: Iterable[str]) -> Iterator[str]:

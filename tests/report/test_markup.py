@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from lplc.report.layout import Page
-from lplc.report.markup import Table, latex, latex_text, markdown, markdown_text, marked_texts
+from lplc.report.markup import Table, latex, latex_text, markdown, markdown_text, marked_texts, slug
 from lplc.store.csv_files import csv, spreadsheet_text
 
 
@@ -46,6 +46,7 @@ def test_labels_are_safe_and_distinct():
     keys = ["a", "A", "a-2", "a", "}%#\\", "猫", "犬", "x" * 99, "x" * 99]
     labels = re.findall(r"\\label{tab:([a-z0-9-]+)}", marked_texts("", [Table(key, ["a"], []) for key in keys])[1])
     assert len(set(labels)) == len(keys)
+    assert list(map(slug, labels)) == labels
 
 
 def wide_table(n_sets, n_rows, name="LPLC-HDL (as printed)"):

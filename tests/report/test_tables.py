@@ -95,7 +95,9 @@ def test_the_wide_table_keeps_published_failed_and_absent_rows_apart():
 
 def test_folders_share_neither_a_title_nor_a_name_for_two_methods():
     scores = {"mine": [1, 2, 3], "rival": [4, 5, 6]}
-    first = stored("a", scores, {"mine": row(method="my:Mine", label="Ours"), "rival": row(method="svm")}, title="Faces")
+    first = stored(
+        "a", scores, {"mine": row(method="my:Mine", label="Ours"), "rival": row(method="svm")}, title="Faces"
+    )
     rows = {"mine": row(method="my:Mine", label="Ours"), "rival": row(method="ridge")}
     table = wide(first, stored("b", scores, rows, title="Faces"), read_folder(Path(shutil.copytree("b", "copy"))))
     assert table.header == ["Method", "Faces (a)", "Faces (b)", "Faces (copy)"]
