@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lplc.errors import counted, log
-from lplc.report.figures.charts import Chart, chart_of, time_figure
+from lplc.report.figures.charts import Chart, chart_of
 from lplc.report.figures.confusion import confusion_chart
+from lplc.report.figures.times import time_figure
 from lplc.report.markup import Table
 from lplc.report.names import label_of, labels_of, listed, title_of
 from lplc.report.summary import leaders_of

@@ -64,7 +64,7 @@ def test_a_table_that_is_cut_loses_no_cell_and_keeps_published_figures_beside_th
 
 
 def test_five_sets_with_published_figures_are_one_block_across_a_page():
-    table = wide_table(5, 3, "LC-KSVD")
+    table = wide_table(5, 3)
     table = replace(table, rows=[["LC-KSVD", *["97.47 ± 1.33", "97.01"] * 5]] * 3)
     assert latex(table, Page(512, 700)).count(r"\toprule") == 1
 

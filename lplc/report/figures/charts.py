@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle, product
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
-from matplotlib.transforms import Bbox
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from lplc.config.sections import value_text
 from lplc.report.figures.fonts import warn_of_missing_letters
@@ -175,7 +174,7 @@ def grid_figure(
     figure.colorbar(mesh, label=textwrap.fill(quantity, 44), extend=extend, aspect=35, location="bottom", pad=0.02)
     for set_ticks, ticks in ((axes.set_yticks, values[0]), (axes.set_xticks, values[1])):
         step = math.ceil(len(ticks) / _MOST_CELLS)
-        set_ticks(np.arange(len(ticks))[::step] + 0.5, [_tick(value) for value in ticks[::step]])
+        set_ticks(np.arange(len(ticks))[::step] + 0.5, [tick_text(value) for value in ticks[::step]])
     axes.set(ylabel=short(labels[0]), xlabel=short(labels[1]))
     axes.grid(False)
     _slant_long_ticks(axes)
@@ -185,25 +184,6 @@ def grid_figure(
             text = spread(mean, std, ".1f").replace(" ± ", "\n±") or "failed"
             colour = "white" if not np.isnan(mean) and np.asarray(mesh.norm(mean)) < 0.6 else "black"
             axes.text(across + 0.5, down + 0.5, text, ha="center", va="center", fontsize=6, color=colour)
-    return figure
-
-
-@styled()
-def time_figure(seconds: "pd.Series[float]", scores: "pd.Series[float]", quantity: str, reference: str) -> Figure:
-    """Draw each row's score against its time, with its name beside it. Both are indexed by the rows' names."""
-    figure, axes = new_chart("", height=max(2.4, 1.2 + 0.14 * len(scores)))
-    axes.scatter(seconds, scores, s=10, c=[ACCENT if name == reference else INK for name in scores.index], zorder=3)
-    axes.set(xscale="log", xlabel="seconds to fit and test one split (median)", ylabel=quantity)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(float(f"{value:.2g}"))))
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.margins(0.2, 0.08)
-    low, high = axes.get_xlim()
-    axes.set_xlim(min(low, seconds.min() / 2), max(high, seconds.max() * 2))
-    if high < 300 * low:  # the powers of ten alone would be too few
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1, 3)))
-    figure.draw_without_rendering()  # so that the points have their final places
-    figure.set_layout_engine("none")
-    _name_points(axes, list(scores.index), np.column_stack([seconds, scores]))
     return figure
 
 
@@ -236,47 +216,6 @@ def overview_figure(tables: Mapping[str, pd.DataFrame], reference: str) -> Figur
     return figure
 
 
-def _name_points(axes: Axes, names: Sequence[str], points: Array) -> None:
-    """Write each name at the nearest place where it covers the least. A line leads to one that is far off."""
-
-    def write(name: str, point: Any, across: int, lift: int, line: dict[str, Any] | None = None) -> Any:
-        side = "left" if across > 0 else "right"
-        return axes.annotate(
-            short(name, 24),
-            point,
-            (across, lift),
-            textcoords="offset points",
-            arrowprops=line,
-            ha=side,
-            va="center",
-            fontsize=6.5,
-        )
-
-    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in axes.transData.transform(points)]
-    offsets = sorted(
-        product((4, -4, 22, -22, 40, -40), (0, 5, -5, 12, -12, 20, -20, 28, -28, 36, -36)),
-        key=lambda offset: math.hypot(*offset),
-    )
-    for name, point in zip(names, points, strict=True):
-        trial = write(name, point, 0, 0)
-        size, (x, y) = trial.get_window_extent().size, axes.transData.transform(point)
-        trial.remove()
-        boxes = [_box_beside(x + across * _DPI / 72, y + lift * _DPI / 72, size, across) for across, lift in offsets]
-        # To stick out of the axes is worse than one overlap.
-        outside = [box.x0 < axes.bbox.x0 or box.x1 > axes.bbox.x1 or box.y0 < axes.bbox.y0 for box in boxes]
-        best = int(np.argmin([box.count_overlaps(taken) for box in boxes] + 1.5 * np.array(outside)))
-        across, lift = offsets[best]
-        line = {"arrowstyle": "-", "linewidth": 0.4, "shrinkA": 0, "relpos": (across < 0, 0.5)}
-        write(name, point, across, lift, line if math.hypot(across, lift) > 8 else None)
-        taken.append(boxes[best])
-
-
-def _box_beside(x: float, y: float, size: Any, across: int) -> Bbox:
-    """Return the box of a text that starts at a pixel if ``across`` is positive, and otherwise ends there."""
-    width, height = size
-    return Bbox.from_bounds(x if across > 0 else x - width, y - height / 2, width, height)
-
-
 def new_chart(title: str, height: float) -> tuple[Figure, Axes]:
     """Start a figure as wide as a column, and ``height`` inches high. Call it within ``styled``."""
     heading = textwrap.wrap(one_line(title), 48, max_lines=3)
@@ -303,7 +242,7 @@ def _lay_out_x_axis(axes: Axes, values: Sequence[Any]) -> Array:
         elif step > 1:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=all(type(value) is int for value in values)))
             return places
-    axes.set_xticks(places[::step], [_tick(value) for value in values[::step]])
+    axes.set_xticks(places[::step], [tick_text(value) for value in values[::step]])
     _slant_long_ticks(axes)
     return places
 
@@ -321,7 +260,7 @@ def _in_two_lines(quantity: str) -> str:
     return quantity.replace(" (", "\n(", 1)
 
 
-def _tick(value: Any) -> str:
+def tick_text(value: Any) -> str:
     """Label a tick. Very small and very large numbers are written as in 1e-5."""
     if isinstance(value, int | float) and value and not 0.01 <= abs(value) < 1e4 and np.isfinite(value):
         return np.format_float_scientific(value, 2, trim="-", exp_digits=1).replace("+", "")
