@@ -32,11 +32,11 @@ def summary(name):
 def deciding(config):
     """Without what changes no figure of a plain run."""
     rows = {
-        name: {key: value for key, value in row.items() if key not in ("bounds", "objective_bounds")}
+        name: {key: value for key, value in row.items() if key not in ("bounds", "objective_bounds", "label")}
         for name, row in config["methods"].items()
     }
-    text = json.dumps({**config, "sweeps": None, "published_splits": None, "methods": rows})
-    return json.loads(without_revision(text))
+    text = json.dumps({**config, "sweeps": None, "title": None, "published_splits": None, "methods": rows})
+    return json.loads(without_revision(text).replace(', "subtract_mean": true', ""))
 
 
 def without_revision(text):
