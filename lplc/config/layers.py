@@ -124,7 +124,7 @@ def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _with_folder(sweep: Any, folder: Path) -> Any:
     """A sweep's values stay as typed, since they head its columns. So it is told where their files are."""
-    if isinstance(sweep, dict) and sweep.keys() & {"vary", "cases"}:
+    if isinstance(sweep, dict) and sweep.keys() & {"vary", "cases", "params"}:
         return {**sweep, "folder": str((folder / user_path(str(sweep.get("folder") or ""))).resolve())}
     return sweep
 

@@ -5,7 +5,7 @@ extends it, or ``--set``, can change the data or the method that those claims we
 keeps it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, product
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from lplc.config.schema import Config
 from lplc.files import value_digest
 
 Changes = dict[str, Any]  # to merge into the settings; None removes a key
+_MADE_BEFORE = "Its predictions were made with other"  # starts the note of an imported row
 
 
 def outdated_claims(before: Config | None, after: Config, layer: Layer) -> Iterator[Changes]:
@@ -24,16 +25,19 @@ def outdated_claims(before: Config | None, after: Config, layer: Layer) -> Itera
     if before is not None:
         yield _withdraw(before, after, layer.settings)
     # The layer is a tuned.yaml, and the config that it extends has changed since its search.
-    if layer.settings.get("chosen_for") not in (None, training_digest(after)):
-        rows = layer.settings.get("methods", {})
-        tuned = [name for name, row in rows.items() if row and row.get("chosen") == "split-0"]
+    rows = layer.settings.get("methods", {})
+    tuned = [name for name, row in rows.items() if row and row.get("chosen") == "split-0"]
+    if layer.settings.get("chosen_for") not in (None, training_digest(after, tuned)):
         yield {"methods": {name: {"chosen": "elsewhere"} for name in tuned}}
         if layer.settings.get("features_chosen"):
             yield {"features_chosen": "elsewhere"}
 
 
-def training_digest(config: Config) -> str:
-    """Digest what decides split 0's training part and scores. A path counts by its last name, so folders may move."""
+def training_digest(config: Config, rows: Iterable[str] = ()) -> str:
+    """Digest what decides split 0's training part and these rows' scores on it.
+
+    A path counts by its last name, so folders may move.
+    """
     protocol = config.protocol.model_dump(exclude=BESIDE_SPLITS - {"metric"}, exclude_defaults=True)
     if corrupt := config.protocol.training_corruption:
         protocol["corrupt"] = corrupt.describe()
@@ -43,7 +47,7 @@ def training_digest(config: Config) -> str:
     # A network counts by its name, so that pinning the revision that was in use changes nothing.
     steps = [
         {"step": step.name, **step.model_dump(mode="json", exclude={"revision"}, exclude_defaults=True)}
-        for step in chain(config.features, *(row.features or [] for row in config.methods.values()))
+        for step in chain(config.features, *(config.methods[name].features or [] for name in sorted(rows)))
     ]
     for section, key in product([protocol, dataset, *steps], ["path", "split_files", "model"]):
         if key in section:
@@ -88,7 +92,26 @@ def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:
             changes["methods"][name] = _withdraw_from_row(old, row, stated_of_row, moved=moved)
             if name in newly_searched and "note" not in stated_of_row:
                 changes["methods"][name]["note"] = None
+            # Other splits are refused when the file is read. It cannot show what images or features it was made from.
+            unseen = [aspect for aspect in changed if aspect in ("data", "features", "corruptions")]
+            if row.predictions and unseen and not stated_of_row.keys() & {"predictions", "note"}:
+                changes["methods"][name]["note"] = f"{_MADE_BEFORE} {' and '.join(unseen)}"
+            for sweep in _sweeps_with_stale_figures(before, after, name, stated.get("sweeps") or {}):
+                changes.setdefault("sweeps", {}).setdefault(sweep, {"paper": {}})["paper"][name] = None
     return changes
+
+
+def _sweeps_with_stale_figures(before: Config, after: Config, name: str, stated: dict[str, Any]) -> list[str]:
+    """List the sweeps whose inherited figures for this row belong to another method or other features."""
+    if not _is_another_method(before.methods[name], after.methods[name]):
+        return []
+    quoting = [key for key, sweep in (after.sweeps or {}).items() if name in sweep.paper]
+    return [key for key in quoting if name not in ((stated.get(key) or {}).get("paper") or {})]
+
+
+def _is_another_method(old: Row, row: Row) -> bool:
+    """Tell whether a figure that was published for the old row says nothing of the new one."""
+    return bool(old.method and row.method) and (old.method, old.features) != (row.method, row.features)
 
 
 def _pipelines(config: Config) -> list[Any]:
@@ -103,6 +126,8 @@ def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: boo
         changes = {"chosen": "given", "note": None}
     elif (moved or old.features != row.features) and row.chosen != "given":
         changes = {"chosen": "elsewhere"}
+    if old.predictions != row.predictions and (old.note or "").startswith(_MADE_BEFORE):
+        changes["note"] = None
     if old.method and row.method and old.method != row.method:
         changes["label"] = None
     changes = {key: value for key, value in changes.items() if key not in stated}
@@ -116,6 +141,6 @@ def _stale_figures(old: Row, row: Row, stated: dict[str, Any]) -> set[str]:
     if not (old.paper and row.paper):
         return set()
     stale = {"std"} if old.paper.mean != row.paper.mean else set()
-    if old.method and row.method and (old.method, old.features) != (row.method, row.features):
+    if _is_another_method(old, row):
         stale.update(TIMES, () if stated.keys() & SCORES else SCORES)
     return stale - stated.keys()

@@ -57,10 +57,14 @@ def _without_training_rule(protocol: dict[str, Any], new_rule: str) -> dict[str,
 def _change_steps(holders: list[dict[str, Any]], keys: list[str], value: Any) -> None:
     """Change the ``features`` of each holder: the whole list, or with ``keys`` the options of the step of that name."""
     if not keys:
-        holders[0]["features"] = value
+        # Later paths may reach into these steps. So they are copied, and a bare name gets room for options.
+        is_list = isinstance(value, list)
+        holders[0]["features"] = [{step: {}} if isinstance(step, str) else step for step in value] if is_list else value
         return
     name, *option = keys
     lists = [holder.get("features") or [] for holder in holders]
+    if not all(isinstance(steps, list) and all(isinstance(step, dict) for step in steps) for steps in lists):
+        raise InputError("features: must be a list of steps")
     require_known("step", [name], list(dict.fromkeys(key for steps in lists for step in steps for key in step)))
     for steps in lists:
         places = [place for place, step in enumerate(steps) if name in step]

@@ -165,7 +165,7 @@ def _ablation_table(evidence: Evidence, claim: Claim) -> Table | None:
             for case, cells in zip(tests.to_dict("records"), _verdict_cells(tests), strict=True)
         ]
     note = _note(
-        "The change in points when one part is removed and the other weights stay, with no new search.",
+        "The change in points when one part is removed. The notes of each sweep say where its other weights come from.",
         claim,
         "Behind means that the test confirms a loss. The cases of a data set are tested together.",
     )

@@ -22,6 +22,7 @@ from lplc.store import sweeps
 from lplc.store.csv_files import csv
 from lplc.store.manifest import SWEEP_VERSION, StoredConfig, StoredProtocol, SweepManifest
 from lplc.studies.sweep_tasks import Swept
+from lplc.studies.sweeps import Design
 
 
 def sweep_files(config: Config, swept: Swept, data_digest: str) -> tuple[dict[str, str | bytes], Table]:
@@ -46,7 +47,7 @@ def sweep_files(config: Config, swept: Swept, data_digest: str) -> tuple[dict[st
         format=sweeps.FORMAT,
         format_version=SWEEP_VERSION,
         name=design.name,
-        title=f"{config.title or credit_of(config.dataset).title}: {design.sweep.title or design.name}",
+        title=_title(config, design),
         axes=sweeps.axis_columns(design),
         quantity=quantity,
         notes=notes,
@@ -62,6 +63,14 @@ def sweep_files(config: Config, swept: Swept, data_digest: str) -> tuple[dict[st
     if design.sweep.is_curve:
         files |= zip(sweeps.table_names(design.name), marked_texts(sweeps.TABLE_MARK, [table]), strict=True)
     return files, table
+
+
+def _title(config: Config, design: Design) -> str:
+    """Name the data and the sweep. Where the cells have other data than the config, only the sweep is named."""
+    title = design.sweep.title or design.name
+    if any(cell.config.dataset.differs_from(config.dataset) for cell in design.cells):
+        return title
+    return f"{config.title or credit_of(config.dataset).title}: {title}"
 
 
 def _tests(swept: Swept, cells: list[int], reference: int) -> pd.DataFrame:
@@ -87,10 +96,11 @@ def _with_tests(frame: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
 def _notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[str]:
     design = swept.design
     splits = " or ".join(counted(count, "split") for count in sorted(set(swept.n_splits)))
-    yield f"Mean ± standard deviation over {splits}, seed {config.protocol.seed}."
-    yield from _parameter_notes(config, swept, labels)
+    seeds = " or ".join(map(str, sorted({cell.config.protocol.seed for cell in design.cells})))
+    yield f"Mean ± standard deviation over {splits}, seed {seeds}."
+    yield from _parameter_notes(swept, labels)
     if design.sweep.params:
-        yield f"Set for the whole sweep: {spelt_out(design.sweep.params)}."
+        yield f"Set wherever the sweep does not vary it: {spelt_out(design.sweep.params)}."
     if design.sweep.also:
         yield f"The same values go to {', '.join(design.sweep.also)}."
     if own_steps := [labels[name] for name, row in design.rows.items() if row.features is not None]:
@@ -117,12 +127,12 @@ def _corruption_notes(corruptions: set[Corrupt | None]) -> set[str]:
     return sentences - {""} if len(sentences) == 1 else set()
 
 
-def _parameter_notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[str]:
+def _parameter_notes(swept: Swept, labels: Mapping[str, str]) -> Iterator[str]:
     """Say where the parameters that the sweep does not vary come from."""
     design = swept.design
-    searched = [name for name in design.rows if config.protocol.tune and name in config.searched_rows]
+    searched = list(dict.fromkeys(cell.planned.name for cell in design.cells if cell.is_searched))
     if searched:
-        searches_again = {cell.has_other_inputs for cell in design.cells}
+        searches_again = {cell.has_other_inputs for cell in design.cells if cell.is_searched}
         how = {
             False: "those that the table's search chose on each split",
             True: "chosen again on each split's training part, for each setting of the data, features or protocol",
@@ -133,8 +143,9 @@ def _parameter_notes(config: Config, swept: Swept, labels: Mapping[str, str]) ->
     held = []
     for name, row in design.rows.items():
         params = {key: value for key, value in row.params.items() if not {key, f"methods.{name}.params.{key}"} & varied}
-        if name not in searched:
-            held.append(f"{labels[name]} ({spelt_out(params) or 'defaults'})")
+        if any(cell.planned.name == name and not cell.is_searched for cell in design.cells):
+            where = " where it has no search" if name in searched else ""
+            held.append(f"{labels[name]} ({spelt_out(params) or 'defaults'}){where}")
     if held:
         yield f"Held fixed, and not tuned again for each point: {'; '.join(held)}."
 

@@ -41,6 +41,11 @@ class Cell:
     where: str  # starts a message about it
 
     @property
+    def is_searched(self) -> bool:
+        """Whether a search chooses its other parameters on each split."""
+        return bool(self.config.protocol.tune) and self.planned.name in self.config.searched_rows
+
+    @property
     def params(self) -> Params:
         """All its parameters, where no search chooses any."""
         return self.params_with({})

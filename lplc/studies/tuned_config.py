@@ -39,11 +39,10 @@ def tuned_text(base: dict[str, Any], config: Config, chosen: Mapping[str, Settin
         steps = config.model_dump(mode="json", include={"feature_grid"})["feature_grid"][pipeline]
         changes |= {"features": steps, "feature_grid": None, "features_chosen": "split-0"}
         config = config.model_copy(update={"features": config.feature_grid[pipeline]})
-    changes["chosen_for"] = training_digest(config)
+    tuned = {name: setting for name, setting in chosen.items() if setting}
+    changes["chosen_for"] = training_digest(config, tuned)
     changes["methods"] = {
-        name: {"params": config.methods[name].spelt(setting), "chosen": "split-0"}
-        for name, setting in chosen.items()
-        if setting
+        name: {"params": config.methods[name].spelt(setting), "chosen": "split-0"} for name, setting in tuned.items()
     }
     return f"{HEADING}\n{dump_yaml(overlay(base, changes))}"
 

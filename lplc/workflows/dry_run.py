@@ -3,6 +3,7 @@
 from lplc.data.named.manifests import manifest_of
 from lplc.errors import counted
 from lplc.experiment.datasets import credit_of, find_samples
+from lplc.experiment.imported import imported_records
 from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.runner import Runner
@@ -29,9 +30,11 @@ def describe_run(request: Request) -> str:
     try:
         inputs = prepare(config, samples, request.cores, executor, may_compute=False)
     except NotCachedError:
+        pipelines = [config.features, *(row.features for row in config.run_rows.values() if row.features is not None)]
+        described = dict.fromkeys(", ".join(step.describe() for step in steps) for steps in pipelines)
         return (
             f"{title}: {len(samples.labels)} samples in {len(samples.classes)} classes.\n"
-            f"Would compute their features: {', '.join(step.describe() for step in config.features)}.\n"
+            f"Would compute their features: {'; '.join(described)}.\n"
             f"Would then run what is not yet stored of {rows} {request.destination()}"
         )
 
@@ -45,7 +48,8 @@ def describe_run(request: Request) -> str:
         n_missing = sum(task.row == name for task in missing)
         counts = ("", "a search") if name in grids else (str(n_splits - n_missing), str(n_missing))
         lines.append((name, str(row.method), str(n_splits), *counts))
-    for name in config.imported_rows:
+    for name, path in config.imported_rows.items():
+        imported_records(path, inputs.samples, inputs.splits)  # a file that the run would refuse is refused now
         lines.append((name, "predictions from a file", str(n_splits), "", "0"))
     tuning, first = per_split_tuning(config, grids, inputs, request.cores), inputs.trials[0]
     search = f"search with at most {counted(tuning.most_tasks, 'fit')}, then " if tuning else ""

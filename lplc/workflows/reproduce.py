@@ -16,6 +16,7 @@ from lplc.report.markup import aligned, markdown
 from lplc.store.folder import refuse_file, refuse_foreign, refuse_unmarked, write_files
 from lplc.store.manifest import TIMING
 from lplc.store.reading import read_folder
+from lplc.studies.sweeps import designs_of
 from lplc.workers import share_cores
 from lplc.workflows.report import refuse_foreign_report, write_report
 from lplc.workflows.request import CommandOutput, Request, make_request, out_folder, protocol_layers
@@ -41,6 +42,8 @@ class Reproduction:
         tables = [table for table in paper.tables if table.name in (names or known)]
         for table in tables:
             refuse_foreign(self.folder / table.name)
+            if table.loaded.sweeps and not quick:
+                designs_of(table.loaded, [], None)  # a mistake in a sweep would else show after all tables
         refuse_foreign(self.folder / TIMING, TIMING)
         refuse_file(self.folder)
         refuse_foreign_report(self.folder / _REPORT)

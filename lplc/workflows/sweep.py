@@ -52,7 +52,7 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
 
 def _described(design: Design) -> tuple[str, ...]:
     """Make a dry run's line for one sweep."""
-    searched = [cell for cell in design.cells if cell.config.protocol.tune and cell.config.searched_rows]
+    searched = [cell for cell in design.cells if cell.is_searched]
     search = "none" if not searched else "again" if any(cell.has_other_inputs for cell in searched) else "the table's"
     n_splits = design.cells[0].config.protocol.splits
     return design.name, ", ".join(design.rows), str(len(design.cells)), str(n_splits or "all"), search

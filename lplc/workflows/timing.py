@@ -91,7 +91,7 @@ def _loaded(name: str, layers: Sequence[Layer], splits: int | None) -> Config:
     is_set = any(isinstance(protocol, dict) and protocol.get("splits") for protocol in protocols)
     if splits is None and config.protocol.splits and not is_set:
         splits = min(config.protocol.splits, _SPLITS)
-    if splits is None or config.protocol.split is not None:
+    if splits is None or config.protocol.has_one_split:
         return config
     return load_config(name, [*layers, *protocol_layers(splits=splits)])
 

@@ -302,3 +302,10 @@ def test_a_mistyped_paper_gets_a_suggestion(cli):
     result = cli("reproduce", "--paper", "lplc")
     assert result.exit_code == 2
     assert "Did you mean 'lplc-hdl'?" in result.stderr
+
+
+def test_a_mistake_in_a_sweep_is_refused_before_any_table(reproduce, small, fits):
+    Path(small(methods=ROWS, sweeps={"s": {"vary": {"gama": [1, 2]}}})).replace("numbers.yaml")
+    result = reproduce()
+    assert (result.exit_code, fits) == (2, [])
+    assert "gama" in result.stderr

@@ -218,3 +218,23 @@ def test_a_timing_has_the_accuracies_of_the_tuned_table(small, cli, fits, out):
     assert ("stored, 0 to fit" in result.stderr, Path("results/small").exists()) == (out is None, out is None)
     (config,) = json.loads(Path("results/timing/manifest.json").read_bytes())["configs"]
     assert len(config["search"]["rows"]["crc"]["choices"]) == 2
+
+
+def test_a_case_that_changes_the_sweeps_own_steps_leaves_the_other_cases_alone(small):
+    cases = {"few": {"features.pca.n_components": 4}, "ridge": {"lambda": 2}}
+    found = cells({"params": {"features": PCA}, "cases": cases}, small)
+    assert [cell.config.features[0].n_components for cell in found] == [20, 4, 20]
+    found = cells({"params": {"features": ["pca"]}, "vary": {"features.pca.n_components": [4, 9]}}, small)
+    assert [cell.config.features[0].n_components for cell in found] == [4, 9]
+
+
+def test_the_notes_and_the_title_follow_what_the_cells_really_ran(sweep):
+    sweep({"params": {"protocol.seed": 5, "protocol.tune": None}, **SIZES}, protocol=TUNED, methods=GRIDS)
+    notes = " ".join(json.loads((OUT / "s.json").read_text("utf-8"))["notes"])
+    assert "seed 5." in notes
+    assert "Held fixed, and not tuned again for each point: CRC" in notes
+    assert "chosen again" not in notes
+    X, y = load_digits(return_X_y=True)
+    np.savez("set.npz", X=X[:120], y=y[:120])
+    sweep({"params": {"dataset.loader": "table", "dataset.path": "set.npz"}, **SIZES})
+    assert json.loads((OUT / "s.json").read_text("utf-8"))["title"] == "s"

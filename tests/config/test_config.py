@@ -227,3 +227,30 @@ def test_pinning_a_network_leaves_what_was_tuned_on_it_as_chosen(small):
         return training_digest(load_config(small(dataset=images, features=[{"deep": {"model": "a/b", **options}}])))
 
     assert digest() == digest(revision=40 * "a") != digest(model="a/c")
+
+
+def test_a_search_of_some_rows_does_not_depend_on_the_steps_of_others(small):
+    def digest(rows, steps):
+        return training_digest(load_config(small(methods={"crc": {}, "nsc": {"features": steps}})), rows)
+
+    assert digest(["crc"], ["sqrt"]) == digest(["crc"], ["unit_norm"])
+    assert digest(["crc", "nsc"], ["sqrt"]) != digest(["crc", "nsc"], ["unit_norm"])
+
+
+@pytest.mark.parametrize(
+    ("assignments", "note"),
+    [
+        (["protocol.splits=2"], None),
+        (["protocol.corrupt={kind: pixels, share: 0.3}"], "Its predictions were made with other corruptions"),
+        (["features=[sqrt]"], "Its predictions were made with other features"),
+        (["features=[sqrt]", "methods.far.predictions=new.csv"], None),
+    ],
+)
+def test_inherited_predictions_say_what_has_changed_since(assignments, note):
+    assert load(BASE + "  far: {predictions: far.csv}\n", *assignments).methods["far"].note == note
+
+
+def test_a_sweep_keeps_no_published_curve_of_a_row_that_became_another_method():
+    text = BASE + "sweeps: {s: {row: all, vary: {train_per_class: [2]}, paper: {crc: [70], lplc-hdl: [80]}}}"
+    assert load(text, "methods.crc.params.lambda=2").sweeps["s"].paper == {"crc": [70], "lplc-hdl": [80]}
+    assert load(text, "methods.crc.method=nsc").sweeps["s"].paper == {"lplc-hdl": [80]}

@@ -145,3 +145,10 @@ def test_positions_that_are_also_names_draw_a_warning(caplog, gives_positions):
     imported_records(Path("p.csv"), Samples(np.zeros((72, 1)), [""] * 72, labels, classes, ""), [split])
     assert ("5 of 60 predictions are right, and 60 would be" in caplog.text) == gives_positions
     assert bool(caplog.text) == gives_positions
+
+
+def test_a_dry_run_refuses_the_file_that_the_run_would(cli, small):
+    Path("p.csv").write_text(CLEAN.replace("Zoë", "1"))
+    result = cli("run", small(methods={"crc": {}, "far": {"predictions": "p.csv"}}), "--dry-run")
+    assert result.exit_code == 2
+    assert "p.csv" in result.stderr

@@ -55,7 +55,7 @@ def parameters_table(manifest: RunManifest) -> Table | None:
         notes,
         n_names=len(columns),
         key=f"{manifest.config.name}-parameters",
-        caption="Each method's values, defaults included, and how they were chosen.",
+        caption="Each method's values, with the defaults of built-in methods, and how they were chosen.",
     )
 
 
