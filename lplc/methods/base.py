@@ -2,20 +2,24 @@
 
 import warnings
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lplc.errors import ModelWarning
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import Domain
 from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.threads import own_threads
+
+T = TypeVar("T")
 
 # Queries per batch. It bounds the working memory of prediction and changes no result.
 _BATCH = 1024
@@ -66,6 +70,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     tunes_itself: ClassVar[bool] = False
     # Whether the length of the samples leaves the decisions unchanged.
     _scale_free = False
+    # In a search, the fold that it is fitted on.
+    _fold: Fold | None = None
 
     @abstractmethod
     def _fit(self, samples: Array, labels: Array) -> None:
@@ -116,7 +122,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if len(classes) < 2:
             raise ValueError("y holds one class, and a classifier needs at least two")
         self._check_samples(samples)
-        with _clear_failures():
+        with _clear_failures(), own_threads():
             self._fit(samples, labels)
         self.classes_ = classes
         return self
@@ -130,6 +136,27 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """Return the class with the highest score, (n_samples,)."""
         best = self._in_batches(lambda queries: self._checked_scores(queries).argmax(axis=1), X)
         return self.classes_[best]
+
+    def score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
+        """Yield for each setting what ``decision_function`` gives for the fold's queries, after a fit on its samples.
+
+        A setting has the parameters that differ from this estimator's, which stays unfitted. This is the one hook of
+        every search. As it is here, it fits once for all neighbouring settings that differ only in how they treat a
+        query, and lets the fits share work by ``_shared``. A method whose mathematics offers more replaces it.
+        """
+        model, learned_with = self, None
+        for setting in settings:
+            params = {**self.get_params(), **setting}
+            learning = {name: value for name, value in params.items() if name not in self.query_params}
+            if learning != learned_with:
+                model, learned_with = clone(self).set_params(**setting), learning
+                model._fold = fold
+                model.fit(fold.samples, fold.labels)
+            yield model.set_params(**{name: params[name] for name in self.query_params}).decision_function(fold.queries)
+
+    def _shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return ``compute()``. In a search it is computed once for each fold and key, as ``Fold.shared`` explains."""
+        return compute() if self._fold is None else self._fold.shared(key, compute)
 
     def _checked_scores(self, queries: Array) -> Array:
         """Call ``_scores``, refuse scores that are not finite, and warn of ties among all classes."""
@@ -157,7 +184,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         # Whole numbers, such as raw pixels, become floats a batch at a time.
         queries = validate_data(self, X, dtype=(*_FLOATS, *_WHOLE_NUMBERS), reset=False)
         dtype, results = self._query_precision(queries), np.empty(0)
-        with _clear_failures():
+        with _clear_failures(), own_threads():
             for batch in gen_batches(len(queries), _BATCH):
                 part = function(queries[batch].astype(dtype, copy=False))
                 if batch.start == 0:

@@ -1,0 +1,34 @@
+"""What a search hands to a method that scores many settings at once."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from lplc.solvers.arrays import Array
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Samples to learn from, and held-out queries to score. The queries' labels are not here, so no method sees them.
+
+    ``rough`` allows a method to estimate its scores, as from a dictionary that has learned for fewer iterations.
+    They then need only rank the settings as real fits would.
+    """
+
+    samples: Array  # (n_samples, n_features)
+    labels: Array  # (n_samples,), from 0 without gaps
+    queries: Array  # (n_queries, n_features)
+    rough: bool = False
+    _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return what ``compute`` gives, which is called only the first time that a setting asks for this key.
+
+        The key must hold all that the result depends on beside the fold, such as a size or the seed. Whoever gets
+        the result must leave it unchanged.
+        """
+        if key not in self._results:
+            self._results[key] = compute()
+        return self._results[key]
