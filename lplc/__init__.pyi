@@ -7,6 +7,7 @@ from .errors import RunError as RunError
 from .methods.class_specific.dlsi import DLSI as DLSI
 from .methods.class_specific.dpl import DPL as DPL
 from .methods.class_specific.fddl import FDDL as FDDL
+from .methods.fold import Fold as Fold
 from .methods.hybrid.clsddl import CLSDDL as CLSDDL
 from .methods.hybrid.dl_copar import DLCOPAR as DLCOPAR
 from .methods.hybrid.lplc_hdl import LPLCHDL as LPLCHDL

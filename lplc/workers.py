@@ -106,13 +106,25 @@ def finished_calls(
     Closing the generator, as Ctrl-C does, kills the calls under way.
     """
     waiting = deque(calls)
-    n_calls = len(waiting)
+    return streamed_calls(
+        function, lambda: waiting.popleft() if waiting else None, cores, len(waiting), ordered=ordered
+    )
+
+
+def streamed_calls(
+    function: Callable[..., T], next_call: Callable[[], Arguments | None], cores: Cores, n_calls: int, *, ordered: bool
+) -> Generator[tuple[Arguments, Future[T]]]:
+    """Do the same for calls that may depend on earlier results. No more workers start than ``n_calls``.
+
+    ``next_call`` is asked whenever there is room, and gives None if it has no call for now.
+    """
     under_way: dict[Future[T], Arguments] = {}
     try:
-        while waiting or under_way:
-            while waiting and len(under_way) < _pool.queue_length(cores):
-                arguments = waiting.popleft()
+        while True:
+            while len(under_way) < _pool.queue_length(cores) and (arguments := next_call()) is not None:
                 under_way[_pool.submit(function, arguments, cores, n_calls)] = arguments
+            if not under_way:
+                return
             future = next(as_completed(list(under_way)[:1] if ordered else under_way))
             yield under_way.pop(future), future
     finally:

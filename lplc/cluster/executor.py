@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from distributed import Client, Future, KilledWorker, Security, as_completed, rpc
@@ -20,11 +20,12 @@ from distributed import Client, Future, KilledWorker, Security, as_completed, rp
 from lplc import __version__
 from lplc.cluster.remote import RemoteFit, differences, software
 from lplc.errors import InputError, RunError, counted, log
-from lplc.experiment.executor import RowSetting
-from lplc.experiment.records import Outcomes
+from lplc.experiment.executor import RowSetting, Work
 from lplc.experiment.tasks import TaskGroup, with_matrix
 from lplc.features.matrix import Features
 from lplc.plugins.method import Method, Shape
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 _ADDRESS = re.compile(r"(?:[a-z]+://)?(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>[0-9]{1,5})")
@@ -59,15 +60,22 @@ class ClusterExecutor:
     def limit_to_memory(self, fits: Iterable[RowSetting], shape: Shape) -> None:
         """This machine's memory does not bound a cluster, and Dask watches that of its workers."""
 
-    def run(self, groups: Sequence[TaskGroup]) -> Generator[tuple[TaskGroup, Outcomes | None]]:
+    def run(
+        self, waiting: list[TaskGroup], work: Work[T], *, grows: bool = False
+    ) -> Generator[tuple[TaskGroup, T | None]]:
         try:
-            under_way = {self._submit(group): group for group in groups}
-            finished = as_completed(under_way, loop=self._client.loop)
-            while under_way:
+            under_way: dict[Future, TaskGroup] = {}
+            finished = as_completed(loop=self._client.loop)
+            while waiting or under_way:
+                submitted = {self._submit(group, work): group for group in waiting}
+                waiting.clear()
+                under_way |= submitted
+                finished.update(submitted)
                 self._watch_workers()
                 for future in finished.next_batch(block=False):
                     yield under_way.pop(future), _outcomes(future)
-                time.sleep(_POLL_SECONDS)
+                if not waiting:
+                    time.sleep(_POLL_SECONDS)
         except Exception as error:  # what a client raises as it closes depends on the moment
             if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
                 raise
@@ -105,11 +113,11 @@ class ClusterExecutor:
                 "If this lasts, stop it, and start it with a higher --memory-limit."
             )
 
-    def _submit(self, group: TaskGroup) -> Future:
+    def _submit(self, group: TaskGroup, work: Work[Any]) -> Future:
         user_code = group[0].method.user_code
         files = self._user_files[user_code] if user_code else {}
         remote_fit = RemoteFit(
-            with_matrix(group, np.empty(0)), self.threads, files, self._packages, software(self._packages)
+            with_matrix(group, np.empty(0)), work, self.threads, files, self._packages, software(self._packages)
         )
         matrix = self._matrix(group[0].trial.features)
         return self._client.submit(_remote_function(), pickle.dumps(remote_fit), matrix, key=_new_key("fit"))
@@ -140,7 +148,7 @@ def _remote_function() -> Callable[[bytes, Any], Any]:
     return run
 
 
-def _outcomes(future: Future) -> Outcomes | None:
+def _outcomes(future: Future) -> Any:
     try:
         address, answer = future.result()
     except KilledWorker:

@@ -5,14 +5,16 @@ import threading
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from distributed import get_worker
 
 from lplc import __version__
-from lplc.experiment.fitting import library_versions, run_group
+from lplc.experiment.executor import Work
+from lplc.experiment.fitting import WORKER_MODULES, library_versions
 from lplc.experiment.provenance import machine
-from lplc.experiment.records import Machine, Outcomes, Record
+from lplc.experiment.records import Machine, Record
 from lplc.experiment.tasks import TaskGroup, with_matrix
 from lplc.files import value_digest, write_atomically
 from lplc.plugins.user_code import release_of
@@ -31,6 +33,7 @@ class RemoteFit:
     """A fit with all that it needs, but for its matrix of features, which many fits share."""
 
     group: TaskGroup
+    work: Work[dict[str, Any]]
     threads: int
     user_files: dict[str, bytes]  # by their paths in the user's folder
     packages: tuple[str, ...]  # that the users' methods import
@@ -41,7 +44,7 @@ class RemoteFit:
 def software(packages: tuple[str, ...]) -> Software:
     """Return what a worker must have in common with the command, because a record's key vouches for it."""
     # A checkout keeps its version while its code changes.
-    code = source_digests(__name__, run_group.__module__, *modules_of("lplc.methods"), *modules_of("lplc.features"))
+    code = source_digests(__name__, *WORKER_MODULES, *modules_of("lplc.methods"), *modules_of("lplc.features"))
     releases = {name: release_of(name) for name in packages}
     return {"lplc": __version__, _CODE: value_digest(code), **releases, **library_versions()}
 
@@ -56,14 +59,14 @@ def differences(theirs: Software, ours: Software) -> str:
     return ", ".join(found) or ("" if theirs[_CODE] == ours[_CODE] else "other source code of lplc")
 
 
-def run_remote_fit(pickled_fit: bytes, matrix: np.ndarray) -> Outcomes | str:
+def run_remote_fit(pickled_fit: bytes, matrix: np.ndarray) -> dict[str, Any] | str:
     """Return the fit's outcomes, or this worker's ``differences``: it may have joined since the command checked."""
     remote_fit: RemoteFit = pickle.loads(pickled_fit)
     with _ONE_FIT:
         if found := differences(software(remote_fit.packages), remote_fit.software):
             return found
         group = _with_copy_of_user_code(remote_fit) if remote_fit.user_files else remote_fit.group
-        outcomes = run_group(with_matrix(group, matrix), remote_fit.threads)
+        outcomes = remote_fit.work(with_matrix(group, matrix), remote_fit.threads)
     return {
         key: outcome.model_copy(update={"cluster": _machine()}) if isinstance(outcome, Record) else outcome
         for key, outcome in outcomes.items()

@@ -51,7 +51,7 @@ class Protocol(Section):
     second_metric: Metric | None = None
     tune: Literal["per-split"] | None = None
     folds: Annotated[int, Field(ge=2, le=1000)] | None = None
-    search: Literal["staged", "full", "by-axis"] | None = None
+    search: Literal["staged", "full", "by-axis", "race"] | None = None
 
     @property
     def has_one_split(self) -> bool:

@@ -1,23 +1,24 @@
 """Where fits run: the ``Executor`` protocol, and the executor for this machine. ``lplc.cluster`` has the other."""
 
 import tempfile
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from lplc.errors import InputError, counted, log
-from lplc.experiment.fitting import run_group
-from lplc.experiment.records import Outcomes
 from lplc.experiment.tasks import TaskGroup, with_matrix
 from lplc.files import writing_to
 from lplc.limits import gigabytes, process_memory, shared_memory
 from lplc.plugins.method import Method, Params, Shape
-from lplc.workers import Cores, finished_calls
+from lplc.workers import Arguments, Cores, streamed_calls
 
+T = TypeVar("T")
+# What a worker does with a group, given its number of threads.
+Work = Callable[[TaskGroup, int], T]
 # What decides a fit's need for memory: its row's name, its method and its parameters.
 RowSetting = tuple[str, Method, Params]
 
@@ -37,8 +38,13 @@ class Executor(Protocol):
     def limit_to_memory(self, fits: Iterable[RowSetting], shape: Shape) -> None:
         """Raise ``InputError`` for a fit that cannot have its memory, and run no more fits at once than can."""
 
-    def run(self, groups: Sequence[TaskGroup]) -> Generator[tuple[TaskGroup, Outcomes | None]]:
-        """Yield each group as it ends, with its outcomes, or with None if it was lost with a worker process."""
+    def run(
+        self, waiting: list[TaskGroup], work: Work[T], *, grows: bool = False
+    ) -> Generator[tuple[TaskGroup, T | None]]:
+        """Yield each group as it ends, with what ``work`` gave, or with None if it was lost with a worker process.
+
+        Groups are taken off the front of the list. With ``grows``, the caller adds to it between two results.
+        """
 
 
 class LocalExecutor:
@@ -72,14 +78,28 @@ class LocalExecutor:
             self.workers, left = room, counted(room, "worker")
             log.warning("a fit needs %s or more, so there is memory for %s.", gigabytes(largest), left)
 
-    def run(self, groups: Sequence[TaskGroup]) -> Generator[tuple[TaskGroup, Outcomes | None]]:
+    def run(
+        self, waiting: list[TaskGroup], work: Work[T], *, grows: bool = False
+    ) -> Generator[tuple[TaskGroup, T | None]]:
         if self.workers == 1 and not self._has_user_code:
-            yield from ((group, run_group(group, self.threads)) for group in groups)
+            while waiting:
+                group = waiting.pop(0)
+                yield group, work(group, self.threads)
             return
-        calls = [(self._reading_a_file(group), self.threads) for group in groups]
-        with closing(finished_calls(run_group, calls, Cores(self.workers, self.threads), ordered=False)) as finished:
-            for (group, _), future in finished:
-                yield group, None if isinstance(future.exception(), BrokenExecutor) else future.result()
+        originals: dict[int, TaskGroup] = {}  # by the id of the group that was sent in its place
+
+        def next_call() -> Arguments | None:
+            if not waiting:
+                return None
+            sent = self._reading_a_file(group := waiting.pop(0))
+            originals[id(sent)] = group
+            return sent, self.threads
+
+        cores, n_calls = Cores(self.workers, self.threads), self.workers if grows else len(waiting)
+        with closing(streamed_calls(work, next_call, cores, n_calls, ordered=False)) as finished:
+            for (sent, _), future in finished:
+                is_lost = isinstance(future.exception(), BrokenExecutor)
+                yield originals.pop(id(sent)), None if is_lost else future.result()
 
     def _reading_a_file(self, group: TaskGroup) -> TaskGroup:
         """Move a matrix from memory to a file that the workers share, so that it is not copied for every fit.

@@ -26,6 +26,7 @@ from lplc.solvers.arrays import Array
 from lplc.solvers.compiled import working_seconds
 from lplc.sources import source_digests
 
+WORKER_MODULES = (__name__, "lplc.experiment.fold_scoring")
 _BATCH = 1024  # test samples at a time, so that they are never copied whole
 
 
@@ -38,26 +39,31 @@ class Fitted:
 
 
 def run_group(tasks: TaskGroup, threads: int) -> Outcomes:
-    """Fit once, and score each of the tasks that share the fit. An error fails its task alone."""
-    fitted: Fitted | None = None
+    """Fit and score each task. An error fails its task alone."""
     outcomes: Outcomes = {}
     for task in tasks:
         try:
             with task.method.fit_context(task.trial.seed):
-                if fitted is None:
-                    fitted = fit(task, threads)
-                else:
-                    fitted.estimator.set_params(**task.params)
-                outcomes[task.key] = score(task, fitted)
+                outcomes[task.key] = score(task, fit(task, threads))
         except (Exception, SystemExit) as error:
-            outcomes[task.key] = f"{type(error).__name__}: {error}{_line_of_user(task, error)}"
+            outcomes[task.key] = error_text(task, error)
     return outcomes
+
+
+def error_text(task: Task, error: BaseException) -> str:
+    """Put the error that stopped a task into one line."""
+    return f"{type(error).__name__}: {error}{_line_of_user(task, error)}"
+
+
+def require_planned_code(task: Task) -> None:
+    """Raise ``RuntimeError`` unless this process has the code that the task's key vouches for."""
+    if _loaded_software(task.method) != task.software:
+        raise RuntimeError("its code was edited while the workers started; run the command again")
 
 
 def fit(task: Task, threads: int) -> Fitted:
     """Fit a new estimator on the task's training samples."""
-    if _loaded_software(task.method) != task.software:
-        raise RuntimeError("its code was edited while the workers started; run the command again")
+    require_planned_code(task)
     trial = task.trial
     estimator = task.method.new_classifier(task.params, trial.seed)
     samples, labels = trial.features[trial.split.train], trial.labels[trial.split.train]
@@ -75,12 +81,12 @@ def score(task: Task, fitted: Fitted) -> Record:
         for batch in gen_batches(len(test), _BATCH):
             scores, batch_seconds = _timed(estimator.decision_function, trial.features[test[batch]])
             seconds += batch_seconds
-            predictions += estimator.classes_[_for_each_class(scores).argmax(axis=1)].tolist()
+            predictions += estimator.classes_[for_each_class(scores).argmax(axis=1)].tolist()
             # A user's method decides by `predict`. Its margins come from `graded_scores`, which may give None.
             if hasattr(estimator, "graded_scores"):
                 scores = estimator.graded_scores(trial.features[test[batch]])
             if scores is not None:
-                margins += _margins(_for_each_class(scores), estimator.classes_ == truth[batch, None])
+                margins += margins_of(for_each_class(scores), estimator.classes_ == truth[batch, None]).tolist()
         objective = np.asarray(estimator.objective_ if task.method.has_objective else [], dtype=float)
         needs_sketch = task.method.user_code is not None and trial.split_number == 0 and not trial.is_fold
         sketch = sketch_of(estimator, trial) if needs_sketch else None
@@ -110,14 +116,14 @@ def score(task: Task, fitted: Fitted) -> Record:
     )
 
 
-def _for_each_class(scores: Array) -> Array:
+def for_each_class(scores: Array) -> Array:
     """Return a column of scores for each class. With two classes, a classifier gives only the second one's lead."""
     return np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
 
 
-def _margins(scores: Array, is_true_class: Array) -> list[float]:
+def margins_of(scores: Array, is_true_class: Array) -> Array:
     """Return each sample's score for its true class, less its best score for another."""
-    return (scores[is_true_class] - np.where(is_true_class, -np.inf, scores).max(axis=1)).tolist()
+    return scores[is_true_class] - np.where(is_true_class, -np.inf, scores).max(axis=1)
 
 
 def _timed(function: Callable[..., Any], *arguments: Array) -> tuple[Any, float]:
@@ -164,9 +170,9 @@ def library_versions() -> dict[str, str]:
 def software_of(method: Method) -> dict[str, str]:
     """Return a digest or a version of all that decides the method's results, by names such as ``the version of numpy``.
 
-    With what it imports, this module seeds a task, applies the last feature steps, fits and scores.
+    With what they import, ``WORKER_MODULES`` seed a task, apply the last feature steps, fit and score.
     """
-    common = labelled("code", source_digests(__name__)) | labelled("version", library_versions())
+    common = labelled("code", source_digests(*WORKER_MODULES)) | labelled("version", library_versions())
     return method.code_and_versions() | common
 
 

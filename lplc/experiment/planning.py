@@ -42,13 +42,14 @@ class PlannedRow:
 
     def task(self, params: Params, trial: Trial) -> Task:
         params = seeded(params, trial.seed)
-        # In a search, settings that differ only in how they treat a query share a fit. Outside a search each task is
-        # fitted alone, so that the time in its record is its own.
-        query_params = self.method.query_params if trial.is_fold else ()
-        learning_params = {name: value for name, value in params.items() if name not in query_params}
-        common = [RECORD_VERSION, self.method.name, self.software, trial.digests]
-        key, fit_key = value_digest([common, params]), value_digest([common, learning_params])
-        return Task(self.name, self.method, params, trial, self.software, key, fit_key)
+        learning_params = {name: value for name, value in params.items() if name not in self.method.query_params}
+        fold_key = value_digest([self._method_key, trial.digests])
+        key, fit_key = value_digest([fold_key, params]), value_digest([fold_key, learning_params])
+        return Task(self.name, self.method, params, trial, self.software, key, fit_key, fold_key)
+
+    @cached_property
+    def _method_key(self) -> str:
+        return value_digest([RECORD_VERSION, self.method.name, self.software])
 
 
 def plan(rows: Mapping[str, Row], inputs: Inputs) -> list[Task]:

@@ -27,7 +27,7 @@ class RecordStore:
         # As the folder was before this command, whose own earlier tasks are no reason for anything.
         self._had_records, self._seen = False, set()
         with suppress(OSError):
-            self._had_records = any(folder.glob("*.json"))
+            self._had_records = any(folder.glob("*.json*"))
             self._seen = set(self._seen_file.read_bytes().split())
         self._written = set(self._seen)
 

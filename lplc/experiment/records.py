@@ -1,5 +1,6 @@
 """What a finished task leaves behind."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -63,10 +64,26 @@ class Record(BaseModel, frozen=True, ser_json_inf_nan="strings"):
 Outcomes = dict[str, Record | str]
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How one setting of a search did on the held-out samples of one fold."""
+
+    is_correct: np.ndarray  # (n_held_out,)
+    margins: np.ndarray  # as in a record
+    seconds: float
+
+
+FoldOutcomes = dict[str, HeldOut | str]
+
+
 def accuracies(*records: Record) -> tuple[float, float]:
     """Score the test samples of all the records, in percent: the mean over samples, and that over tested classes."""
     labels = np.concatenate([record.labels for record in records])
-    correct = labels == np.concatenate([record.predictions for record in records])
+    return percent_correct(labels, labels == np.concatenate([record.predictions for record in records]))
+
+
+def percent_correct(labels: np.ndarray, correct: np.ndarray) -> tuple[float, float]:
+    """Return the mean of ``correct`` over the samples, and that over the classes in ``labels``, in percent."""
     sizes = np.bincount(labels)
     by_class = np.bincount(labels, weights=correct)[sizes > 0] / sizes[sizes > 0]
     return 100 * int(correct.sum()) / len(correct), 100 * float(by_class.mean())

@@ -1,16 +1,20 @@
 """Get a record for each task: from the store, or else by having the executor fit it."""
 
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from lplc.errors import counted, log
-from lplc.experiment.executor import Executor
+from lplc.experiment.executor import Executor, Work
+from lplc.experiment.fitting import run_group
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.records import Outcomes, Record
 from lplc.experiment.tasks import Task, TaskGroup
 from lplc.progress import progress_bar
+
+T = TypeVar("T")
 
 KILLED = "its worker process was killed, by a crash or for lack of memory"
 
@@ -37,16 +41,17 @@ class Runner:
         if not missing:
             return outcomes
 
-        groups: dict[str, TaskGroup] = {}
-        for task in missing.values():
-            groups.setdefault(task.fit_key, []).append(task)
-        with progress_bar(total=len(missing), unit="task") as bar, closing(self._run([*groups.values()])) as finished:
-            for key, outcome in finished:
-                if isinstance(outcome, Record):
-                    outcome = outcome.model_copy(update={"workers": min(self.executor.workers, len(groups))})
-                    self.store.write(key, outcome)
-                outcomes[key] = outcome
-                self._log_trouble(missing[key], outcome)
+        groups = [[task] for task in missing.values()]
+        with (
+            progress_bar(total=len(missing), unit="task") as bar,
+            closing(self.finished(groups, run_group)) as finished,
+        ):
+            for (task,), new in finished:
+                if isinstance(outcome := new[task.key], Record):
+                    outcome = outcome.model_copy(update={"workers": min(self.executor.workers, len(missing))})
+                    self.store.write(task.key, outcome)
+                outcomes[task.key] = outcome
+                self.log_trouble(task, outcome)
                 bar.update()
         return outcomes
 
@@ -64,30 +69,41 @@ class Runner:
         for reason, names in rows.items():
             log.info("To fit because %s: %s.", reason, ", ".join(names))
 
-    def _run(self, groups: list[TaskGroup]) -> Generator[tuple[str, Record | str]]:
-        """Yield each task's key and outcome as it ends.
+    def finished(
+        self, waiting: list[TaskGroup], work: Work[Mapping[str, T]], *, grows: bool = False
+    ) -> Generator[tuple[TaskGroup, dict[str, T | str]]]:
+        """Yield each group with its outcomes as it ends. ``Executor.run`` explains the arguments.
 
         A dying worker takes innocent groups with it. So each lost group runs again alone, and only then fails.
         """
-        lost = []
-        with closing(self.executor.run(groups)) as finished:
-            for group, outcomes in finished:
-                if outcomes is None:
-                    lost.append(group)
-                else:
-                    yield from outcomes.items()
-        if lost:
-            log.warning("a worker process was killed. Its unfinished fits start again, one at a time.")
-        for group in lost:
-            ((_, outcomes),) = self.executor.run([group])
-            yield from (outcomes or {task.key: KILLED for task in group}).items()
+        while waiting:
+            lost = []
+            with closing(self.executor.run(waiting, work, grows=grows)) as finished:
+                for group, outcomes in finished:
+                    if outcomes is None:
+                        lost.append(group)
+                    else:
+                        yield group, {**outcomes}
+            if lost:
+                log.warning("a worker process was killed. Its unfinished fits start again, one at a time.")
+            for group in lost:
+                yield group, self._alone(group, work)
 
-    def _log_trouble(self, task: Task, outcome: Record | str) -> None:
-        """Log a task's error or warnings. A search tries poor settings on purpose, so its folds are held to less."""
+    def _alone(self, group: TaskGroup, work: Work[Mapping[str, T]]) -> dict[str, T | str]:
+        """Run a group with nothing beside it. If that kills the worker too, find the tasks that do."""
+        ((_, outcomes),) = self.executor.run([group], work)
+        if outcomes is not None:
+            return {**outcomes}
+        if len(group) == 1:
+            return {group[0].key: KILLED}
+        return {task.key: self._alone([task], work)[task.key] for task in group}
+
+    def log_trouble(self, task: Task, outcome: Record | str) -> None:
+        """Log a task's error or warnings. A search tries poor settings on purpose, so a fold's error is a warning."""
         number, is_fold = task.trial.split_number, task.trial.is_fold
         if isinstance(outcome, Record):
             for message in outcome.warnings:
-                if not is_fold and self._is_news(task, message):
+                if self._is_news(task, message):
                     log.warning("%s warned on split %d: %s", task.row, number, message)
         elif self._is_news(task, outcome):
             level, place = (logging.WARNING, "in a fold of") if is_fold else (logging.ERROR, "on")

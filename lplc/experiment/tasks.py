@@ -26,6 +26,7 @@ class Trial:
     seed: int
     digests: dict[str, str]  # of the fields above, under the words that tell a user what changed, as in "the labels"
     is_fold: bool
+    is_rough: bool = False  # whether a method may estimate its scores, as in a race
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,10 @@ class Task:
     software: dict[str, str]  # the code and the versions that decide the result
     key: str  # a digest of all that the result depends on; rows that differ only in name share it
     fit_key: str  # tasks that agree in this may use one fitted model
+    fold_key: str  # tasks that agree in this have the same method, code and trial
 
 
-# Tasks that share one fitted model, and so take one fit. Outside a search, a group is a single task.
+# Tasks that a worker does together: in a search, settings of one method on one fold. Elsewhere it is one task.
 TaskGroup = list[Task]
 
 

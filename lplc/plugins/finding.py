@@ -29,6 +29,7 @@ def find_method(name: str, folder: str | None) -> Method:
             query_params=found.query_params,
             has_objective=found.has_objective,
             tunes_itself=found.tunes_itself,
+            scores_settings=True,
             estimator_class=found,
         )
     if not is_user_method(name):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -27,6 +28,7 @@ class Method(ABC):
     query_params: Collection[str] = field(compare=False)
     has_objective: bool = field(compare=False)  # a user's method may have one unless it says otherwise
     tunes_itself: bool = field(compare=False)
+    scores_settings: bool = field(compare=False)  # whether a search may go through its `score_settings`
 
     @abstractmethod
     def resolve(self, params: Params) -> Params:
@@ -47,6 +49,12 @@ class Method(ABC):
     def new_classifier(self, params: Params, seed: int) -> Any:
         """Return a new estimator that has the interface of lplc's classifiers."""
         return self.new_estimator(params, seed)
+
+    def settings_for_hook(self, all_params: Sequence[Params]) -> list[Params]:
+        """Return what ``score_settings`` is given: of each set of parameters, those in which the sets differ."""
+        first = all_params[0]
+        varied = [name for name in first if any(repr(params[name]) != repr(first[name]) for params in all_params)]
+        return [{name: deepcopy(params[name]) for name in varied} for params in all_params]
 
     def apply(self, function: Callable[[Any], T], params: Params, seed: int = 0) -> T:
         """Apply a function to a new estimator, in a process where this method's code may run."""

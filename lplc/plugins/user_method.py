@@ -22,10 +22,12 @@ from lplc.plugins.adapter import UserClassifier
 from lplc.plugins.importing import loaded, user_traceback
 from lplc.plugins.method import Method, Params, labelled
 from lplc.plugins.user_code import LoadError, UserCode, release_of
-from lplc.sources import modules_of, source_digests
+from lplc.sources import modules_of, source_digests, top_of
 from lplc.workers import call_in_worker
 
 T = TypeVar("T")
+# The ends of names that Python and scikit-learn give to every class, such as `set_score_request`.
+_ADDED_TO_CLASSES = ("_request", "__dict__", "__weakref__")
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def _inspect(name: str, code: UserCode) -> UserMethod:
             query_params=(),
             has_objective=getattr(maker, "has_objective", True),
             tunes_itself=getattr(maker, "tunes_itself", False),
+            scores_settings=_has_sound_hook(maker),
             arguments=tuple(arguments),
             takes_any_keyword=any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()),
         )
@@ -148,6 +151,28 @@ def _grid_of(owner: Any) -> dict[str, list[Any]]:
         return json.loads(json.dumps({key: list(axis) for key, axis in owner.grid.items()}, default=np.generic.item))
     except (AttributeError, TypeError):
         return {}
+
+
+def _has_sound_hook(maker: Any) -> bool:
+    """Tell whether a class has a ``score_settings`` that speaks for its code.
+
+    An inherited one may bypass what a subclass has replaced, so it counts only if no method or property was replaced.
+    A function's arguments need not be its estimator's parameters, so its estimator is always fitted.
+    """
+    if not inspect.isclass(maker) or not callable(getattr(maker, "score_settings", None)):
+        return False
+    for position, heir in enumerate(maker.__mro__):
+        if "score_settings" in vars(heir):
+            return True
+        code = [
+            name
+            for name, member in vars(heir).items()
+            if (callable(member) or hasattr(member, "__get__")) and not name.endswith(_ADDED_TO_CLASSES)
+        ]
+        replaces = any(name in vars(base) for base in maker.__mro__[position + 1 :] for name in code)
+        if replaces and top_of(heir.__module__) != "lplc":
+            return False
+    return False
 
 
 def _is_classifier(estimator: Any) -> bool:

@@ -24,7 +24,10 @@ def described(steps: Sequence[Step]) -> str:
 
 
 def cv_frame(tuning: Tuning, choices: Choices) -> pd.DataFrame:
-    """Make cv.csv or cv-per-split.csv, which has a line for each setting that was tried."""
+    """Make cv.csv or cv-per-split.csv, which has a line for each setting that was tried.
+
+    A race adds the column ``dropped_after``.
+    """
     lines = [
         (
             search_id.row,
@@ -39,7 +42,11 @@ def cv_frame(tuning: Tuning, choices: Choices) -> pd.DataFrame:
         for search_id, search in tuning.searches.items()
         for attempt in search.attempts
     ]
-    return pd.DataFrame(lines, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
+    frame = pd.DataFrame(lines, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
+    if tuning.config.protocol.search == "race":
+        n_folds = [attempt.dropped_after for search in tuning.searches.values() for attempt in search.attempts]
+        frame["dropped_after"] = pd.array(n_folds, dtype="Int64")
+    return frame
 
 
 def edge_warnings(tuning: Tuning, choices: Choices) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Which settings a search tries, coarse then fine, and which one wins. Nothing here fits a model."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, product
 from operator import mul
@@ -9,31 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from lplc.experiment.records import Record, accuracies
+from lplc.experiment.records import HeldOut, percent_correct
 
 Setting = dict[str, Any]
+Step = list[tuple[Setting, int]]  # settings that can be scored side by side, each with the number of a fold
 
 # How many settings the leading axes may have together. The paper's 11 values of lambda and gamma fit in.
-_MOST_JOINT = {"staged": 150, "full": math.inf, "by-axis": 1}
+_MOST_JOINT = {"staged": 150, "full": math.inf, "by-axis": 1, "race": 1}
 _WIDER_STEPS = 2
 
 
 @dataclass(frozen=True)
 class Score:
-    """How a setting did on the held-out samples of all folds. Rounding makes equal counts equal figures."""
+    """How a setting did on the held-out samples of its folds. Rounding makes equal counts equal figures."""
 
     accuracy: float
     balanced_accuracy: float
     margin: float | None  # the mean margin over its root mean square, which no scale of the scores changes
 
     @classmethod
-    def of(cls, records: Sequence[Record]) -> "Score":
-        margins = np.array([margin for record in records for margin in record.margins])
-        margin = None
-        if all(record.margins for record in records):
+    def of(cls, folds: Sequence[HeldOut], labels: Sequence[np.ndarray]) -> "Score":
+        """Join a setting's results on some folds, given the labels of the samples that each holds out."""
+        margins, margin = np.concatenate([fold.margins for fold in folds]), None
+        if all(fold.margins.size for fold in folds):
             scaled = margins / (np.abs(margins).max() or 1)
             margin = round(float(scaled.mean() / (np.sqrt(np.mean(scaled**2)) or 1)), 4)
-        accuracy, balanced = accuracies(*records)
+        accuracy, balanced = percent_correct(
+            np.concatenate(labels), np.concatenate([fold.is_correct for fold in folds])
+        )
         return cls(round(accuracy, 6), round(balanced, 6), margin)
 
     def rank(self, metric: str) -> tuple[float, float]:
@@ -48,6 +51,7 @@ class Attempt:
     stage: str
     setting: Setting
     outcome: Score | str  # or the error of a fold
+    dropped_after: int | None = None  # the number of folds that its score is from, if a race spared it the others
 
 
 @dataclass
@@ -60,25 +64,49 @@ class Search:
     allows: Callable[[Setting], bool]
     integer_axes: set[str]
     may_widen: bool  # whether it may try values beyond the ends of an axis
+    fold_labels: Sequence[np.ndarray] = ()  # of the samples that each fold holds out
     attempts: list[Attempt] = field(default_factory=list)
+    n_started: int = 0  # the settings of all rounds so far, with the one under way
 
     @property
     def best(self) -> Attempt | None:
-        """The attempt with the best score. Of equal ones, it is the first that was tried."""
+        """The attempt with the best score on all folds. Of equal ones, it is the first that was tried."""
         ranked = [
-            (tried.outcome.rank(self.metric), tried) for tried in self.attempts if isinstance(tried.outcome, Score)
+            (tried.outcome.rank(self.metric), tried)
+            for tried in self.attempts
+            if isinstance(tried.outcome, Score) and tried.dropped_after is None
         ]
         return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
     @property
-    def most_settings(self) -> int:
+    def n_coarse(self) -> int:
         joint, others = self._divided()
-        n_coarse = math.prod(len(self.axes[name]) for name in joint) + sum(len(self.axes[name]) - 1 for name in others)
-        return n_coarse + len(self._scales()) * (2 + (_WIDER_STEPS if self.may_widen else 0))
+        return math.prod(len(self.axes[name]) for name in joint) + sum(len(self.axes[name]) - 1 for name in others)
 
-    def rounds(self) -> Iterator[list[tuple[str, Setting]]]:
-        """Yield lists of settings that can be scored side by side, each with the name of its stage."""
-        return ([(stage, setting) for setting in settings] for stage, settings in self._stages() if settings)
+    @property
+    def most_settings(self) -> int:
+        return self.n_coarse + len(self._scales()) * (2 + (_WIDER_STEPS if self.may_widen else 0))
+
+    @property
+    def n_scores_to_come(self) -> float:
+        """An estimate of how many scores of a setting on a fold the later rounds need. Few axes are widened."""
+        return max(0, self.n_coarse + 2.5 * len(self._scales()) - self.n_started) * len(self.fold_labels)
+
+    def steps_of_round(self, stage: str, settings: list[Setting]) -> Generator[Step, list[HeldOut | str]]:
+        """Yield what to score, be sent its outcomes, and add the settings' attempts. Here all is scored at once."""
+        n_folds = len(self.fold_labels)
+        outcomes = yield list(product(settings, range(n_folds)))
+        for number, setting in enumerate(settings):
+            on_folds = outcomes[number * n_folds : (number + 1) * n_folds]
+            errors = [outcome for outcome in on_folds if isinstance(outcome, str)]
+            scored = [outcome for outcome in on_folds if isinstance(outcome, HeldOut)]
+            self.attempts.append(Attempt(stage, setting, errors[0] if errors else Score.of(scored, self.fold_labels)))
+
+    def rounds(self) -> Iterator[tuple[str, list[Setting]]]:
+        """Yield the name of each round's stage, and its settings, which may be none."""
+        for stage, settings in self._stages():
+            self.n_started += len(settings)
+            yield stage, settings
 
     def _stages(self) -> Iterator[tuple[str, list[Setting]]]:
         """The leading axes are tried together, the others one at a time, and then new values around the winner."""

@@ -12,6 +12,7 @@ import psutil
 from lplc.data.splits import Split
 from lplc.errors import counted, log
 from lplc.experiment.executor import Executor, LocalExecutor
+from lplc.experiment.fitting import run_group
 from lplc.experiment.records import Record
 from lplc.experiment.runner import KILLED
 from lplc.experiment.tasks import Task
@@ -114,7 +115,7 @@ def _time_each(name: str, tasks: Sequence[Task], executor: Executor) -> dict[str
 
 
 def _outcome(task: Task, executor: Executor) -> Record | str:
-    ((_, outcomes),) = executor.run([[task]])
+    ((_, outcomes),) = executor.run([[task]], run_group)
     return outcomes[task.key] if outcomes else KILLED
 
 

@@ -1,10 +1,11 @@
 """Choose parameters and features by cross-validation on training parts. No test sample is ever scored."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import chain, product
+from functools import cache, partial
+from itertools import product, zip_longest
 from statistics import fmean
 from typing import Any
 
@@ -19,12 +20,14 @@ from lplc.data.splits import Split, stratified_folds
 from lplc.errors import InputError, counted, log
 from lplc.experiment.inputs import Inputs, TrialMaker
 from lplc.experiment.planning import PlannedRow
-from lplc.experiment.records import Outcomes
-from lplc.experiment.runner import Runner, records_of
+from lplc.experiment.records import FoldOutcomes
+from lplc.experiment.runner import Runner
+from lplc.experiment.scheduling import Course, Scheduler
 from lplc.experiment.splitting import near_groups
 from lplc.experiment.tasks import Task, Trial
 from lplc.features.step import Step
 from lplc.plugins.method import Params
+from lplc.studies.race import Race
 from lplc.studies.search import Attempt, Score, Search, Setting
 from lplc.workers import Cores
 
@@ -50,18 +53,31 @@ class Grid:
         return self._params[key]
 
     def allows(self, setting: Setting) -> bool:
-        try:
-            self.params(setting)
-        except InputError:
-            return False
-        return True
+        """Tell whether the method takes this setting."""
+        # A user's method is asked in a worker, which another fit's crash may end at that moment.
+        for _ in range(2 if self.planned.method.user_code else 1):
+            with suppress(InputError):
+                self.params(setting)
+                return True
+        return False
 
-    def new_search(self, config: Config) -> Search:
+    def new_search(self, config: Config, fold_labels: Sequence[np.ndarray]) -> Search:
         """Start a search of this grid. It may widen a method's default grid, but not one that the row states."""
         axes = {name: self.planned.method.check_axis(name, values) for name, values in self.axes.items()}
         integer_axes = {name for name, values in axes.items() if not any(isinstance(value, float) for value in values)}
         style, may_widen = config.protocol.search or "staged", self.planned.row.grid is None
-        return Search(axes, config.protocol.metric, style, self.allows, integer_axes, may_widen)
+        kind = Race if style == "race" else Search
+        return kind(axes, config.protocol.metric, style, self.allows, integer_axes, may_widen, fold_labels)
+
+    def family(self) -> str:
+        """Return a text that is equal for rows that differ only in how they treat a query, and so share fits."""
+        method = self.planned.method
+        learning = {
+            name: "searched" if method.config_name(name) in self.axes else value
+            for name, value in self.cells[0].items()
+            if name not in method.query_params
+        }
+        return repr([method.name, method.user_code, learning])
 
 
 def grids_of(config: Config) -> dict[str, Grid]:
@@ -103,45 +119,40 @@ class Tuning:
         self.candidates = {name: config.candidates_of(grid.planned.row) for name, grid in grids.items()}
         self._makers: dict[str, TrialMaker] = {}  # by their steps, which most rows share
         self.folds = _folds(config, samples, trains, cores)
-        searches = {name: grid.new_search(config) for name, grid in grids.items()}
-        n_settings = sum(search.most_settings * len(self.candidates[name]) for name, search in searches.items())
-        self.most_tasks = n_settings * sum(map(len, self.folds))
+        fold_labels = [[samples.labels[fold.test] for fold in folds] for folds in self.folds]
+        self.searches = {
+            SearchId(name, number, pipeline): grid.new_search(config, fold_labels[number])
+            for name, grid in grids.items()
+            for number, pipeline in product(range(len(trains)), range(len(self.candidates[name])))
+        }
+        self.most_tasks = sum(search.most_settings * len(search.fold_labels) for search in self.searches.values())
         if self.most_tasks > MOST_TASKS:
             raise InputError(
                 f"the search may take {self.most_tasks:,} fits, and the limit is {MOST_TASKS:,}. "
-                "Use fewer rows or splits, smaller grids, or `search: by-axis` in the protocol."
+                "Use fewer rows or splits, smaller grids, or `search: race` in the protocol."
             )
-        self.searches = {
-            SearchId(name, number, pipeline): replace(searches[name], attempts=[])
-            for name in grids
-            for number, pipeline in product(range(len(trains)), range(len(self.candidates[name])))
-        }
 
     @property
     def has_run(self) -> bool:
         return any(search.attempts for search in self.searches.values())
 
     def run(self, runner: Runner) -> None:
-        """Carry out all searches. They go in step, so that a round has tasks for every worker."""
+        """Carry out all searches. Those that can share fits go in step, and the others each at their own pace."""
         for name, grid in self.grids.items():
             width = max(self._maker(steps).clean.width or 1 for steps in self.candidates[name])
             fits = [(name, grid.planned.method, cell) for cell in grid.cells]
             runner.executor.limit_to_memory(fits, (max(map(len, self.trains)), width, len(self.samples.classes)))
-        fold_trials = cache(lambda maker, number: maker.fold_trials(number, self.trains[number], self.folds[number]))
-        trials = {
-            search_id: fold_trials(self._maker(self.steps(search_id)), search_id.number) for search_id in self.searches
-        }
-        rounds = {search_id: search.rounds() for search_id, search in self.searches.items()}
-        while this_round := [(search_id, *entry) for search_id, left in rounds.items() for entry in next(left, [])]:
-            stages = " and ".join(dict.fromkeys(stage for _, stage, _ in this_round))
-            log.info("Searching (%s): %s.", stages, counted(len(this_round), "setting"))
-            tasks = [
-                [self._task(search_id, setting, trial) for trial in trials[search_id]]
-                for search_id, _, setting in this_round
-            ]
-            outcomes = runner.outcomes_of(list(chain(*tasks)))
-            for (search_id, stage, setting), fold_tasks in zip(this_round, tasks, strict=True):
-                self.searches[search_id].attempts.append(Attempt(stage, setting, _outcome(fold_tasks, outcomes)))
+        families: dict[tuple[str, int, str], list[SearchId]] = {}
+        for search_id in self.searches:
+            key = self.grids[search_id.row].family(), search_id.number, repr(self.steps(search_id))
+            families.setdefault(key, []).append(search_id)
+        fold_trials, courses = cache(self._fold_trials), []
+        for search_ids in families.values():
+            first = search_ids[0]
+            trials = fold_trials(self._maker(self.steps(first)), first.number, len(self.searches[first].fold_labels))
+            n_to_come = partial(self._n_scores_to_come, search_ids)
+            courses.append(Course(first.row, self._in_step(search_ids, trials), n_to_come))
+        Scheduler(runner, courses).run()
 
     def winner(self, row: str, number: int, pipeline: int | None = None) -> tuple[SearchId, Attempt] | None:
         """Return a row's best attempt on a split, or None if every setting failed.
@@ -192,6 +203,39 @@ class Tuning:
             if failed := {repr(attempt.setting) for attempt in attempts if isinstance(attempt.outcome, str)}:
                 yield f"{name} failed with {counted(len(failed), 'setting')} of its grid"
 
+    def _fold_trials(self, maker: TrialMaker, number: int, n_folds: int) -> list[Trial]:
+        """Return the first folds of a split. In a race they are marked, so that rough scores get keys of their own."""
+        trials = maker.fold_trials(number, self.trains[number], self.folds[number][:n_folds])
+        if self.config.protocol.search != "race":
+            return trials
+        return [
+            replace(trial, is_rough=True, digests={**trial.digests, "the kind of search": "race"}) for trial in trials
+        ]
+
+    def _in_step(self, search_ids: Sequence[SearchId], trials: Sequence[Trial]) -> Generator[list[Task], FoldOutcomes]:
+        """Take some searches through their rounds together: yield the tasks of each step, and be sent the outcomes."""
+        searches = [self.searches[search_id] for search_id in search_ids]
+        for rounds in zip_longest(*(search.rounds() for search in searches)):
+            running = {
+                search_id: search.steps_of_round(*this_round)
+                for search_id, search, this_round in zip(search_ids, searches, rounds, strict=True)
+                if this_round and this_round[1]
+            }
+            steps = {search_id: next(generator) for search_id, generator in running.items()}
+            while steps:
+                tasks = {
+                    search_id: [self._task(search_id, setting, trials[fold]) for setting, fold in step]
+                    for search_id, step in steps.items()
+                }
+                outcomes = yield [task for asked in tasks.values() for task in asked]
+                steps = {}
+                for search_id, asked in tasks.items():
+                    with suppress(StopIteration):
+                        steps[search_id] = running[search_id].send([outcomes[task.key] for task in asked])
+
+    def _n_scores_to_come(self, search_ids: Sequence[SearchId]) -> float:
+        return sum(self.searches[search_id].n_scores_to_come for search_id in search_ids)
+
     def _maker(self, steps: list[Step]) -> TrialMaker:
         if repr(steps) not in self._makers:
             self._makers[repr(steps)] = TrialMaker(self.config, steps, self.samples, self.cores)
@@ -210,12 +254,6 @@ def per_split_tuning(config: Config, grids: Mapping[str, Grid], inputs: Inputs, 
     """Plan a search on each split's training part, if there is a grid."""
     trains = [split.train for split in inputs.splits]
     return Tuning(config, grids, inputs.samples, trains, cores) if grids else None
-
-
-def _outcome(tasks: Sequence[Task], outcomes: Outcomes) -> Score | str:
-    """Return a setting's score over its folds, or the first fold's error."""
-    errors = [error for task in tasks if isinstance(error := outcomes[task.key], str)]
-    return errors[0] if errors else Score.of(records_of(tasks, outcomes))
 
 
 def _folds(config: Config, samples: Samples, trains: Sequence[Any], cores: Cores) -> list[list[Split]]:

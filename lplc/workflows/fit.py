@@ -24,6 +24,7 @@ from lplc.files import user_path, writing_to
 from lplc.methods.base import Classifier
 from lplc.models.model import Model, weights_of
 from lplc.models.model_file import require_replaceable, require_storable, save_model
+from lplc.progress import running_clock
 from lplc.store.searches import described
 from lplc.studies.tuning import Tuning, grids_of
 from lplc.workers import Cores, share_cores
@@ -50,7 +51,7 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
     LocalExecutor(Cores(1, 1)).limit_to_memory([(method, row.find_method(), row.resolved_params())], shape)
     states, features = pipeline.fitted(train)
     log.info("Fitting %s on %s.", method, counted(len(train), "sample"))
-    with limited_and_watched(cores.total) as caught:
+    with running_clock("Fitting"), limited_and_watched(cores.total) as caught:
         try:
             estimator.fit(features, samples.labels[train])
         except (ValueError, MemoryError) as error:

@@ -238,7 +238,7 @@ def _search(n_train: Any) -> list[str]:
         return ["  # With one training sample of a class, none can be held out, so the weights are the defaults."]
     return [
         "  tune: per-split  # weights are chosen on each split's training part; without this line, the defaults run",
-        "  search: by-axis  # one weight at a time; `staged` also tries them together, and takes longer",
+        "  search: race  # drops poor settings early; `by-axis` and `staged` score each on every fold, and take longer",
     ]
 
 

@@ -144,7 +144,7 @@ def test_the_results_say_that_they_come_from_a_cluster(cluster, small, cli):
 def test_a_search_sends_each_folds_features_once_in_all_its_rounds(cluster, small, cli, sent):
     config = small(features=PER_SPLIT, protocol={"train_per_class": 6, "splits": 1, "folds": 2}, methods={"crc": {}})
     result = cli("tune", config, "--scheduler", cluster.address)
-    assert result.stderr.count("Searching") > 1
+    assert pd.read_csv(OUT / "cv.csv")["stage"].nunique() > 1
     assert len(sent) == len(set(sent)) == 2
     assert result.stdout == cli("tune", config, "--out", "local", "--jobs", 1).stdout
     assert records().keys() == records("local").keys()

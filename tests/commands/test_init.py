@@ -107,7 +107,7 @@ def test_the_protocol_suits_the_classes(cli, sizes, repeated, protocol):
     np.savez("t.npz", X=rows, y=np.repeat(range(len(sizes)), sizes))
     config, _ = started(cli, "t.npz", config="t.yaml")
     written = config.protocol.model_dump(exclude_none=True, exclude={"seed", "splits", "metric"})
-    assert written == {**protocol, "tune": "per-split", "search": "by-axis"}
+    assert written == {**protocol, "tune": "per-split", "search": "race"}
 
 
 def test_a_config_that_could_not_run_is_not_written_and_none_is_replaced(cli):

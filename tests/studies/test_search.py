@@ -13,8 +13,8 @@ PAPER = [10.0**exponent for exponent in range(-5, 6)]
 
 def searched(axes, score, style="staged", *, whole=(), may_widen=False, allows=lambda _: True):
     search = Search(axes, "accuracy", style, allows, set(whole), may_widen)
-    for this_round in search.rounds():
-        search.attempts += [Attempt(stage, setting, score(**setting)) for stage, setting in this_round]
+    for stage, settings in search.rounds():
+        search.attempts += [Attempt(stage, setting, score(**setting)) for setting in settings]
     assert len({repr(own.setting) for own in search.attempts}) == len(search.attempts) <= search.most_settings
     return search
 
