@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 # Queries per batch. It bounds the working memory of prediction and changes no result.
 _BATCH = 1024
+_MOST_KEPT_MODELS = 4  # for each fold of a search
 _FLOATS = (np.float64, np.float32)
 _WHOLE_NUMBERS = tuple(np.dtype(code) for code in np.typecodes["AllInteger"] + "?")
 
@@ -144,14 +145,21 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         every search. As it is here, it fits once for all neighbouring settings that differ only in how they treat a
         query, and lets the fits share work by ``_shared``. A method whose mathematics offers more replaces it.
         """
-        model, learned_with = self, None
+        # A later round may vary a query's parameter around its winner, so such a method's last models are kept.
+        has_query_axis = not self.query_params.isdisjoint(self.grid)
+        models: dict[str, Self] = fold.shared(("last models", type(self)), dict) if has_query_axis else {}
         for setting in settings:
             params = {**self.get_params(), **setting}
-            learning = {name: value for name, value in params.items() if name not in self.query_params}
-            if learning != learned_with:
-                model, learned_with = clone(self).set_params(**setting), learning
+            learning = repr({name: value for name, value in params.items() if name not in self.query_params})
+            if (model := models.pop(learning, None)) is None:
+                if len(models) >= (_MOST_KEPT_MODELS if has_query_axis else 1):
+                    del models[next(iter(models))]
+                model = clone(self).set_params(**setting)
                 model._fold = fold
                 model.fit(fold.samples, fold.labels)
+                if self.has_objective and not np.isfinite(getattr(model, "objective_", 0)).all():
+                    raise FloatingPointError("the objective is not finite; try less extreme weights")
+            models[learning] = model
             yield model.set_params(**{name: params[name] for name in self.query_params}).decision_function(fold.queries)
 
     def _shared(self, key: Hashable, compute: Callable[[], T]) -> T:

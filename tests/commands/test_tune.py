@@ -30,6 +30,19 @@ class Plain:
         self.inner.fit(X, y)
     def predict(self, X):
         return self.inner.predict(X)
+
+class Hooked:
+    def __init__(self, power=2):
+        self.power = power
+    def fit(self, X, y):
+        self.inner = KNeighborsClassifier(1).fit(X, y)
+    def predict(self, X):
+        return self.inner.predict(X)
+    def score_settings(self, settings, fold):
+        means = [fold.samples[fold.labels == label].mean(axis=0) for label in range(fold.labels.max() + 1)]
+        gaps = abs(fold.queries[:, None] - means)
+        for setting in settings:
+            yield -(gaps ** setting.get("power", self.power)).sum(axis=2)
 """
 
 
@@ -60,15 +73,21 @@ def test_the_scores_are_those_of_cross_validation_and_the_best_is_written(tune, 
     assert (tuned.params, tuned.chosen) == (json.loads(best["params"]), "split-0")
 
 
-@pytest.mark.parametrize("command", ["tune", "run"])
+@pytest.mark.parametrize(("command", "search"), [("tune", "by-axis"), ("run", "by-axis"), ("run", "race")])
 @pytest.mark.slow
-def test_noise_in_place_of_the_test_samples_changes_no_choice(cli, small, command):
+def test_noise_in_place_of_the_test_samples_changes_no_choice(cli, small, command, search):
+    Path("mine.py").write_text(OWN)
+    rows = {
+        "lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 1}, "grid": {"gamma": [0.01, 1]}},
+        "hooked": {"method": "mine:Hooked", "grid": {"power": [1, 2]}},
+        "plain": {"method": "mine:Plain", "grid": {"k": [1, 2]}},
+    }
     X, y = load_digits(return_X_y=True)
     config = small(
         dataset=table_of(X[:300], y[:300]),
-        protocol={**PER_SPLIT, "splits": 1, "search": "by-axis"},
+        protocol={**PER_SPLIT, "splits": 1, "search": search},
         feature_grid=[["center", "unit_norm"], [{"pca": {"n_components": 12}}, "unit_norm"]],
-        methods={**CRC, "lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 1}, "grid": {"gamma": [0.01, 1]}}},
+        methods={**CRC, **rows},
     )
     split, found = load_inputs(load_config(config), Cores(1, 1)).splits[0], []
     for noisy in ([], split.test, split.train[:10]):
@@ -95,27 +114,27 @@ def test_the_better_features_are_chosen_and_disclosed(tune, small, cli):
     assert (
         "Features: square root, unit norm; chosen by cross-validation on the training part of split 0" in result.stdout
     )
-    assert "some of which the other splits test on: crc (lambda" in result.stdout
+    assert "some of which the other splits test on: CRC (lambda" in result.stdout
     assert "not used" not in result.stderr
 
 
 @pytest.mark.slow
-def test_a_second_search_fits_nothing_and_workers_change_nothing(tune, small, cli, fits):
-    first = tune(small(methods=CRC))
-    n_fits, scores = len(fits), (OUT / "cv.csv").read_text()
-    assert n_fits == 5 * len(pd.read_csv(OUT / "cv.csv"))
-    assert (tune("small.yaml").stdout, len(fits)) == (first.stdout, n_fits)
-    cli("tune", "small.yaml", "--jobs", 2, "--force")
+@pytest.mark.parametrize("search", ["staged", "race"])
+def test_a_second_search_scores_nothing_and_workers_change_nothing(tune, small, cli, search):
+    first = tune(small(methods={**CRC, "svm": {}}, protocol={"train_per_class": 12, "search": search}))
+    scores, second = (OUT / "cv.csv").read_text(), tune("small.yaml")
+    assert (": 0 stored" in first.stderr, " 0 new" in second.stderr, second.stdout) == (True, True, first.stdout)
+    assert ": 0 stored" in cli("tune", "small.yaml", "--jobs", 2, "--force").stderr
     assert (OUT / "cv.csv").read_text() == scores
 
 
 def test_settings_that_differ_only_for_queries_share_a_fit(tune, small, fits):
-    rules = ["residual", "normalized", "l1"]
+    rules = ["global", "local"]
     row = {"params": {"atoms_per_class": 2, "max_iter": 2}, "grid": {"rule": rules}}
-    tune(small(methods={"lplc-hdl": row}))
+    tune(small(methods={"fddl": row}))
     together = pd.read_csv(OUT / "cv.csv")["margin"].tolist()
-    assert (len(fits), len(set(together))) == (5, 3)
-    tune(small(methods={"lplc-hdl": {**row, "grid": {"rule": rules[-1:]}}}), "--force")
+    assert (len(fits), len(set(together))) == (5, 2)
+    tune(small(methods={"fddl": {**row, "grid": {"rule": rules[-1:]}}}), "--force")
     assert pd.read_csv(OUT / "cv.csv")["margin"].tolist() == together[-1:]
 
 
@@ -235,7 +254,7 @@ def test_the_tuned_config_cannot_replace_itself(tune, small):
 def test_each_split_runs_with_what_its_own_search_chose(cli, small):
     rows = {**CRC, "fixed": {"method": "crc", "tune": False}}
     result = cli("run", small(protocol=PER_SPLIT, methods=rows), "--jobs", 1)
-    assert "chosen per split, by 5-fold cross-validation on that split's training part alone: crc (" in result.stdout
+    assert "chosen per split, by 5-fold cross-validation on that split's training part alone: CRC (" in result.stdout
     assert "as given, with no search: fixed (" in result.stdout
     cv, runs = pd.read_csv(OUT / "cv-per-split.csv"), pd.read_csv(OUT / "runs.csv")
     choices = json.loads((OUT / "manifest.json").read_bytes())["search"]["rows"]["crc"]["choices"]
