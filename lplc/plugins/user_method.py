@@ -161,6 +161,7 @@ def _has_sound_hook(maker: Any) -> bool:
     """
     if not inspect.isclass(maker) or not callable(getattr(maker, "score_settings", None)):
         return False
+    built_in = {base for heir in maker.__mro__ if top_of(heir.__module__) == "lplc" for base in heir.__mro__}
     for position, heir in enumerate(maker.__mro__):
         if "score_settings" in vars(heir):
             return True
@@ -170,7 +171,7 @@ def _has_sound_hook(maker: Any) -> bool:
             if (callable(member) or hasattr(member, "__get__")) and not name.endswith(_ADDED_TO_CLASSES)
         ]
         replaces = any(name in vars(base) for base in maker.__mro__[position + 1 :] for name in code)
-        if replaces and top_of(heir.__module__) != "lplc":
+        if replaces and heir not in built_in:
             return False
     return False
 

@@ -114,7 +114,7 @@ def test_the_better_features_are_chosen_and_disclosed(tune, small, cli):
     assert (
         "Features: square root, unit norm; chosen by cross-validation on the training part of split 0" in result.stdout
     )
-    assert "some of which the other splits test on: CRC (lambda" in result.stdout
+    assert "some of which the other splits test on." in result.stdout
     assert "not used" not in result.stderr
 
 
@@ -254,8 +254,8 @@ def test_the_tuned_config_cannot_replace_itself(tune, small):
 def test_each_split_runs_with_what_its_own_search_chose(cli, small):
     rows = {**CRC, "fixed": {"method": "crc", "tune": False}}
     result = cli("run", small(protocol=PER_SPLIT, methods=rows), "--jobs", 1)
-    assert "chosen per split, by 5-fold cross-validation on that split's training part alone: CRC (" in result.stdout
-    assert "as given, with no search: fixed (" in result.stdout
+    assert "chosen per split, by 5-fold cross-validation on that split's training part alone (1 row)" in result.stdout
+    assert "as given, with no search (1 row)" in result.stdout
     cv, runs = pd.read_csv(OUT / "cv-per-split.csv"), pd.read_csv(OUT / "runs.csv")
     choices = json.loads((OUT / "manifest.json").read_bytes())["search"]["rows"]["crc"]["choices"]
     assert [own["params"] for own in choices] == [json.loads(text) for text in cv.loc[cv["chosen"] == 1, "params"]]
