@@ -17,6 +17,7 @@ from lplc.methods.parameters import NON_NEGATIVE, SEED, Seed, estimator, paramet
 from lplc.solvers.arrays import Array, greatest_length, square_bytes
 from lplc.solvers.descent import descend
 from lplc.solvers.residuals import class_residuals
+from lplc.solvers.threads import product
 
 
 class SubspaceClassifier(Classifier):
@@ -84,7 +85,7 @@ class ProjectionClassifier(CodingClassifier):
     projection_: Array
 
     def _codes(self, queries: Array) -> Array:
-        return queries @ self.projection_.T
+        return product(queries, self.projection_.T)
 
 
 @estimator

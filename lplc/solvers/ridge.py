@@ -1,10 +1,13 @@
 """Regularised least squares by Cholesky factorisation."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import linalg
 
 from lplc.solvers.arrays import Array
+from lplc.solvers.threads import scatter
 
 # Below this ridge weight, float32's rounding of a Gram matrix rivals the weight and costs accuracy.
 _SMALLEST_FLOAT32_RIDGE = 1e-3
@@ -24,16 +27,41 @@ def shifted(gram: Array, shift: float | Array) -> Array:
     return result
 
 
-def _cholesky(matrix: Array) -> Array:
-    """Return the lower Cholesky factor, or raise a ``ValueError`` that says the way out."""
-    try:
-        # The transpose of a symmetric matrix is the same matrix in LAPACK's memory order.
-        return linalg.cholesky(matrix.T, lower=True, check_finite=False)
-    except linalg.LinAlgError:
+def gram_of(rows: Array) -> Array:
+    """Return ``rows @ rows.T``, (n_rows, n_rows), in float64."""
+    wide = rows.astype(np.float64, copy=False)
+    # Each thread needs a result of its own, which is affordable while that is no larger than the rows.
+    return scatter(wide.T) if len(rows) <= rows.shape[1] else wide @ wide.T
+
+
+def _cholesky(matrix: Array, *, overwrite: bool = False) -> Array:
+    """Return the lower Cholesky factor, or raise a ``ValueError`` that says the way out.
+
+    Only the upper triangle is read. With ``overwrite``, the factor takes its place, and the rest stays as it was.
+    """
+    # The transpose of a symmetric matrix is the same matrix in LAPACK's memory order.
+    potrf = linalg.get_lapack_funcs("potrf", (matrix,))
+    factor, failed = potrf(matrix.T, lower=True, clean=not overwrite, overwrite_a=overwrite)
+    if failed:
         raise ValueError(
             f"a {len(matrix)} x {len(matrix)} system is singular in {matrix.dtype}: "
             "raise the ridge weight, or scale the samples to unit norm"
-        ) from None
+        )
+    return factor
+
+
+def row_solver(matrix: Array) -> Callable[[Array], Array]:
+    """Return a function that solves ``x @ matrix = rows`` for x, (n,) or (n_rows, n), in the matrix's precision.
+
+    The matrix, (n, n), is symmetric positive definite. Only its upper triangle is read, and it is overwritten.
+    """
+    factor, potrs = _cholesky(matrix, overwrite=True), linalg.get_lapack_funcs("potrs", (matrix,))
+    return lambda rows: potrs(factor, rows.T, lower=True)[0].T
+
+
+def solve_rows(matrix: Array, rows: Array) -> Array:
+    """Call ``row_solver`` for one set of rows. The matrix is overwritten."""
+    return row_solver(matrix)(rows)
 
 
 def solve_positive(matrix: Array, right_sides: Array) -> Array:
