@@ -4,6 +4,8 @@ import numpy as np
 
 from lplc.solvers.arrays import Array
 from lplc.solvers.compiled import compiled, dot
+from lplc.solvers.ridge import row_solver
+from lplc.solvers.threads import in_parallel, parts
 
 _MOST_STEPS = 500
 
@@ -19,15 +21,40 @@ def solve_with_diagonals(inverse: Array, weight: float, diagonals: Array, right_
     solution for M alone. Only that is ill-conditioned, so the steps can take the precision of ``diagonals``, and
     then end at its rounding if ``tol`` is finer.
     """
-    solutions = right_sides @ inverse
-    goals = max(tol, 10 * float(np.finfo(diagonals.dtype).eps)) ** 2 * np.vecdot(solutions, right_sides)
     # Scaled like this, the steps see numbers near 1 whatever the lengths of the samples and the weights.
-    unit, scales = float(inverse.diagonal().max()), np.abs(solutions).max(axis=1, keepdims=True)
-    scales[scales == 0] = 1
-    inverse, diagonals = (inverse / unit).astype(diagonals.dtype), diagonals * (weight * unit)
-    residuals = -diagonals * (solutions / scales).astype(diagonals.dtype)
-    corrections = _conjugate_gradients(inverse, diagonals, residuals, goals * unit / scales[:, 0] ** 2)
-    return solutions + scales * corrections
+    dtype, unit = diagonals.dtype, float(inverse.diagonal().max())
+    scaled_inverse, first_inverse = (
+        (inverse / unit).astype(dtype, copy=False),
+        inverse.astype(right_sides.dtype, copy=False),
+    )
+
+    def solve(part: slice) -> Array:
+        solutions = right_sides[part] @ first_inverse
+        goals = max(tol, 10 * float(np.finfo(dtype).eps)) ** 2 * np.vecdot(solutions, right_sides[part])
+        scales = np.abs(solutions).max(axis=1, keepdims=True)
+        scales[scales == 0] = 1
+        scaled_diagonals = diagonals[part] * (weight * unit)
+        residuals = scaled_diagonals * (solutions / -scales).astype(dtype, copy=False)
+        goals = goals.astype(np.float64) * unit / scales[:, 0].astype(np.float64) ** 2
+        return solutions + scales * _conjugate_gradients(scaled_inverse, scaled_diagonals, residuals, goals)
+
+    return np.vstack(in_parallel(solve, parts(len(right_sides), inverse.size)))
+
+
+def estimate_with_diagonals(matrix: Array, diagonals: Array, right_sides: Array) -> Array:
+    """Estimate the x of ``(matrix + diag(diagonals[i])) x = right_sides[i]`` for each row i, where diagonals are small.
+
+    It takes only the first step of ``solve_with_diagonals``, and needs no inverse. ``diagonals`` has the precision of
+    the matrix, which is overwritten.
+    """
+    solve = row_solver(matrix)
+    solutions = solve(right_sides)
+    residuals = -diagonals * solutions
+    searches = solve(residuals)
+    sizes = np.vecdot(residuals, searches)
+    curvatures = sizes + np.vecdot(diagonals * searches, searches)
+    searches *= np.divide(sizes, curvatures, out=np.zeros_like(sizes), where=curvatures > 0)[:, None]
+    return solutions + searches
 
 
 def _conjugate_gradients(inverse: Array, diagonals: Array, residuals: Array, goals: Array) -> Array:

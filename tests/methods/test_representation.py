@@ -173,3 +173,24 @@ def test_llc_never_picks_a_class_without_a_neighbour():
 def test_llc_takes_a_query_that_equals_all_its_neighbours():
     X = np.array([[0.6, 0.8]] * 3 + [[1.0, 0.0]])
     assert_allclose(LLC(n_neighbors=3).fit(X, [0, 0, 0, 1]).transform(X[:1]), [[1 / 3, 1 / 3, 1 / 3, 0]], atol=1e-3)
+
+
+def test_llc_takes_the_first_of_equally_near_samples():
+    X = np.array([[1.0, 0.0], [0.0, 1.0], [0.0, -1.0], [0.0, 1.0]])
+    assert np.flatnonzero(LLC(n_neighbors=2).fit(X, [0, 1, 2, 3]).transform(X[:1])).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("method", [CRC, SACR, WDSRC])
+@pytest.mark.parametrize(("lam", "scale", "error"), [(0.1, 1, 1e-4), (1e-5, 1, 1e-9), (0.2, 100, 1e-4)])
+def test_float32_queries_lose_only_what_the_ridge_weight_makes_harmless(digits, method, lam, scale, error):
+    model = method(lam=lam).fit(scale * digits.X[::5], digits.y[::5])
+    queries = (scale * digits.X_test[:40]).astype(np.float32)
+    exact = model.decision_function(queries.astype(np.float64))
+    assert np.abs(model.decision_function(queries) - exact).max() < error * np.abs(exact).max()
+
+
+@pytest.mark.parametrize("method", [LLC, SACR, SRC])
+def test_a_second_fit_keeps_nothing_of_the_first(digits, method):
+    model = method().fit(digits.X[::5], digits.y[::5])
+    refitted, fresh = (each.fit(digits.X[1::5], digits.y[1::5]) for each in (model, method()))
+    assert_allclose(refitted.decision_function(digits.X_test[:9]), fresh.decision_function(digits.X_test[:9]))

@@ -3,15 +3,13 @@
 import warnings
 
 from lplc.errors import ModelWarning
-from lplc.methods.coding import ProjectionClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
-from lplc.methods.representation.base import RepresentationClassifier
-from lplc.solvers.arrays import sizes_of
-from lplc.solvers.ridge import shifted, solve_positive
+from lplc.methods.representation.base import SystemClassifier
+from lplc.solvers.arrays import sizes_of, squared_norms
 
 
 @estimator
-class DSRC(ProjectionClassifier, RepresentationClassifier):
+class DSRC(SystemClassifier):
     """Discriminative sparse representation by l2 regularisation.
 
     A query y gets the code a that minimises ``|y - X a|^2 + gamma sum_i sum_j |X_i a_i + X_j a_j|^2``,
@@ -48,9 +46,9 @@ class DSRC(ProjectionClassifier, RepresentationClassifier):
     _scale_free = True
     _n_square_matrices = 3
 
-    def _prepare(self) -> None:
+    def _system_weights(self) -> tuple[float, float, float]:
         if sizes_of(self._columns).max() >= self.atoms_.shape[1]:
             message = "a class has as many samples as features or more, so it draws other classes' queries: try wdsrc"
-            warnings.warn(message, ModelWarning, stacklevel=4)
-        matrix = self._gram(1 + 2 * self.gamma, within=2 * self.gamma * len(self._columns))
-        self.projection_ = solve_positive(shifted(matrix, 1e-10 * matrix.diagonal().max()), self.atoms_)
+            warnings.warn(message, ModelWarning, stacklevel=5)
+        whole, within = 1 + 2 * self.gamma, 2 * self.gamma * len(self._columns)
+        return 1e-10 * (whole + within) * squared_norms(self.atoms_).max(), whole, within

@@ -1,45 +1,14 @@
 """Locality-constrained linear coding, as a classifier."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.representation.base import RepresentationClassifier
+from lplc.solvers.affine import affine_weights, nearest_atoms
 from lplc.solvers.arrays import Array, squared_norms
-from lplc.solvers.compiled import compiled
 from lplc.solvers.residuals import class_sums
-
-_SMALLEST_ENERGY = float(np.finfo(np.float32).tiny)
-
-
-def affine_weights(gram: Array, nearest: Array, correlations: Array, energy: float, lam: float) -> Array:
-    """Return a query's weights on its neighbours, (n_neighbors,), which sum to 1.
-
-    ``nearest`` has the neighbours' positions in ``gram``, ``correlations`` their products with the query, and
-    ``energy`` is its squared length.
-    """
-    spread = _spread(gram, nearest, correlations - energy / 2, energy, lam)
-    _, weights, failed = dposv(spread.T, np.ones(len(nearest)), lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("the neighbours' system is singular")
-    return weights / weights.sum()
-
-
-@compiled
-def _spread(gram: Array, nearest: Array, offsets: Array, energy: float, lam: float) -> Array:
-    """Fill the upper triangle of the Gram matrix of the neighbours less the query, with the ridge added."""
-    size = len(nearest)
-    spread, trace, longest = np.empty((size, size)), 0.0, 0.0
-    for i in range(size):
-        row, products = spread[i], gram[nearest[i]]
-        for j in range(i, size):
-            row[j] = products[nearest[j]] - offsets[i] - offsets[j]
-        trace, longest = trace + row[i], max(longest, products[nearest[i]])
-    # Where all neighbours equal the query, only rounding is left, and the floor shares the weight evenly.
-    floor = 1e-12 * max(energy + longest, _SMALLEST_ENERGY)
-    for i in range(size):
-        spread[i, i] += max(lam * trace, floor)
-    return spread
+from lplc.solvers.ridge import gram_of
 
 
 @estimator
@@ -81,23 +50,42 @@ class LLC(RepresentationClassifier):
 
     _scale_free = True
 
-    def _codes(self, queries: Array) -> Array:
-        correlations, energies = queries @ self.atoms_.T, squared_norms(queries)
-        nearest = np.argsort(squared_norms(self.atoms_) - 2 * correlations, axis=1, kind="stable")
-        nearest = np.sort(nearest[:, : int(self.n_neighbors)])
-        # Only the products among those samples that are some query's neighbour are needed.
-        used, positions = np.unique(nearest, return_inverse=True)
-        gram, positions = self.atoms_[used] @ self.atoms_[used].T, positions.reshape(nearest.shape)
+    @property
+    def _keeps_gram(self) -> bool:
+        """Whether the Gram matrix is small beside the atoms themselves."""
+        return len(self.atoms_) <= 2 * self.atoms_.shape[1]
+
+    def _prepare(self) -> None:
+        if self._keeps_gram:
+            self._kept_gram = self._gram()
+
+    def _nearest(self, correlations: Array) -> Array:
+        return nearest_atoms(squared_norms(self.atoms_) - 2 * correlations, int(self.n_neighbors))
+
+    def _codes_from(self, energies: Array, correlations: Array) -> Array:
+        return self._codes_on(self._nearest(correlations), energies, correlations)
+
+    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+        nearest = fold.shared(("nearest", self.n_neighbors), lambda: self._nearest(correlations))
+        return self._codes_on(nearest, energies, correlations)
+
+    def _codes_on(self, nearest: Array, energies: Array, correlations: Array) -> Array:
+        """Code each query on the atoms that ``nearest``, (n_queries, n_neighbors), lists for it."""
+        if self._keeps_gram:
+            gram, positions = self._kept_gram, nearest
+        else:
+            # Only the products among those samples that are some query's neighbour are needed.
+            used, positions = np.unique(nearest, return_inverse=True)
+            gram, positions = gram_of(self.atoms_[used]), positions.reshape(nearest.shape)
+        weights = affine_weights(
+            gram, positions, np.take_along_axis(correlations, nearest, 1), energies, float(self.lam)
+        )
         codes = np.zeros_like(correlations)
-        for row, (neighbors, places) in enumerate(zip(nearest, positions, strict=True)):
-            codes[row, neighbors] = affine_weights(
-                gram, places, correlations[row, neighbors], energies[row], float(self.lam)
-            )
+        np.put_along_axis(codes, nearest, weights, 1)
         return codes
 
-    def _scores(self, queries: Array) -> Array:
-        codes = self._codes(queries)
-        residuals = self._residuals(queries, codes)
+    def _scores_from(self, energies: Array, correlations: Array, codes: Array) -> Array:
+        residuals = -super()._scores_from(energies, correlations, codes)
         # A class with no neighbour leaves all of the query, which can be less than a poor fit leaves.
         absent = class_sums(codes != 0, self._columns) == 0
         worst_present = np.where(absent, 0, residuals).max(axis=1, keepdims=True)

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.representation.base import RepresentationClassifier
 from lplc.solvers.arrays import Array
-from lplc.solvers.ridge import invert_positive, shifted
+from lplc.solvers.ridge import invert_positive
+from lplc.solvers.threads import product
 
 
 @estimator
@@ -49,15 +51,32 @@ class NRC(RepresentationClassifier):
     _n_square_matrices = 4
 
     def _prepare(self) -> None:
-        inverse = invert_positive(shifted(self._gram(), self.rho / 2))
-        self._projection, self._scaled_inverse = inverse @ self.atoms_, self.rho / 2 * inverse
+        self._invert()
+        self._projection = product(self._scaled_inverse, self.atoms_) / (self.rho / 2)
         self.n_iter_ = 1
 
+    def _invert(self) -> None:
+        self._scaled_inverse = self.rho / 2 * invert_positive(self._system(self.rho / 2))
+
     def _codes(self, queries: Array) -> Array:
-        ridge_codes = queries @ self._projection.T
-        codes, duals = np.zeros_like(ridge_codes), np.zeros_like(ridge_codes)
-        for _ in range(int(self.max_iter)):
-            free_codes = ridge_codes + (codes + duals) @ self._scaled_inverse
+        return self._steps(product(queries, self._projection.T))
+
+    def _scores(self, queries: Array) -> Array:
+        return self._scores_from(*self._products(queries), self._codes(queries))
+
+    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+        self._invert()
+        return self._codes_from(energies, correlations)
+
+    def _codes_from(self, energies: Array, correlations: Array) -> Array:
+        return self._steps(product(correlations, self._scaled_inverse) / (self.rho / 2))
+
+    def _steps(self, ridge_codes: Array) -> Array:
+        """Run ADMM from zero, where its first step reaches ``ridge_codes``, (n_queries, n_atoms)."""
+        codes = np.maximum(ridge_codes, 0)
+        duals = codes - ridge_codes
+        for _ in range(int(self.max_iter) - 1):
+            free_codes = ridge_codes + product(codes + duals, self._scaled_inverse)
             codes = np.maximum(free_codes - duals, 0)
             duals += codes - free_codes
         return codes

@@ -1,14 +1,15 @@
 """Probabilistic collaborative representation."""
 
-from lplc.methods.coding import ProjectionClassifier
+import numpy as np
+
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter
-from lplc.methods.representation.base import RepresentationClassifier
+from lplc.methods.representation.base import SystemClassifier
 from lplc.solvers.arrays import Array
-from lplc.solvers.ridge import shifted, solve_positive
+from lplc.solvers.threads import product
 
 
 @estimator
-class ProCRC(ProjectionClassifier, RepresentationClassifier):
+class ProCRC(SystemClassifier):
     """Probabilistic collaborative representation.
 
     A query y gets the code a that minimises ``|y - X a|^2 + lam |a|^2 + gamma sum_c |X a - X_c a_c|^2``,
@@ -45,10 +46,14 @@ class ProCRC(ProjectionClassifier, RepresentationClassifier):
 
     _n_square_matrices = 3
 
-    def _prepare(self) -> None:
-        matrix = self._gram(1 + self.gamma * (len(self._columns) - 2), within=self.gamma)
-        self.projection_ = solve_positive(shifted(matrix, self.lam), self.atoms_)
+    def _system_weights(self) -> tuple[float, float, float]:
+        return self.lam, 1 + self.gamma * (len(self._columns) - 2), self.gamma
 
     def _scores(self, queries: Array) -> Array:
         codes = self._codes(queries)
-        return -self._residuals(codes @ self.atoms_, codes)
+        return -self._residuals(product(codes, self.atoms_), codes)
+
+    def _scores_from(self, energies: Array, correlations: Array, codes: Array) -> Array:
+        # A search has the Gram matrix, which gives the reconstructions' products in one step.
+        rebuilt = product(codes, self._gram())
+        return super()._scores_from(np.vecdot(rebuilt, codes), rebuilt, codes)

@@ -1,5 +1,6 @@
 """Sparsity augmented collaborative representation."""
 
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.representation.base import RepresentationClassifier
 from lplc.solvers.arrays import Array, directions
@@ -53,3 +54,7 @@ class SACR(RepresentationClassifier):
 
     def _scores(self, queries: Array) -> Array:
         return class_sums(self._codes(queries), self._columns)
+
+    def _fold_scores(self, fold: Fold, previous: object) -> Array:
+        self._fit(fold.samples, fold.labels)
+        return self._scores(fold.queries)

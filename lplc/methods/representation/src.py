@@ -1,9 +1,13 @@
 """Sparse representation."""
 
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import RepresentationClassifier
 from lplc.solvers.arrays import Array, greatest_length, sort_by_class
-from lplc.solvers.lasso import lasso_codes
+from lplc.solvers.lasso import lasso
+
+# A duality gap at which the decisions have settled, though the codes have not.
+_ROUGH_TOL = 3e-2
 
 
 @estimator
@@ -45,9 +49,16 @@ class SRC(RepresentationClassifier):
     # It holds five once a code has too many entries for the homotopy.
     _n_square_matrices = 1
 
-    def _fit(self, samples: Array, labels: Array) -> None:
+    def _take_atoms(self, samples: Array, labels: Array) -> None:
         self._check_l1_weight("lam", samples, gain=greatest_length(samples))
-        self.atoms_, self._columns = sort_by_class(samples, labels)
+        self.atoms_, self._columns = self._shared("sorted", lambda: sort_by_class(samples, labels))
 
-    def _codes(self, queries: Array) -> Array:
-        return lasso_codes(queries, self.atoms_, float(self.lam), tol=self.tol)
+    def _prepare(self) -> None:
+        self._kept_gram = self._gram()
+
+    def _codes_from(self, energies: Array, correlations: Array) -> Array:
+        return lasso(self._kept_gram, correlations, energies, float(self.lam), tol=self.tol)
+
+    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+        tol = max(self.tol, _ROUGH_TOL) if fold.rough else self.tol
+        return lasso(self._gram(), correlations, energies, float(self.lam), tol=tol)

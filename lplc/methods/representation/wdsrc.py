@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, parameter
 from lplc.methods.representation.base import RepresentationClassifier
 from lplc.solvers.arrays import Array, squared_norms
-from lplc.solvers.residuals import residuals_from
-from lplc.solvers.ridge import invert_positive, ridge_precision, shifted
-from lplc.solvers.weighted_ridge import solve_with_diagonals
+from lplc.solvers.ridge import invert_positive, ridge_precision
+from lplc.solvers.weighted_ridge import estimate_with_diagonals, solve_with_diagonals
 
 # Stands for every squared weight in the preconditioner. Any value in their range, exp(-4) to 1, would
 # serve: it changes only the number of steps.
@@ -17,14 +17,20 @@ _TYPICAL_SQUARED_WEIGHT = 0.4
 
 def squared_weights(correlations: Array, query_energies: Array, sample_energies: Array, dtype: DTypeLike) -> Array:
     """Return the diagonal of W'W for each query, (n_queries, n_samples), from the distances at unit norm."""
-    query_lengths, sample_lengths = np.sqrt(query_energies)[:, None], np.sqrt(sample_energies)
+    query_lengths, sample_lengths = (
+        np.sqrt(query_energies)[:, None],
+        np.sqrt(sample_energies).astype(correlations.dtype),
+    )
     squares = correlations * (-2 / np.where(query_lengths > 0, query_lengths, 1))
     squares /= np.where(sample_lengths > 0, sample_lengths, 1)
     # At unit norm a squared length is 1, or 0 for a zero vector.
     squares += np.sign(query_lengths)
     squares += np.sign(sample_lengths)
-    distances = np.sqrt(np.maximum(squares.astype(dtype, copy=False), 0))
-    return np.exp(2 * (distances - distances.max(axis=1, keepdims=True)))
+    squares = squares.astype(dtype, copy=False)
+    exponents = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+    exponents -= exponents.max(axis=1, keepdims=True)
+    exponents *= 2
+    return np.exp(exponents, out=exponents)
 
 
 @estimator
@@ -46,7 +52,8 @@ class WDSRC(RepresentationClassifier):
         The closed form (13) is a system for each query. All are solved together by conjugate gradients,
         to this relative residual, or to 1e-6 in float32.
     dtype
-        The precision of those steps. ``auto`` is float32 for float32 queries, unless ``lam`` is below 1e-3.
+        The precision of those steps. ``auto`` is float32 for float32 queries, unless ``lam`` is below 1e-3. From
+        1e-2 on, it also serves such queries' products with the samples.
 
     Attributes
     ----------
@@ -75,10 +82,13 @@ class WDSRC(RepresentationClassifier):
 
     _n_square_matrices = 5
 
+    def _system_weights(self) -> tuple[float, float, float]:
+        """Return the arguments of ``_system`` for a query whose weights are all typical."""
+        return self.lam * _TYPICAL_SQUARED_WEIGHT, 1 + 2 * self.gamma, 2 * self.gamma * (len(self._columns) - 2)
+
     def _prepare(self) -> None:
-        matrix = self._gram(1 + 2 * self.gamma, within=2 * self.gamma * (len(self._columns) - 2))
         self._lam = float(self.lam)
-        self._inverse = invert_positive(shifted(matrix, self._lam * _TYPICAL_SQUARED_WEIGHT))
+        self._inverse = invert_positive(self._system(*self._system_weights()))
 
     def _query_precision(self, queries: Array) -> DTypeLike:
         # float32 queries stay so, since `dtype="auto"` goes by their precision.
@@ -87,16 +97,32 @@ class WDSRC(RepresentationClassifier):
     def _solve(self, queries: Array) -> tuple[Array, Array, Array]:
         """Return the queries' squared lengths, their correlations with the samples, and their codes."""
         dtype = ridge_precision(self.dtype, queries, self._lam)
-        queries = queries.astype(np.float64, copy=False)
-        energies, correlations = squared_norms(queries), queries @ self.atoms_.T
-        weights = squared_weights(correlations, energies, squared_norms(self.atoms_), dtype)
-        codes = solve_with_diagonals(
-            self._inverse, self._lam, weights - _TYPICAL_SQUARED_WEIGHT, correlations, tol=self.tol
-        )
-        return energies, correlations, codes
+        wide = np.result_type(dtype, self._precision_at(self._lam, queries))
+        energies, correlations = self._products(queries.astype(wide, copy=False))
+        return energies, correlations, self._codes_from(energies, correlations, dtype)
+
+    def _codes_from(self, energies: Array, correlations: Array, dtype: DTypeLike = np.float64) -> Array:
+        diagonals = squared_weights(correlations, energies, squared_norms(self.atoms_), dtype) - _TYPICAL_SQUARED_WEIGHT
+        return solve_with_diagonals(self._inverse, self._lam, diagonals, correlations, tol=self.tol)
 
     def _codes(self, queries: Array) -> Array:
-        return self._solve(queries)[-1]
+        return self._solve(queries)[-1].astype(np.float64, copy=False)
 
     def _scores(self, queries: Array) -> Array:
-        return -residuals_from(*self._solve(queries), self.atoms_, self._columns)
+        return self._scores_from(*self._solve(queries))
+
+    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+        if not fold.rough:
+            self._prepare()
+            return self._codes_from(energies, correlations, ridge_precision(self.dtype, fold.queries, self._lam))
+        # The queries are known, so the system can hold each atom's mean weight, and little is left to correct.
+        means, deviations = fold.shared("locality", lambda: self._mean_weights(energies, correlations))
+        _, whole, within = self._system_weights()
+        dtype = self._fold_precision(fold, self.lam * float(means.mean()), whole + within)
+        system = self._system(self.lam * means.astype(np.float64), whole, within, dtype)
+        return estimate_with_diagonals(system, np.multiply(deviations, self.lam, dtype=dtype), correlations)
+
+    def _mean_weights(self, energies: Array, correlations: Array) -> tuple[Array, Array]:
+        """Return each atom's mean squared weight, (n_samples,), and each query's excess, (n_queries, n_samples)."""
+        weights = squared_weights(correlations, energies, squared_norms(self.atoms_), np.float32)
+        return weights.mean(axis=0), weights - weights.mean(axis=0)
