@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as RidgeRegression
 
 from lplc import SVM, Ridge, Softmax
@@ -47,3 +48,27 @@ def test_softmax_zeroes_the_gradient_of_its_objective(train, n_classes):
     assert np.abs(model.coef_).max() > 0.5
     assert_allclose(model.coef_, pulls.T @ X, atol=1e-5)
     assert_allclose(pulls.sum(axis=0), 0, atol=1e-5)
+
+
+def test_softmax_equals_scikit_learn(train, digits):
+    peer = LogisticRegression(C=30, solver="newton-cg", tol=1e-12).fit(*train)
+    scores = Softmax(C=30, tol=1e-12).fit(*train).decision_function(digits.X_test)
+    assert_allclose(softmax(scores, axis=1), peer.predict_proba(digits.X_test), atol=1e-6)
+
+
+def test_softmax_reaches_its_optimum_where_the_loss_is_far_below_the_tolerance(digits):
+    X, y = digits.X[::5], digits.y[::5]
+    model = Softmax(C=1e10).fit(X, y)
+    pulls = 1e10 * ((y[:, None] == model.classes_) - softmax(model.decision_function(X), axis=1))
+    assert np.linalg.norm(model.coef_ - pulls.T @ X) < 1e-3 * np.linalg.norm(model.coef_)
+
+
+def test_softmax_warns_when_it_stops_early(digits):
+    with pytest.warns(ConvergenceWarning):
+        Softmax(max_iter=1).fit(digits.X, digits.y)
+
+
+def test_the_gram_solver_finds_the_hard_margin_at_a_huge_weight(digits):
+    X, y = digits.X[::5], digits.y[::5]
+    margins = np.where(y[:, None] == np.unique(y), 1, -1) * SVM(C=1e10, solver="gram").fit(X, y).decision_function(X)
+    assert_allclose(margins.min(axis=0), 1, atol=1e-4)

@@ -4,6 +4,7 @@ import numpy as np
 
 from lplc.methods.base import Classifier
 from lplc.solvers.arrays import Array
+from lplc.solvers.threads import product
 
 
 class LinearClassifier(Classifier):
@@ -17,4 +18,4 @@ class LinearClassifier(Classifier):
         self.coef_, self.intercept_ = coef, intercept
 
     def _scores(self, queries: Array) -> Array:
-        return queries @ self.coef_.T + self.intercept_
+        return product(queries, self.coef_.T) + self.intercept_

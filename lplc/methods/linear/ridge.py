@@ -1,11 +1,13 @@
 """Ridge regression on one-hot labels."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lplc.methods.base import Classifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
-from lplc.solvers.arrays import Array, sort_by_class, square_bytes
-from lplc.solvers.ridge import ridge_projection
+from lplc.solvers.arrays import Array, square_bytes
+from lplc.solvers.ridge import gram_of, shifted, solve_rows
+from lplc.solvers.threads import product
 
 
 @estimator
@@ -43,9 +45,16 @@ class Ridge(Classifier):
         return 2 * square_bytes(min(n_samples, n_features))
 
     def _fit(self, samples: Array, labels: Array) -> None:
-        samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
-        projection = ridge_projection(samples, self.lam)
-        self.coef_ = np.stack([projection[in_class].sum(axis=0) for in_class in rows])
+        samples = samples.astype(np.float64, copy=False)
+        # H is sparse, so that it takes no memory to speak of even with thousands of classes.
+        targets = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+        # The system of the samples and that of the features give the same weights, so take the smaller.
+        if len(samples) <= samples.shape[1]:
+            gram = self._shared("gram in float64", lambda: gram_of(samples))
+            self.coef_ = product(solve_rows(shifted(gram, self.lam), targets.toarray()), samples)
+        else:
+            gram = self._shared("gram of features", lambda: gram_of(samples.T))
+            self.coef_ = solve_rows(shifted(gram, self.lam), targets @ samples)
 
     def _scores(self, queries: Array) -> Array:
-        return queries @ self.coef_.T
+        return product(queries, self.coef_.T)

@@ -1,16 +1,49 @@
 """Multinomial logistic regression."""
 
-import numpy as np
-from sklearn.linear_model import LogisticRegression
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+from scipy import linalg
+
+from lplc.methods.fold import Fold
+from lplc.methods.fold_scoring import FoldScoringClassifier
 from lplc.methods.linear.base import LinearClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array
+from lplc.solvers.logistic import logistic
 from lplc.solvers.span import Span
+from lplc.solvers.threads import product, scatter
+
+# It leaves the weights within about 1% of the optimum, which is enough to rank settings.
+_ROUGH_TOL = 1e-4
+
+
+@dataclass(frozen=True)
+class PrincipalAxes:
+    """The samples as the solver takes them. The free intercepts absorb the mean, and a rotation changes no penalty."""
+
+    mean: Array  # (n_features,)
+    span: Span  # of the centred samples
+    axes: Array  # (n_coordinates, n_coordinates), as columns in the span's coordinates
+    design: Array  # (n_samples, n_coordinates + 1): the coordinates along the axes, and then a 1
+
+    @classmethod
+    def of(cls, samples: Array) -> "PrincipalAxes":
+        """Find the axes of the samples, (n_samples, n_features)."""
+        mean = samples.mean(axis=0, dtype=np.float64)
+        span = Span.of(samples - mean)
+        axes = linalg.eigh(scatter(span.coordinates), driver="evd", overwrite_a=True)[1]
+        return cls(mean, span, axes, np.column_stack([product(span.coordinates, axes), np.ones(len(samples))]))
+
+    def hyperplanes(self, weights: Array) -> tuple[Array, Array]:
+        """Turn weights of the design's columns into ``coef``, (n_classes, n_features), and ``intercept``."""
+        coef = self.span.leave(weights[:, :-1] @ self.axes.T)
+        return coef, weights[:, -1] - coef @ self.mean
 
 
 @estimator
-class Softmax(LinearClassifier):
+class Softmax(FoldScoringClassifier, LinearClassifier):
     """Multinomial logistic regression.
 
     The probability of class c is proportional to ``exp(w_c'x + b_c)``. The weights minimise
@@ -22,7 +55,8 @@ class Softmax(LinearClassifier):
         The weight of the loss. Unit-norm images are nearly parallel, and need far more than 1.
     max_iter, tol
         The limits of the Newton solver: it stops when no entry of the gradient of the mean loss is above
-        ``tol``. Reaching ``max_iter`` gives a warning.
+        ``tol``, and the weights are within about ``sqrt(tol)`` of the optimum, relative to their size. Reaching
+        ``max_iter`` gives a warning.
 
     Attributes
     ----------
@@ -32,8 +66,8 @@ class Softmax(LinearClassifier):
 
     Notes
     -----
-    The LPLC-HDL paper gives no settings. The intercepts are not penalised, as in scikit-learn, whose
-    solver this uses. The formula is the textbook one and was not checked against the book.
+    The LPLC-HDL paper gives no settings. The intercepts are not penalised, as in scikit-learn.
+    The formula is the textbook one and was not checked against the book.
 
     References
     ----------
@@ -47,14 +81,17 @@ class Softmax(LinearClassifier):
     tol: float = parameter(1e-7, POSITIVE)
 
     def _fit(self, samples: Array, labels: Array) -> None:
-        # The free intercepts absorb the mean, and without it the problem is far better conditioned.
-        mean = samples.mean(axis=0, dtype=np.float64)
-        span = Span.of(samples - mean)
-        # For two classes scikit-learn penalises w_1 - w_0, which is twice the penalty above.
-        weight = 2 * self.C if labels.max() == 1 else self.C
-        model = LogisticRegression(solver="newton-cg", max_iter=int(self.max_iter), tol=self.tol)
-        # Weighing every sample by C is the same objective. scikit-learn's own name for it differs between releases.
-        model.fit(span.coordinates, labels, sample_weight=np.full(len(labels), float(weight)))
-        coef = span.leave(model.coef_)
-        self._set_hyperplanes(coef, model.intercept_ - coef @ mean)
-        self.n_iter_ = max(1, int(model.n_iter_.max()))
+        self._solve(samples, labels, self.tol)
+
+    def _solve(self, samples: Array, labels: Array, tol: float, start: Array | None = None) -> Array:
+        """Set the fitted attributes, and return the solver's own weights, from which another fit can start."""
+        axes = self._shared("principal axes", lambda: PrincipalAxes.of(samples))
+        weights, n_iter = logistic(axes.design, labels, 1 / self.C / len(labels), int(self.max_iter), tol, start)
+        self._set_hyperplanes(*axes.hyperplanes(weights))
+        self.n_iter_ = max(1, n_iter)
+        return weights
+
+    def _fold_scores(self, fold: Fold, previous: Any) -> Array:
+        tol = max(self.tol, _ROUGH_TOL) if fold.rough else self.tol
+        self._weights = self._solve(fold.samples, fold.labels, tol, getattr(previous, "_weights", None))
+        return self._scores(fold.queries)
