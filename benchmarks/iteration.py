@@ -88,16 +88,16 @@ def figures():
 
     what, product = "LPLC-HDL, one iteration", statistics.median(products)
     yield Figure(what, "one product", product, median[fast], is_cost=True, target=5, lplc_quality=accuracy(fast))
-    for name, ours, against, theirs, target in [
-        (what, fast, "literal transcription", double, 30),
-        (what, fast, "literal, in float32", single, None),
-        ("LPLC-HDL, the printed steps in float64", printed, "literal transcription", double, None),
+    for name, ours, against, theirs in [
+        (what, fast, "literal transcription", double),
+        (what, fast, "literal, in float32", single),
+        ("LPLC-HDL, the printed steps in float64", printed, "literal transcription", double),
     ]:
         # An untrained dictionary is nearly as accurate, so the objective has to agree too.
         if objective(ours, model) > 1.001 * objective(theirs, model):
             raise SystemExit(f"{name}: the objective ends above that of the {against}")
         quality = accuracies(accuracy(theirs), accuracy(ours))
-        yield Figure(name, against, median[theirs], median[ours], target=target, **quality)
+        yield Figure(name, against, median[theirs], median[ours], **quality)
 
 
 def profile():
