@@ -2,8 +2,8 @@
 
 NumPy and SciPy each bring a pool of BLAS threads, which spin while they wait. A method calls both in turn, on many
 small matrices, so the pools fight each other, and beside other work every call waits for its slowest thread. So while a
-method works, BLAS has one thread. Large products and independent batches are dealt out to Python threads instead, which
-sleep when idle, and of which a slow one simply takes fewer parts.
+method works, BLAS has one thread, and so has scikit-learn's OpenMP. Large products and independent batches are dealt
+out to Python threads instead, which sleep when idle, and of which a slow one simply takes fewer parts.
 """
 
 import threading
@@ -12,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy import linalg  # noqa: F401 (its BLAS must be loaded before the pools are sought)
+import sklearn  # noqa: F401 (it loads SciPy's BLAS and its own OpenMP, which must come before the pools are sought)
 from threadpoolctl import ThreadpoolController
 
 from lplc.solvers.arrays import Array, batches
@@ -32,34 +32,49 @@ class _Pools:
     lock = threading.Lock()
     n_users = 0
     allowed = 1  # the threads that the caller's settings gave BLAS
-    restore = ExitStack()
+    lowered: Sequence[tuple[Any, int]] = ()  # each pool that was lowered, and the threads that it had
 
 
 _this_thread = threading.local()  # has `is_dealt_work` in the threads that `in_parallel` starts
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _libraries(api: str) -> ThreadpoolController:
+    """Find the loaded libraries of "blas" or "openmp". That takes milliseconds, so it is done once."""
+    return ThreadpoolController().select(user_api=api)
 
 
 @contextmanager
 def own_threads() -> Iterator[None]:
     """Hold BLAS to one thread, and give those that it had to ``in_parallel``. The settings are put back afterwards."""
+    # OpenMP's setting belongs to the calling thread, so each caller lowers and restores its own. While a thread is
+    # inside such a limit, threadpoolctl may let no other one set BLAS. So the limit ends before the lock is freed.
+    this_caller = ExitStack()
     with _Pools.lock:
+        # The counts are read first, since a BLAS that is built on OpenMP would then seem to have one thread.
+        counts = [(pool, pool.num_threads) for pool in _libraries("blas").lib_controllers]
+        this_caller.enter_context(_libraries("openmp").limit(limits=1))
         if _Pools.n_users == 0:
-            _Pools.allowed = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
-            if any(pool.num_threads > 1 for pool in _blas().lib_controllers):
-                _Pools.restore.enter_context(_blas().limit(limits=1))
+            _lower_blas(counts)
         _Pools.n_users += 1
     try:
         yield
     finally:
-        with _Pools.lock:
+        with _Pools.lock, this_caller:
             _Pools.n_users -= 1
             if _Pools.n_users == 0:
                 _Pools.allowed = 1
-                _Pools.restore.close()
+                for pool, count in _Pools.lowered:
+                    pool.set_num_threads(count)
+
+
+def _lower_blas(counts: list[tuple[Any, int]]) -> None:
+    """Give each BLAS one thread, and note what it had. If one keeps its threads, ``in_parallel`` gets none."""
+    _Pools.lowered = [(pool, count) for pool, count in counts if count > 1]
+    for pool, _ in _Pools.lowered:
+        pool.set_num_threads(1)
+    if all(pool.num_threads == 1 for pool, _ in _Pools.lowered):
+        _Pools.allowed = min((count for _, count in counts), default=1)
 
 
 def n_threads() -> int:
@@ -86,24 +101,44 @@ def in_parallel(function: Callable[[Item], T], items: Sequence[Item]) -> list[T]
 
 def parts(n_rows: int, work_per_row: float) -> list[slice]:
     """Cut rows into parts for ``in_parallel``, given each row's multiplications. Little work makes one part."""
-    n_parts = min(2 * n_threads(), int(n_rows * work_per_row / _LEAST_WORK)) if n_threads() > 1 else 1
-    return batches(n_rows, 1, -(-n_rows // max(n_parts, 1)))
+    if (work := n_rows * work_per_row) < 2 * _LEAST_WORK or n_threads() == 1:
+        return [slice(0, n_rows)]
+    n_parts = min(2 * n_threads(), int(work / _LEAST_WORK))
+    if n_parts > n_threads():
+        n_parts -= n_parts % n_threads()  # or some threads would idle during the last parts
+    return batches(n_rows, 1, -(-n_rows // n_parts))
 
 
 def product(left: Array, right: Array) -> Array:
-    """Return ``left @ right`` for two matrices. A large product is shared among the threads."""
-    if len(rows := parts(len(left), right.size)) < 2:
+    """Return ``left @ right`` for two matrices. A large product is shared among the threads.
+
+    It is cut along its longest side, so that the matrix which every part needs whole is the smallest of the three.
+    """
+    (n_rows, n_terms), n_columns = left.shape, right.shape[1]
+    longest = max(n_rows, n_terms, n_columns, 1)
+    if len(cuts := parts(longest, n_rows * n_terms * n_columns / longest)) < 2:
         return left @ right
-    result = np.empty((len(left), right.shape[1]), np.result_type(left, right))
-    in_parallel(lambda part: np.matmul(left[part], right, out=result[part]), rows)
+    if n_terms > max(n_rows, n_columns):
+        return _total(in_parallel(lambda part: left[:, part] @ right[part], cuts))
+    result = np.empty((n_rows, n_columns), np.result_type(left, right))
+    if n_rows == longest:
+        in_parallel(lambda part: np.matmul(left[part], right, out=result[part]), cuts)
+    else:
+        in_parallel(lambda part: np.matmul(left, right[:, part], out=result[:, part]), cuts)
     return result
 
 
 def scatter(rows: Array) -> Array:
     """Return ``rows.T @ rows``, (width, width), which takes half the work of another product."""
-    if len(strips := parts(len(rows), rows.shape[1] ** 2 / 2)) < 2:
+    # Each part has a square result of its own. For few, wide rows these would take far more memory than the rows.
+    if len(strips := parts(len(rows), rows.shape[1] ** 2 / 2)) < 2 or len(rows) < len(strips) * rows.shape[1] / 4:
         return rows.T @ rows
-    first, *others = in_parallel(lambda part: rows[part].T @ rows[part], strips)
+    return _total(in_parallel(lambda part: rows[part].T @ rows[part], strips))
+
+
+def _total(terms: list[Array]) -> Array:
+    """Add up arrays of one shape, in the place of the first."""
+    total, *others = terms
     for other in others:
-        first += other
-    return first
+        total += other
+    return total
