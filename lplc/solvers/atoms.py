@@ -1,16 +1,17 @@
 """Dictionary updates: lower ``|targets - codes @ atoms|^2`` over atoms of norm 1, or at most 1.
 
 The updates see the data only through ``code_gram = codes.T @ codes``, (n_atoms, n_atoms), and
-``pulls = codes.T @ targets``, (n_atoms, n_features), so none builds a residual. An atom that no
-code uses stays as it is.
+``pulls = codes.T @ targets``, (n_atoms, n_features), so none builds a residual, but for
+``sweep_many_atoms``. An atom that no code uses stays as it is.
 """
 
 import numpy as np
 from scipy.optimize import minimize
 
-from lplc.solvers.arrays import Array, squared_norms
+from lplc.solvers.arrays import Array, batches, squared_norms
 from lplc.solvers.compiled import add_rows, compiled, dot
 from lplc.solvers.ridge import invert_positive, solve_positive
+from lplc.solvers.threads import product, scatter
 
 # So many atoms stay in the processor's cache while each is updated from the others.
 _BLOCK = 32
@@ -26,6 +27,22 @@ def sweep_atoms(atoms: Array, code_gram: Array, pulls: Array, *, ball: bool = Fa
     return atoms
 
 
+def sweep_many_atoms(atoms: Array, codes: Array, residual: Array) -> Array:
+    """Do what ``sweep_atoms`` does, from the codes, (n_samples, n_atoms), and what they leave of the targets.
+
+    It keeps that residual, (n_samples, n_features), up to date in place of ``code_gram``, which pays where the atoms
+    far outnumber the features.
+    """
+    atoms, residual = atoms.copy(), residual.copy()
+    for block in batches(len(atoms), 1, 2 * _BLOCK):
+        block_codes = np.ascontiguousarray(codes[:, block])
+        code_gram = scatter(block_codes)
+        swept = sweep_atoms(atoms[block], code_gram, product(block_codes.T, residual) + code_gram @ atoms[block])
+        residual -= product(block_codes, swept - atoms[block])
+        atoms[block] = swept
+    return atoms
+
+
 def _sweep_halves(atoms: Array, code_gram: Array, directions: Array, ball: bool) -> None:
     """Sweep the atoms in place, one half after the other. ``directions`` starts as the pulls, and is used up.
 
@@ -36,7 +53,7 @@ def _sweep_halves(atoms: Array, code_gram: Array, directions: Array, ball: bool)
         return
     first, second = slice(len(atoms) // 2), slice(len(atoms) // 2, None)
     for swept, fixed in ((first, second), (second, first)):
-        directions[swept] -= code_gram[swept, fixed] @ atoms[fixed]
+        directions[swept] -= product(code_gram[swept, fixed], atoms[fixed])
         _sweep_halves(atoms[swept], code_gram[swept, swept], directions[swept], ball)
 
 

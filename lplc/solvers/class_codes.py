@@ -31,6 +31,7 @@ from scipy import linalg
 from lplc.solvers.arrays import Array, class_means, consecutive, labels_of, sizes_of
 from lplc.solvers.compiled import add_rows, compiled, dot
 from lplc.solvers.ridge import invert_positive, shifted
+from lplc.solvers.threads import in_parallel, parts, product
 
 # One eigendecomposition serves every c, and costs about as much as this many inverses.
 _MOST_INVERSES = 5
@@ -85,26 +86,32 @@ def jacobi_class_codes(
     return _Systems(gram, len(rows), lam, shifts.max(), n_shared).solve(right_sides, labels_of(rows), shifts)
 
 
-def class_penalties(codes: Array, rows: list[slice], *, lam: float, gamma: float, n_shared: int = 0) -> float:
-    """Add up the label term and the group term of ``codes``, (n_samples, n_atoms), over the classes."""
+def class_penalties(
+    codes: Array, rows: list[slice], *, lam: float, ridge: float, gamma: float, n_shared: int = 0
+) -> float:
+    """Add up the label term, the ridge and the group term of ``codes``, (n_samples, n_atoms), over the classes."""
     labels = labels_of(rows)
-    foreign, spreads = _energies(np.ascontiguousarray(codes), class_means(codes, rows), labels, n_shared)
-    return float(lam * foreign.sum() + gamma * group_weights(rows)[labels] @ spreads)
+    own, foreign, spreads = _energies(np.ascontiguousarray(codes), class_means(codes, rows), labels, n_shared)
+    return float(ridge * own.sum() + (lam + ridge) * foreign.sum() + gamma * group_weights(rows)[labels] @ spreads)
 
 
 @compiled
-def _energies(codes: Array, means: Array, labels: Array, n_shared: int) -> tuple[Array, Array]:
-    """Return each code's squared length on other classes' atoms, and its squared distance from its class's mean."""
-    foreign, spreads, deviation = np.empty(len(codes)), np.empty(len(codes)), np.empty_like(codes[0])
-    size = (codes.shape[1] - n_shared) // len(means)
+def _energies(codes: Array, means: Array, labels: Array, n_shared: int) -> tuple[Array, Array, Array]:
+    """Return three squared lengths for each code, each (n_samples,).
+
+    They are of its part on the shared atoms and its class's, of the rest, and of its deviation from its class's mean.
+    """
+    own, foreign, spreads = np.empty(len(codes)), np.empty(len(codes)), np.empty(len(codes))
+    size, deviation = (codes.shape[1] - n_shared) // len(means), np.empty_like(codes[0])
     for row in range(len(codes)):
         code, mean, first = codes[row], means[labels[row]], n_shared + labels[row] * size
-        before, after = code[n_shared:first], code[first + size :]
+        before, block, after = code[n_shared:first], code[first : first + size], code[first + size :]
+        own[row] = dot(code, code, n_shared) + dot(block, block, size)
         foreign[row] = dot(before, before, len(before)) + dot(after, after, len(after))
         for k in range(len(code)):
             deviation[k] = code[k] - mean[k]
         spreads[row] = dot(deviation, deviation, len(code))
-    return foreign, spreads
+    return own, foreign, spreads
 
 
 class _Systems:
@@ -179,18 +186,20 @@ class _Inverse:
         """Do what ``_Systems.solve`` does, in so many passes. One is exact where the shifts are those of H."""
         uncouplings = np.linalg.inv(self.overlaps + shifts[:, None, None] * self.blocks)
         excesses = self.shift - shifts
+        codes = np.empty(right_sides.shape, np.result_type(right_sides, self.matrix))
 
-        def solved(sides: Array) -> Array:
-            codes = sides @ self.matrix
-            _correct_for_class(codes, labels, self.matrix, self.columns, uncouplings, self.lam + excesses)
-            return codes
+        def solve_part(part: slice) -> None:
+            sides, part_codes, part_labels = right_sides[part], codes[part], labels[part]
+            for remaining in reversed(range(passes)):
+                np.matmul(sides, self.matrix, out=part_codes)
+                _correct_for_class(part_codes, part_labels, self.matrix, self.columns, uncouplings, self.lam + excesses)
+                if remaining:
+                    # e P_i z, added to b.
+                    np.put_along_axis(part_codes, self.columns[part_labels], 0, axis=1)
+                    part_codes *= excesses[part_labels, None]
+                    sides = right_sides[part] + part_codes
 
-        codes = solved(right_sides)
-        for _ in range(passes - 1):
-            # e P_i z, added to b.
-            np.put_along_axis(codes, self.columns[labels], 0, axis=1)
-            codes *= excesses[labels, None]
-            codes = solved(right_sides + codes)
+        in_parallel(solve_part, parts(len(codes), passes * self.matrix.size))
         return codes
 
 
@@ -218,11 +227,11 @@ def _by_eigenvectors(gram: Array, right_sides: Array, labels: Array, lam: float,
     rows, columns = consecutive(np.bincount(labels)), consecutive([len(gram) // len(shifts)] * len(shifts))
     values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
     values = np.maximum(values, 0)
-    spectral = right_sides @ vectors
+    spectral = product(right_sides, vectors)
     for in_class, block, shift in zip(rows, columns, shifts.tolist(), strict=True):
         inverse_values = 1 / (values + (lam + shift))
         inverse_rows = vectors[block] * inverse_values
         coupling = (inverse_rows * (values + shift)) @ vectors[block].T
         block_codes = np.linalg.solve(coupling, inverse_rows @ spectral[in_class].T).T
         spectral[in_class] = spectral[in_class] * inverse_values + (lam * block_codes) @ inverse_rows
-    return spectral @ vectors.T
+    return product(spectral, vectors.T)

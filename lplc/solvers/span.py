@@ -1,11 +1,13 @@
 """Coordinates in the span of the training samples."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 
 from lplc.solvers.arrays import Array, batches
+from lplc.solvers.threads import in_parallel, parts, product
 
 # Rows of a triangle that make one product: enough for BLAS's full speed, few enough to skip most zeros.
 _STRIP = 96
@@ -38,6 +40,16 @@ class Span:
             vectors if self.basis is None else _reflected(self.basis, vectors, "T")[:, : len(self.coordinates)].copy()
         )
 
+    def enter_any(self, vectors: Array) -> Array:
+        """Do as ``enter`` does for rows that may lie outside the span, and keep their lengths.
+
+        With a basis there is one more coordinate, which is the length of a row's part outside the span.
+        """
+        if self.basis is None:
+            return vectors
+        inside, outside = np.hsplit(_reflected(self.basis, vectors, "T"), [len(self.coordinates)])
+        return np.column_stack([inside, np.linalg.norm(outside, axis=1)])
+
     def leave(self, vectors: Array) -> Array:
         """Turn rows of coordinates, (n, n_coordinates), into rows of features, (n, n_features)."""
         if self.basis is None:
@@ -47,20 +59,35 @@ class Span:
     def correlations(self, atoms: Array) -> Array:
         """Compute ``coordinates @ atoms.T``, (n_samples, n_atoms), for atoms in coordinates."""
         if self.basis is None:
-            return self.coordinates @ atoms.T
+            return product(self.coordinates, atoms.T)
         result = np.empty((len(self.coordinates), len(atoms)), atoms.dtype)
-        for strip in batches(len(self.coordinates), 1, _STRIP):
-            np.matmul(self.coordinates[strip, : strip.stop], atoms[:, : strip.stop].T, out=result[strip])
+        self._each_strip(
+            lambda strip: np.matmul(self.coordinates[strip, : strip.stop], atoms[:, : strip.stop].T, out=result[strip]),
+            len(atoms),
+        )
         return result
 
     def pulls(self, codes: Array) -> Array:
         """Compute ``codes.T @ coordinates``, (n_atoms, n_coordinates)."""
         if self.basis is None:
-            return codes.T @ self.coordinates
+            return product(codes.T, self.coordinates)
         result = np.empty((codes.shape[1], len(self.coordinates)), codes.dtype)
-        for strip in batches(len(self.coordinates), 1, _STRIP):
-            np.matmul(codes[strip.start :].T, self.coordinates[strip.start :, strip], out=result[:, strip])
+        self._each_strip(
+            lambda strip: np.matmul(
+                codes[strip.start :].T, self.coordinates[strip.start :, strip], out=result[:, strip]
+            ),
+            len(result),
+        )
         return result
+
+    def _each_strip(self, multiply: Callable[[slice], Array], n_atoms: int) -> None:
+        """Call ``multiply`` on each strip of the triangle, in threads if the product with so many atoms is large."""
+        strips = batches(len(self.coordinates), 1, _STRIP)
+        if len(parts(len(self.coordinates), len(self.coordinates) * n_atoms / 2)) > 1:
+            in_parallel(multiply, strips)
+        else:
+            for strip in strips:
+                multiply(strip)
 
 
 def _reflected(basis: tuple[Array, Array], vectors: Array, transposed: str) -> Array:

@@ -269,7 +269,8 @@ def test_clsddls_code_steps_reach_the_minimiser(tiny, gradient):
 
 def test_a_clsddl_iteration_equals_its_transcription(tiny):
     X, y = tiny.X, tiny.y
-    D = clsddl.start_atoms(X, ROWS, 2, 2, 0.1, np.random.RandomState(0))
+    rng = np.random.RandomState(0)
+    D = clsddl.start_atoms(X, ROWS, [clsddl.kmeans_atoms(X[rows], 2, X, rng) for rows in ROWS], 2, 0.1, rng)
     Z = exact_class_codes(D @ D.T, X @ D.T, ROWS, lam=3.0, ridge=0.1, gamma=0.4, n_shared=2)
     for j in [*range(2, 8), 0, 1]:
         D[j] = normalize([Z[:, j] @ (X - Z @ D + np.outer(Z[:, j], D[j]))])[0]

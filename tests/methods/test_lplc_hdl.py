@@ -1,4 +1,5 @@
 import copy
+import tracemalloc
 
 import literal
 import numpy as np
@@ -125,10 +126,36 @@ def test_working_in_the_span_of_the_samples_is_exact(digits, monkeypatch):
     assert_allclose(in_span.atoms_, plain.atoms_, atol=1e-9)
 
 
+@pytest.mark.parametrize("shared_atoms", [0, 3])
+@pytest.mark.parametrize(("lam", "gamma"), [(0.0, 0.3), (2.0, 0.3), (1e5, 1e-3)])
+def test_many_atoms_learn_the_same_on_the_side_of_the_features(monkeypatch, shared_atoms, lam, gamma):
+    labels = np.repeat(np.arange(24), [1, 2, 5, 8] * 6)
+    samples = unit(np.random.default_rng(0).standard_normal((len(labels), 12)) + 1)
+    params = {"atoms_per_class": 3, "shared_atoms": shared_atoms, "lam": lam, "gamma": gamma, "beta": 0.05}
+    assert steps.many_atoms(3 * 24, 12, as_printed=False)
+    by_features = LPLCHDL(**params, max_iter=3, random_state=0).fit(samples, labels)
+    monkeypatch.setattr(steps, "many_atoms", lambda *shape: False)
+    by_atoms = LPLCHDL(**params, max_iter=3, random_state=0).fit(samples, labels)
+    assert_allclose(by_features.objective_, by_atoms.objective_, rtol=1e-9)
+    assert_allclose(by_features.atoms_, by_atoms.atoms_, atol=1e-8)
+
+
+def test_many_atoms_need_no_matrix_of_atoms_by_atoms():
+    samples, labels = unit(np.random.default_rng(0).standard_normal((100, 8))), np.arange(100) // 2
+    model = LPLCHDL(atoms_per_class=40, max_iter=1, random_state=0).fit(samples, labels)  # loads the compiled loops
+    tracemalloc.start()
+    model.fit(samples, labels).predict(samples[:5])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.least_memory(100, 8, 50) < peak < 8 * 2000**2 / 4
+
+
+@pytest.mark.parametrize("atoms_per_class", [8, 14], ids=["few atoms", "many"])
 @pytest.mark.parametrize("lam", [1.0, 1e5])
-def test_float32_follows_float64(digits, lam):
+def test_float32_follows_float64(digits, lam, atoms_per_class):
     single, double = (
-        LPLCHDL(lam=lam, dtype=dtype, random_state=0).fit(digits.X, digits.y) for dtype in ("float32", "float64")
+        LPLCHDL(atoms_per_class=atoms_per_class, lam=lam, dtype=dtype, random_state=0).fit(digits.X, digits.y)
+        for dtype in ("float32", "float64")
     )
     assert single.atoms_.dtype == np.float32
     assert_allclose(single.objective_, double.objective_, rtol=1e-4)

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from lplc import LPLCHDL, LPLCHDLCV
-from lplc.methods.hybrid.lplc_hdl_cv import Fold, fold_places, folds_of, learned_atoms, residual_path
-from lplc.solvers.arrays import sort_by_class
+from lplc.methods.hybrid.lplc_hdl_cv import credits, fold_places, folds_of
 
 CHOSEN = ("lam", "gamma", "eta", "atoms_per_class", "shared_atoms")
 
@@ -18,17 +17,11 @@ def test_it_is_the_plain_model_with_the_chosen_values(digits, sizes):
     assert_array_equal(model.decision_function(digits.X_test), plain.decision_function(digits.X_test))
 
 
-@pytest.mark.parametrize("atoms_per_class", [2, 9], ids=["fewer atoms than features", "more"])
-def test_a_trial_is_a_plain_fit_and_its_path_equals_a_solve_for_each_weight(digits, atoms_per_class):
-    plain = LPLCHDL(atoms_per_class=atoms_per_class, shared_atoms=5, lam=10.0, gamma=0.1, eta=2.0)
-    ridges = [0.1, 1e-3, 3.0]
-    fold = Fold(*sort_by_class(digits.X, digits.y), digits.X_test, digits.y_test, seed=0)
-    atoms = learned_atoms(fold, plain, 3)
-    plain.set_params(max_iter=3, random_state=0).fit(digits.X, digits.y)
-    assert_allclose(atoms, plain.atoms_, atol=1e-9)
-    for ridge, residuals in zip(ridges, residual_path(fold.queries, atoms, plain._columns, ridges), strict=True):
-        plain.projection_ = np.linalg.solve(atoms @ atoms.T + ridge * np.eye(len(atoms)), atoms)
-        assert_allclose(residuals, -plain.decision_function(digits.X_test), atol=1e-7)
+def test_credits_follow_the_lead_of_the_true_class():
+    scores, labels = np.array([[0.0, 9], [0, 1], [0, 0], [1, 0], [0, 9]]), np.array([1, 1, 1, 1, 0])
+    given = credits(scores, labels)
+    assert given[0] > 0.99 > given[1] > given[2] == 0.5 > given[3] > 0.01 > given[4]
+    assert_array_equal(credits(scores[:, 1] - scores[:, 0], labels), given)
 
 
 def test_the_choice_follows_the_data(digits):
@@ -56,9 +49,9 @@ def test_copies_share_a_fold_and_count_as_one_sample():
 def test_no_fold_loses_a_class_and_each_sample_is_held_out_once():
     labels = np.repeat(np.arange(4), [1, 2, 7, 11])
     folds = folds_of(np.arange(1.0, 22)[:, None], labels, np.random.RandomState(0))
-    assert sorted(np.vstack([fold.queries for fold in folds]).ravel()) == list(range(2, 22))
-    assert all([own.stop > own.start for own in fold.rows] == [True] * 4 for fold in folds)
-    assert not any(set(fold.queries.ravel()) & set(fold.samples.ravel()) for fold in folds)
+    assert sorted(np.vstack([fold.queries for fold, _ in folds]).ravel()) == list(range(2, 22))
+    assert all(set(fold.labels) == {0, 1, 2, 3} for fold, _ in folds)
+    assert not any(set(fold.queries.ravel()) & set(fold.samples.ravel()) for fold, _ in folds)
 
 
 def test_with_one_sample_of_each_class_there_is_nothing_to_search(digits):

@@ -9,29 +9,34 @@ where P_c selects the other classes' atoms and L_c is the Laplacian of the compl
 The arrays below hold samples and atoms as rows, so they are the transposes.
 """
 
+from copy import deepcopy
+from typing import Any
+
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
-from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
+from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, one_of, parameter, whole
-from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class, squared_norms, with_shared
+from lplc.solvers.arrays import Array, inner, squared_norms, with_shared
 from lplc.solvers.atoms import sweep_atoms
 from lplc.solvers.class_codes import class_penalties, exact_class_codes, jacobi_class_codes
 from lplc.solvers.residuals import class_code_norms
-from lplc.solvers.ridge import invert_positive, ridge_precision, ridge_projection, shifted
-from lplc.solvers.span import Span
+from lplc.solvers.ridge import invert_positive, ridge_projection, shifted
 from lplc.solvers.start import kmeans_atoms
+from lplc.solvers.threads import product, scatter
+
+# The iterations that a dictionary learns for in a rough search.
+_ROUGH_ITERATIONS = 3
 
 
 def start_atoms(
-    samples: Array, rows: list[slice], atoms_per_class: int, n_shared: int, beta: float, rng: np.random.RandomState
+    samples: Array, rows: list[slice], blocks: list[Array], n_shared: int, beta: float, rng: np.random.RandomState
 ) -> Array:
-    """Return the starting atoms, (n_atoms, n_features): the shared ones, then each class's.
+    """Return the starting atoms, (n_atoms, n_features): the shared ones, then ``blocks``, which has each class's.
 
-    A class's are the k-means centres of its samples. The shared ones are those of what these leave unexplained.
+    The shared ones are the k-means centres of what a class's atoms leave unexplained of its samples.
     """
-    blocks = [kmeans_atoms(samples[in_class], atoms_per_class, samples, rng) for in_class in rows]
     fits = [
         (samples[in_class] @ ridge_projection(block, beta).T) @ block
         for in_class, block in zip(rows, blocks, strict=True)
@@ -50,7 +55,7 @@ def update_atoms(atoms: Array, code_gram: Array, pulls: Array, n_shared: int) ->
 def local_residuals(queries: Array, atoms: Array, columns: list[slice], beta: float) -> Array:
     """Return the squared residuals, (n_queries, n_classes), of ridge codes on the shared atoms and one class's."""
     queries, atoms = queries.astype(np.float64, copy=False), atoms.astype(np.float64, copy=False)
-    gram, correlations = atoms @ atoms.T, queries @ atoms.T
+    gram, correlations = scatter(atoms.T), product(queries, atoms.T)
     explained = []
     for support in with_shared(columns):
         codes = correlations[:, support] @ invert_positive(shifted(gram[np.ix_(support, support)], beta))
@@ -59,7 +64,7 @@ def local_residuals(queries: Array, atoms: Array, columns: list[slice], beta: fl
 
 
 @estimator
-class CLSDDL(ProjectionClassifier, DictionaryClassifier):
+class CLSDDL(RidgeHybridClassifier):
     """Cross-label suppression dictionary learning with group regularisation.
 
     Learns shared atoms and atoms for each class, of unit norm, that lower
@@ -121,14 +126,37 @@ class CLSDDL(ProjectionClassifier, DictionaryClassifier):
     tol: float = parameter(1e-4, NON_NEGATIVE)
     dtype: DTypeLike = parameter("auto", PRECISION)
 
-    def _fit(self, samples: Array, labels: Array) -> None:
-        beta, n_shared, per_class = float(self.beta), int(self.shared_atoms), int(self.atoms_per_class)
-        samples, rows = sort_by_class(samples.astype(ridge_precision(self.dtype, samples, beta), copy=False), labels)
-        span = Span.of(samples)
-        samples = span.coordinates
-        atoms = start_atoms(samples, rows, per_class, n_shared, beta, check_random_state(self.random_state))
-        codes = span.correlations(ridge_projection(atoms, beta))
-        gram = atoms @ atoms.T
+    def _ridge(self) -> float:
+        return float(self.beta)
+
+    def _rough_params(self) -> dict[str, Any]:
+        # The atoms change slowly with each weight. Below 1e-3 a ridge weight would need float64.
+        return {
+            "lam": snapped(min(self.lam, 1e3), 10, 100),
+            "beta": snapped(max(self.beta, 1e-3), 0.1, 100),
+            "gamma": snapped(self.gamma, 1, 10),
+            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS),
+        }
+
+    def _start(self, training: Training) -> Array:
+        """Return the starting atoms, (n_atoms, n_coordinates). A class's are the k-means centres of its samples."""
+        samples, rows, per_class = training.span.coordinates, training.rows, int(self.atoms_per_class)
+
+        def class_start() -> tuple[list[Array], np.random.RandomState]:
+            rng = check_random_state(self.random_state)
+            return [kmeans_atoms(samples[in_class], per_class, samples, rng) for in_class in rows], rng
+
+        blocks, rng = self._shared(("clsddl start", samples.dtype, per_class, self.random_state), class_start)
+        # In a search every setting goes on from the same place in the random stream.
+        rng = rng if self._fold is None else deepcopy(rng)
+        return start_atoms(samples, rows, blocks, int(self.shared_atoms), self._ridge(), rng)
+
+    def _learn(self, training: Training) -> Array:
+        beta, n_shared, span, rows = self._ridge(), int(self.shared_atoms), training.span, training.rows
+        atoms, energy = self._start(training), inner(span.coordinates, span.coordinates)
+        # Only the Jacobi step depends on the codes before it.
+        codes = span.correlations(ridge_projection(atoms, beta)) if self.solver == "paper" else np.empty(0)
+        gram = scatter(atoms.T)
         lam, gamma = float(self.lam), float(self.gamma)
 
         def iterate() -> float:
@@ -140,20 +168,18 @@ class CLSDDL(ProjectionClassifier, DictionaryClassifier):
                 )
             else:
                 codes = exact_class_codes(gram, correlations, rows, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared)
-            code_gram, pulls = codes.T @ codes, span.pulls(codes)
+            code_gram, pulls = scatter(codes), span.pulls(codes)
             atoms = update_atoms(atoms, code_gram, pulls, n_shared)
-            gram = atoms @ atoms.T
-            error = inner(samples, samples) - 2 * inner(atoms, pulls) + inner(code_gram, gram)
-            return (
-                error
-                + beta * inner(codes, codes)
-                + class_penalties(codes, rows, lam=lam, gamma=gamma, n_shared=n_shared)
-            )
+            gram = scatter(atoms.T)
+            error = energy - 2 * inner(atoms, pulls) + inner(code_gram, gram)
+            return error + class_penalties(codes, rows, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared)
 
         self._descend(iterate)
-        self.atoms_, self._beta = span.leave(atoms), beta
-        self.projection_ = ridge_projection(self.atoms_, beta)
-        self._columns = consecutive([per_class] * len(rows), start=n_shared)
+        return atoms
+
+    def _adopt(self, atoms: Array, n_classes: int) -> None:
+        super()._adopt(atoms, n_classes)
+        self._beta = self._ridge()
 
     def _scores(self, queries: Array) -> Array:
         if self.rule == "local":

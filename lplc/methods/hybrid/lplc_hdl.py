@@ -9,7 +9,8 @@ learning lowers objective (4):
         + eta (|Z0|^2 + tr(Z0' L0 Z0))                 locality term: near atoms get similar codes
 
 The paper has beta = gamma. The arrays below hold samples and atoms as rows, so they are the transposes.
-No step builds a residual such as X - D0 Z0: it multiplies each of the two terms instead.
+As a rule no step builds a residual such as X - D0 Z0: it multiplies each of the two terms instead. But where
+the class atoms far outnumber the coordinates, steps (c) and (d) do, and so need no matrix of atoms by atoms.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
 from lplc.methods.base import ParameterError
-from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
+from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
 from lplc.methods.parameters import (
     NON_NEGATIVE,
     POSITIVE,
@@ -33,14 +34,19 @@ from lplc.methods.parameters import (
     parameter,
     whole,
 )
-from lplc.solvers.arrays import Array, consecutive, inner, sort_by_class
-from lplc.solvers.atoms import dual_atoms, sweep_atoms
+from lplc.solvers.arrays import Array, inner, square_bytes
+from lplc.solvers.atoms import dual_atoms, sweep_atoms, sweep_many_atoms
 from lplc.solvers.class_codes import class_penalties, exact_class_codes, jacobi_class_codes
 from lplc.solvers.graphs import neighbor_laplacian
+from lplc.solvers.many_class_codes import many_class_codes
 from lplc.solvers.residuals import class_code_norms, class_residuals
-from lplc.solvers.ridge import invert_positive, ridge_precision, ridge_projection, shifted
+from lplc.solvers.ridge import invert_positive, ridge_projection, shifted
 from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
+from lplc.solvers.threads import product, scatter
+
+# The iterations that a dictionary learns for in a rough search.
+_ROUGH_ITERATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -72,17 +78,27 @@ class State:
     shared_codes: Array  # Z0
     class_codes: Array  # Zp
     laplacian: Array  # L0
-    # Products that a step and the reconstruction error both need.
-    code_gram: Array  # Zp Zp'
+    # Products that more than one step needs.
     shared_correlations: Array  # D0' X
+    code_gram: Array | None  # Zp Zp'; with `many_atoms` it is None, and the next is kept instead
+    class_part: Array | None  # Dp Zp, as step (d) left it
+
+
+def many_atoms(n_class_atoms: int, n_coordinates: int, as_printed: bool) -> bool:
+    """Tell whether steps (c) and (d) work on the side of the coordinates. The printed step (22) has no such form."""
+    return n_class_atoms > 2 * n_coordinates and not as_printed
+
+
+def class_targets(problem: Problem, state: State) -> Array:
+    """Return X - D0 Z0, (n_samples, n_coordinates), which the class atoms are to explain by (16)."""
+    return problem.samples.coordinates - product(state.shared_codes, state.shared_atoms)
 
 
 def penalties(problem: Problem, state: State) -> float:
     """Return objective (4) without its reconstruction error."""
     shared, codes = state.shared_codes, state.class_codes
-    total = problem.eta * (inner(shared, shared) + inner(shared @ state.laplacian, shared))
-    total += problem.beta * float(state.code_gram.trace(dtype=np.float64))
-    return total + class_penalties(codes, problem.rows, lam=problem.lam, gamma=problem.gamma)
+    total = problem.eta * (inner(shared, shared) + inner(scatter(shared), state.laplacian))
+    return total + class_penalties(codes, problem.rows, lam=problem.lam, ridge=problem.beta, gamma=problem.gamma)
 
 
 def kmeans_start(
@@ -98,16 +114,29 @@ def start(problem: Problem, shared_atoms: Array, class_atoms: Array) -> State:
     projection = ridge_projection(np.vstack([shared_atoms, class_atoms]), problem.beta)
     shared_codes, class_codes = map(problem.samples.correlations, np.vsplit(projection, [len(shared_atoms)]))
     laplacian = neighbor_laplacian(shared_atoms, problem.n_neighbors, problem.delta)
-    products = class_codes.T @ class_codes, problem.samples.correlations(shared_atoms)
-    return State(shared_atoms, class_atoms, shared_codes, class_codes, laplacian, *products)
+    many = many_atoms(len(class_atoms), class_atoms.shape[1], problem.as_printed)
+    return State(
+        shared_atoms,
+        class_atoms,
+        shared_codes,
+        class_codes,
+        laplacian,
+        shared_correlations=problem.samples.correlations(shared_atoms),
+        code_gram=None if many else scatter(class_codes),
+        class_part=product(class_codes, class_atoms) if many else None,
+    )
 
 
 def update_shared_atoms(problem: Problem, state: State) -> None:
     """Step (a): problem (14)."""
     codes = state.shared_codes
-    pulls = problem.samples.pulls(codes) - (codes.T @ state.class_codes) @ state.class_atoms
+    pulls = problem.samples.pulls(codes)
+    if state.class_part is None:
+        pulls -= product(codes.T, state.class_codes) @ state.class_atoms
+    else:
+        pulls -= product(codes.T, state.class_part)
     update = dual_atoms if problem.as_printed else sweep_atoms
-    state.shared_atoms = update(state.shared_atoms, codes.T @ codes, pulls)
+    state.shared_atoms = update(state.shared_atoms, scatter(codes), pulls)
     state.shared_correlations = problem.samples.correlations(state.shared_atoms)
 
 
@@ -119,32 +148,45 @@ def update_graph(problem: Problem, state: State) -> None:
 def update_shared_codes(problem: Problem, state: State) -> None:
     """Step (b): the minimiser of (15). The paper prints 2 eta, which does not follow from (15)."""
     atoms = state.shared_atoms
-    correlations = state.shared_correlations - state.class_codes @ (state.class_atoms @ atoms.T)
+    if state.class_part is None:
+        correlations = state.shared_correlations - product(state.class_codes, state.class_atoms @ atoms.T)
+    else:
+        correlations = state.shared_correlations - product(state.class_part, atoms.T)
     eta = 2 * problem.eta if problem.as_printed else problem.eta
     wide = atoms.astype(np.float64, copy=False)
-    codes = correlations @ invert_positive(wide @ wide.T + eta * shifted(state.laplacian, 1))
+    codes = product(correlations, invert_positive(wide @ wide.T + eta * shifted(state.laplacian, 1)))
     state.shared_codes = codes.astype(atoms.dtype, copy=False)
 
 
 def update_class_atoms(problem: Problem, state: State) -> None:
     """Step (c): equation (19) for each atom in turn. The targets are X - D0 Z0, by (16)."""
+    if state.code_gram is None:
+        residual = class_targets(problem, state) - state.class_part
+        state.class_atoms = sweep_many_atoms(state.class_atoms, state.class_codes, residual)
+        return
     pulls = problem.samples.pulls(state.class_codes)
-    pulls -= (state.class_codes.T @ state.shared_codes) @ state.shared_atoms
+    pulls -= product(state.class_codes.T, state.shared_codes) @ state.shared_atoms
     state.class_atoms = sweep_atoms(state.class_atoms, state.code_gram, pulls)
 
 
 def update_class_codes(problem: Problem, state: State) -> float:
     """Step (d): the minimiser of (20), or the Jacobi step (22). Returns the new reconstruction error."""
     atoms, shared_atoms, shared_codes = state.class_atoms, state.shared_atoms, state.shared_codes
-    gram, correlations = atoms @ atoms.T, problem.samples.correlations(atoms)
-    correlations -= shared_codes @ (shared_atoms @ atoms.T)
     weights: dict[str, Any] = {"lam": problem.lam, "ridge": problem.beta, "gamma": problem.gamma}
+    if state.code_gram is None:
+        targets = class_targets(problem, state)
+        state.class_codes, residual = many_class_codes(atoms, targets, problem.rows, **weights)
+        state.class_part = targets - residual
+        return inner(residual, residual)
+    gram, correlations = scatter(atoms.T), problem.samples.correlations(atoms)
+    correlations -= product(shared_codes, shared_atoms @ atoms.T)
     if problem.as_printed:
         codes = jacobi_class_codes(gram, correlations, problem.rows, state.class_codes, **weights)
     else:
         codes = exact_class_codes(gram, correlations, problem.rows, **weights)
-    state.class_codes, state.code_gram = codes, codes.T @ codes
-    shared_gain = inner(shared_codes, 2 * state.shared_correlations - shared_codes @ (shared_atoms @ shared_atoms.T))
+    state.class_codes, state.code_gram = codes, scatter(codes)
+    shared_gain = 2 * inner(shared_codes, state.shared_correlations)
+    shared_gain -= inner(scatter(shared_codes), shared_atoms @ shared_atoms.T)
     return problem.energy - shared_gain - 2 * inner(codes, correlations) + inner(state.code_gram, gram)
 
 
@@ -160,7 +202,7 @@ def iterate(problem: Problem, state: State) -> float:
 
 
 @estimator
-class LPLCHDL(ProjectionClassifier, DictionaryClassifier):
+class LPLCHDL(RidgeHybridClassifier):
     """Locality preserving, label-aware hybrid dictionary learning.
 
     Learns atoms that all classes share, and atoms for each class, by Algorithm 1 on objective (4). A
@@ -246,33 +288,50 @@ class LPLCHDL(ProjectionClassifier, DictionaryClassifier):
         if self.gamma == 0 and self.beta is None:
             raise ParameterError("gamma", "is also the ridge weight, so it can be 0 only if beta is set")
 
-    def _fit(self, samples: Array, labels: Array) -> None:
-        beta = float(self.gamma if self.beta is None else self.beta)
-        dtype = ridge_precision(self.dtype, samples, beta)
-        samples, rows = sort_by_class(samples.astype(dtype, copy=False), labels)
+    def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
+        n_class_atoms, n_coordinates = n_classes * self.atoms_per_class, min(n_samples, n_features)
+        if many_atoms(n_class_atoms, n_coordinates, self.solver == "paper"):
+            # The shared atoms' graph, and the atoms and their codes in float32.
+            return square_bytes(self.shared_atoms) + 4 * n_class_atoms * (n_samples + n_features)
+        return super().least_memory(n_samples, n_features, n_classes)
 
-        rng = check_random_state(self.random_state)
-        shared_atoms, class_atoms = kmeans_start(samples, rows, int(self.atoms_per_class), int(self.shared_atoms), rng)
+    def _ridge(self) -> float:
+        return float(self.gamma if self.beta is None else self.beta)
 
+    def _rough_params(self) -> dict[str, Any]:
+        # The atoms change slowly with each weight, and hardly at all with a large lam or eta. Below 1e-3 a ridge
+        # weight would need float64.
+        return {
+            "lam": snapped(min(self.lam, 1e3), 10, 100),
+            "gamma": snapped(self.gamma and max(self.gamma, 1e-3), 1, 10),
+            "beta": snapped(max(self._ridge(), 1e-3), 1, 10),
+            "eta": snapped(min(self.eta, 1e3), 10, 100),
+            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS),
+        }
+
+    def _learn(self, training: Training) -> Array:
         # Every step keeps the atoms in the span of the samples.
-        span = Span.of(samples)
+        span, rows, sizes = training.span, training.rows, (int(self.atoms_per_class), int(self.shared_atoms))
+
+        def starting_atoms() -> list[Array]:
+            rng = check_random_state(self.random_state)
+            return [span.enter(atoms) for atoms in kmeans_start(training.samples, rows, *sizes, rng)]
+
         problem = Problem(
             span,
             rows,
             lam=float(self.lam),
-            beta=beta,
+            beta=self._ridge(),
             gamma=float(self.gamma),
             eta=float(self.eta),
             n_neighbors=int(self.n_neighbors),
             delta=float(self.delta),
             as_printed=self.solver == "paper",
         )
-        state = start(problem, span.enter(shared_atoms), span.enter(class_atoms))
+        key = ("lplc-hdl start", training.samples.dtype, sizes, self.random_state)
+        state = start(problem, *self._shared(key, starting_atoms))
         self._descend(lambda: iterate(problem, state))
-
-        self.atoms_ = span.leave(np.vstack([state.shared_atoms, state.class_atoms]))
-        self.projection_ = ridge_projection(self.atoms_, beta)
-        self._columns = consecutive([int(self.atoms_per_class)] * len(rows), start=len(shared_atoms))
+        return np.vstack([state.shared_atoms, state.class_atoms])
 
     def _scores(self, queries: Array) -> Array:
         codes = self._codes(queries)

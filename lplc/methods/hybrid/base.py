@@ -1,0 +1,137 @@
+"""What LPLC-HDL and CLSDDL share: they learn in the span of the samples, and give a query its ridge code on all atoms.
+
+A search needs no atoms in terms of the features. So it stays in that span, and brings the fold's queries there once.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.base import clone
+from sklearn.utils import check_array, gen_batches
+
+from lplc.methods.base import _BATCH, _clear_failures
+from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
+from lplc.methods.fold import Fold
+from lplc.solvers.arrays import Array, consecutive, greatest_length, sort_by_class
+from lplc.solvers.ridge import ridge_precision, ridge_projection, shifted, solve_positive
+from lplc.solvers.span import Span
+from lplc.solvers.threads import own_threads, product, scatter
+
+# A fold keeps so many dictionaries, since a search comes back to its best settings in later rounds.
+_KEPT_DICTIONARIES = 6
+# A rough search learns in float32, unless the samples are so long or short that their squares might not fit.
+_FLOAT32_LENGTHS = (1e-6, 1e6)
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training samples, in the precision of learning."""
+
+    samples: Array  # (n_samples, n_features), sorted by class
+    rows: list[slice]  # the samples of each class
+    span: Span
+
+    @classmethod
+    def of(cls, samples: Array, labels: Array, dtype: DTypeLike) -> "Training":
+        samples, rows = sort_by_class(samples.astype(dtype, copy=False), labels)
+        return cls(samples, rows, Span.of(samples))
+
+
+def snapped(weight: float, anchor: float, ratio: float) -> float:
+    """Round a weight to the nearest of ``anchor`` times the whole powers of ``ratio``. Zero stays zero."""
+    if weight == 0:
+        return 0.0
+    # The margin sends a weight that lies half way to the larger value, whatever the logarithm's rounding.
+    return anchor * math.pow(ratio, math.floor(math.log(weight / anchor, ratio) + 0.501))
+
+
+def ridge_codes(queries: Array, atoms: Array, ridge: float) -> Array:
+    """Return ``queries @ ridge_projection(atoms, ridge).T``, by a route that is cheaper for few queries."""
+    wide_queries, wide = queries.astype(np.float64, copy=False), atoms.astype(np.float64, copy=False)
+    if len(atoms) <= atoms.shape[1]:
+        codes = solve_positive(shifted(scatter(wide.T), ridge), product(wide_queries, wide.T).T).T
+    else:
+        codes = product(solve_positive(shifted(scatter(wide), ridge), wide_queries.T).T, wide.T)
+    return codes.astype(atoms.dtype, copy=False)
+
+
+class RidgeHybridClassifier(ProjectionClassifier, DictionaryClassifier):
+    """Learns shared atoms and class atoms, and codes a query by ridge regression on all of them."""
+
+    shared_atoms: int
+    dtype: DTypeLike
+
+    @abstractmethod
+    def _ridge(self) -> float:
+        """Return the ridge weight of a query's code."""
+
+    @abstractmethod
+    def _learn(self, training: Training) -> Array:
+        """Return the shared atoms and then each class's, (n_atoms, n_coordinates), in the span's coordinates."""
+
+    @abstractmethod
+    def _rough_params(self) -> dict[str, Any]:
+        """Return the changes that give this setting a cheap dictionary, which is the same for near settings."""
+
+    def _fit(self, samples: Array, labels: Array) -> None:
+        training = Training.of(samples, labels, ridge_precision(self.dtype, samples, self._ridge()))
+        self._adopt(training.span.leave(self._learn(training)), len(training.rows))
+        self.projection_ = ridge_projection(self.atoms_, self._ridge())
+
+    def _adopt(self, atoms: Array, n_classes: int) -> None:
+        """Make these the atoms that explain a query."""
+        self.atoms_ = atoms
+        self._columns = consecutive([int(self.atoms_per_class)] * n_classes, start=int(self.shared_atoms))
+
+    def _codes(self, queries: Array) -> Array:
+        return super()._codes(queries) if self._fold is None else ridge_codes(queries, self.atoms_, self._ridge())
+
+    def score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
+        """Yield each setting's scores for the fold's queries, as ``Classifier.score_settings`` explains.
+
+        All settings share the span and the k-means start. In a rough search near settings also share a dictionary
+        that has learned for a few iterations, but each codes the queries with its own ridge weight.
+        """
+        samples, queries = (check_array(rows, dtype=(np.float64, np.float32)) for rows in (fold.samples, fold.queries))
+        if not fold.labels.any():
+            raise ValueError("y holds one class, and a classifier needs at least two")
+        for setting in settings:
+            model = self._variant(setting, fold)
+            model.check_params()
+            model._check_samples(samples)
+            with _clear_failures(), own_threads():
+                scores = model._fold_scores(samples, queries, fold)
+            yield scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def _variant(self, changes: Mapping[str, Any], fold: Fold) -> Self:
+        """Return an unfitted copy with these parameters changed, which shares its work within the fold."""
+        model: Self = clone(self).set_params(**changes)
+        model._fold = fold
+        return model
+
+    def _fold_scores(self, samples: Array, queries: Array, fold: Fold) -> Array:
+        """Learn from the fold's checked samples, and score its checked queries, (n_queries, n_classes)."""
+        learner = self._variant(self._rough_params(), fold) if fold.rough else self
+        dtype = np.dtype(ridge_precision(self.dtype, samples, learner._ridge()))
+        if fold.rough and _FLOAT32_LENGTHS[0] < greatest_length(samples) < _FLOAT32_LENGTHS[1]:
+            dtype = np.dtype(np.float32)
+        training = fold.shared(("hybrid training", dtype), lambda: Training.of(samples, fold.labels, dtype))
+        queries = fold.shared(("hybrid queries", dtype), lambda: training.span.enter_any(queries.astype(dtype)))
+        atoms = learner._kept_atoms(training, fold.shared("hybrid dictionaries", dict))
+        # No atom has a part outside the span.
+        self._adopt(np.pad(atoms, [(0, 0), (0, queries.shape[1] - atoms.shape[1])]), len(training.rows))
+        return np.vstack([self._checked_scores(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])
+
+    def _kept_atoms(self, training: Training, kept: dict[Hashable, Array]) -> Array:
+        """Return what ``_learn`` gives, from ``kept`` if it is there. That holds the dictionaries last used."""
+        learning = [value for name, value in self.get_params().items() if name not in self.query_params]
+        key = (type(self), training.samples.dtype, *learning)
+        kept[key] = kept.pop(key) if key in kept else self._learn(training)
+        if len(kept) > _KEPT_DICTIONARIES:
+            del kept[next(iter(kept))]
+        return kept[key]
