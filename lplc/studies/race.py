@@ -12,7 +12,7 @@ from lplc.experiment.records import HeldOut
 from lplc.studies.search import Attempt, Score, Search, Setting, Step
 
 # Held-out samples: nothing is dropped on fewer than the first, and no further fold is used after the second.
-_FEWEST_SAMPLES, _ENOUGH_SAMPLES = 30, 500
+_FEWEST_SAMPLES, _ENOUGH_SAMPLES = 30, 400
 # A setting stays while its lead, with so many standard errors added, is at least this share of the samples.
 _STANDARD_ERRORS, _LEAST_GAIN = 1.0, 0.003
 # A margin of this share of the margins' root mean square counts as 88% right.

@@ -59,7 +59,7 @@ def test_the_dropped_settings_run_on_if_the_leader_fails():
     assert ([attempt.dropped_after for attempt in coarse], coarse[1].outcome) == ([1, None, None], "broke")
 
 
-@pytest.mark.parametrize(("size", "fewest", "most"), [(10, 3, 5), (200, 1, 3)])
+@pytest.mark.parametrize(("size", "fewest", "most"), [(10, 3, 5), (200, 1, 2)])
 def test_a_race_needs_some_samples_to_drop_a_setting_and_stops_at_enough(size, fewest, most):
     race, asked = searched(lambda fold, a: peaked(fold, a, size=size), labels=[np.arange(size) % 2] * 5)
     assert (race.attempts[0].dropped_after, 1 + max(fold for _, fold in asked)) == (fewest, most)
