@@ -55,6 +55,7 @@ class Scheduler:
         for course in self.courses:
             self._advance(course, None)
         if self._waiting:
+            self.runner.explain([task for group in self._waiting for task in group])
             self._sort()
             try:
                 self._score_all()
@@ -100,7 +101,6 @@ class Scheduler:
                 outcomes.update(stored)
                 self._n_stored += len(stored)
                 if missing := [task for task in group if task.key not in stored]:
-                    self.runner.explain(missing)
                     self._waiting.append(missing)
                     self._course_of[id(missing)] = course
                     course.n_unscored += len(missing)

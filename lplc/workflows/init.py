@@ -39,9 +39,10 @@ _MOST_ATOMS = 2000
 # No named set is a larger file, and hashing a huge one would take minutes.
 _MOST_NAMED_FILE_BYTES = 2**27
 # The rows of every new config. The first learns a dictionary, and is given sizes that suit the data. The second solves
-# a system of all training samples, which takes minutes beyond so many of them.
+# a system of all training samples, which takes minutes beyond so many of them. So does the last one's quicker solver.
 _DEFAULT_ROWS = ("lplc-hdl", "wdsrc", "crc", "svm")
-_MOST_FOR_SECOND_ROW = 3000
+_MOST_FOR_ONE_SYSTEM = 3000
+_IMAGE_FEATURES = 32 * 32  # about the fewest that a new config takes from image files
 _PROBED_IMAGES = 24
 
 
@@ -78,7 +79,8 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         *protocol,
         *_search(n_train),
     ]
-    tail = ["", *_rows(methods, n_train, target)]
+    n_features = _IMAGE_FEATURES if isinstance(samples.values, Images) else samples.values.shape[1]
+    tail = ["", *_rows(methods, n_train, n_features, target)]
     text = "\n".join([*head, *tail, ""])
     if (n_copies := len(samples.labels) - len(np.unique(exact_groups(samples.values)))) > 0:
         option = f"keep_together: copies  # the data has {counted(n_copies, 'exact duplicate')}"
@@ -261,7 +263,7 @@ def _features(values: Images | Any, image_shape: list[int] | None) -> Iterator[s
     yield "  - unit_norm"
 
 
-def _rows(methods: Sequence[str], n_train: Any, target: Path) -> Iterator[str]:
+def _rows(methods: Sequence[str], n_train: Any, n_features: int, target: Path) -> Iterator[str]:
     """Write the rows: the user's own methods, the usual ones, and then the other built-in ones of ``methods``."""
     added = [method for method in dict.fromkeys(methods) if method not in _DEFAULT_ROWS]
     short = [method.rpartition(":")[2] for method in added]
@@ -279,7 +281,7 @@ def _rows(methods: Sequence[str], n_train: Any, target: Path) -> Iterator[str]:
     for method in user_methods:
         yield f"  {names[method]}:"
         yield from _user_row(method, target, is_searched=_can_search(n_train))
-    yield from _usual_rows(n_train)
+    yield from _usual_rows(n_train, n_features)
     yield from (f"  {names[method]}: {{}}" for method in added if method not in user_methods)
     if not user_methods:
         yield "  # mine:  # any scikit-learn classifier, from a file beside this one or an installed package"
@@ -288,13 +290,18 @@ def _rows(methods: Sequence[str], n_train: Any, target: Path) -> Iterator[str]:
         yield "  #   grid: {alpha: [1e-4, 1e-2, 1]}"
 
 
-def _usual_rows(n_train: Any) -> Iterator[str]:
+def _usual_rows(n_train: Any, n_features: int) -> Iterator[str]:
     each = int(np.clip(round(0.75 * np.median(n_train)), 1, max(1, min(15, _MOST_ATOMS // len(n_train)))))
-    first, second, *others = _DEFAULT_ROWS
+    first, second, third, last = _DEFAULT_ROWS
     yield f"  {first}:"
     yield f"    params: {{atoms_per_class: {each}, shared_atoms: {min(100, len(n_train), n_train.sum() // 4)}}}"
-    yield f"  {'# ' if n_train.sum() > _MOST_FOR_SECOND_ROW else ''}{second}: {{}}"
-    yield from (f"  {name}: {{}}" for name in others)
+    yield f"  {'# ' if n_train.sum() > _MOST_FOR_ONE_SYSTEM else ''}{second}: {{}}"
+    yield f"  {third}: {{}}"
+    if n_train.sum() <= min(_MOST_FOR_ONE_SYSTEM, 2 * n_features):
+        yield f"  {last}:"
+        yield "    params: {solver: gram}  # the quicker one for so few samples"
+    else:
+        yield f"  {last}: {{}}"
 
 
 def _user_row(method: str, target: Path, *, is_searched: bool) -> Iterator[str]:

@@ -136,3 +136,10 @@ def test_a_full_disk_leaves_no_config(cli, digits, monkeypatch):
     result = cli("init", "t.npz")
     assert (result.exit_code, "No space left" in result.stderr) == (2, True)
     assert [path.name for path in Path().iterdir()] == ["t.npz"]
+
+
+@pytest.mark.parametrize(("n_features", "params"), [(20, {"solver": "gram"}), (4, {})])
+def test_the_svm_works_from_the_gram_matrix_unless_the_samples_far_outnumber_the_features(cli, n_features, params):
+    np.savez("set.npz", X=np.random.default_rng(0).random((40, n_features)), y=np.arange(40) % 2)
+    assert cli("init", "set.npz").exit_code == 0
+    assert load_config("set.yaml").methods["svm"].params == params
