@@ -66,7 +66,13 @@ def solve_rows(matrix: Array, rows: Array) -> Array:
 
 def solve_positive(matrix: Array, right_sides: Array) -> Array:
     """Solve ``matrix @ x = right_sides`` for x, (n, width). The matrix, (n, n), is symmetric positive definite."""
-    return linalg.cho_solve((_cholesky(matrix), True), right_sides, check_finite=False)
+    factor = _cholesky(matrix)
+    if right_sides.ndim == 1 or not right_sides.flags.c_contiguous or right_sides.size == 0:
+        return linalg.cho_solve((factor, True), right_sides, check_finite=False)
+    # Solved from the right, the transposed system needs no copy in another memory order.
+    trsm = linalg.get_blas_funcs("trsm", (factor, right_sides))
+    halfway = trsm(1, factor, right_sides.T, side=1, lower=True, trans_a=1)
+    return trsm(1, factor, halfway, side=1, lower=True, overwrite_b=True).T
 
 
 def invert_positive(matrix: Array) -> Array:
@@ -96,7 +102,7 @@ def ridge_projection(atoms: Array, ridge: float) -> Array:
     """
     wide = atoms.astype(np.float64, copy=False)
     if len(atoms) <= atoms.shape[1]:
-        projection = solve_positive(shifted(wide @ wide.T, ridge), wide)
+        projection = solve_positive(shifted(gram_of(wide), ridge), wide)
     else:
-        projection = solve_positive(shifted(wide.T @ wide, ridge), wide.T).T
+        projection = solve_positive(shifted(gram_of(wide.T), ridge), wide.T).T
     return np.ascontiguousarray(projection, dtype=atoms.dtype)

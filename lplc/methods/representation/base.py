@@ -1,12 +1,12 @@
 """What the methods that code on the training samples share.
 
-They need no more of a query than its squared length and its correlations with the atoms. So these are computed once
-for its code and its residuals, and in a search once for all settings.
+A query's correlations with the atoms are the costly part of its code and of its residuals alike. So they are computed
+once for both, and in a search once for all settings.
 """
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +16,7 @@ from lplc.methods.fold import Fold
 from lplc.methods.fold_scoring import FoldScoringClassifier
 from lplc.solvers.arrays import Array, sort_by_class, square_bytes, squared_norms
 from lplc.solvers.residuals import class_grams, residuals_from
-from lplc.solvers.ridge import gram_of, shifted, solve_positive, solve_rows
+from lplc.solvers.ridge import gram_of, invert_positive, ridge_projection, shifted, solve_positive, solve_rows
 from lplc.solvers.threads import product
 
 # float32 rounds a correlation by 1e-7 of the atoms' squared length, and a code divides that by the ridge weight at
@@ -26,24 +26,28 @@ _LEAST_RIDGE_FOR_FLOAT32 = 1e-2
 _LEAST_RIDGE_FOR_ESTIMATE = 3e-5
 
 
-class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
-    """The atoms are the training samples, sorted by class. A method defines ``_codes_from``.
+class Batch(NamedTuple):
+    """Queries, and their products. All must stay unchanged."""
 
-    Throughout, ``energies``, (n_queries,), are the queries' squared lengths, and ``correlations``,
-    (n_queries, n_atoms), their products with the atoms. Both must stay unchanged.
-    """
+    queries: Array  # (n_queries, n_features)
+    energies: Array  # (n_queries,), their squared lengths
+    correlations: Array  # (n_queries, n_atoms), their products with the atoms
+
+
+class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
+    """The atoms are the training samples, sorted by class. A method defines ``_batch_codes``."""
 
     # How many float64 matrices of (n_samples, n_samples) the method holds at its peak, rounded down.
     _n_square_matrices = 0
 
-    def _codes_from(self, energies: Array, correlations: Array) -> Array:
-        """Code each query, (n_queries, n_atoms). Only a method that replaces all its callers may leave it out."""
-        raise NotImplementedError
+    @abstractmethod
+    def _batch_codes(self, batch: Batch) -> Array:
+        """Code each query, (n_queries, n_atoms)."""
 
-    def _scores_from(self, energies: Array, correlations: Array, codes: Array) -> Array:
+    def _batch_scores(self, batch: Batch, codes: Array) -> Array:
         """Score each query for each class, (n_queries, n_classes). By default the smallest residual wins."""
         grams = self._shared(("class grams", self.atoms_.dtype), lambda: class_grams(self.atoms_, self._columns))
-        return -residuals_from(energies, correlations, codes, self.atoms_, self._columns, grams)
+        return -residuals_from(batch.energies, batch.correlations, codes, self.atoms_, self._columns, grams)
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return self._n_square_matrices * square_bytes(n_samples)
@@ -54,15 +58,21 @@ class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
         self._prepare()
 
     def _take_atoms(self, samples: Array, labels: Array) -> None:
-        self.atoms_, self._columns = self._shared(
-            "sorted in float64", lambda: sort_by_class(samples.astype(np.float64, copy=False), labels)
-        )
+        """Set ``atoms_`` and ``_columns``."""
+
+        def in_float64() -> tuple[Array, list[slice]]:
+            atoms, columns = sort_by_class(samples, labels)
+            return atoms.astype(np.float64, copy=False), columns
+
+        self.atoms_, self._columns = self._shared("sorted in float64", in_float64)
 
     def _prepare(self) -> None:
         """Compute from ``atoms_`` what all queries share."""
 
     def _gram(self) -> Array:
         """Return the atoms' Gram matrix, (n_atoms, n_atoms), in float64. It must stay unchanged."""
+        if "_kept_gram" in vars(self):
+            return self._kept_gram
         return self._shared("gram of sorted samples", lambda: gram_of(self.atoms_))
 
     @cached_property
@@ -73,7 +83,7 @@ class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
     def _system(
         self, ridge: float | Array, whole: float = 1.0, within: float = 0.0, dtype: DTypeLike = np.float64
     ) -> Array:
-        """Return ``whole G + within B + ridge I``: G is the Gram matrix, and B its blocks within the classes."""
+        """Return ``whole G + within B + diag(ridge)``: G is the Gram matrix, and B its blocks within the classes."""
         gram = self._gram()
         system = np.multiply(gram, whole, dtype=dtype)
         if within:
@@ -84,55 +94,65 @@ class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
 
     def _precision_at(self, ridge: float, queries: Array) -> DTypeLike:
         """Return float32 for such queries if the ridge weight makes its rounding harmless, and else float64."""
-        if queries.dtype == np.float32 and ridge >= _LEAST_RIDGE_FOR_FLOAT32 * squared_norms(self.atoms_).max():
+        if queries.dtype == np.float32 and _is_within_float32(ridge, _LEAST_RIDGE_FOR_FLOAT32 * self._energy()):
             return np.float32
         return np.float64
 
-    def _products(self, queries: Array) -> tuple[Array, Array]:
-        """Return ``energies`` and ``correlations``, in the queries' precision."""
-        return squared_norms(queries), product(queries, self.atoms_.astype(queries.dtype, copy=False).T)
+    def _energy(self) -> float:
+        """Return the greatest squared length of an atom."""
+        return self._shared("greatest energy", lambda: float(squared_norms(self.atoms_).max()))
+
+    def _batch(self, queries: Array, dtype: DTypeLike) -> Batch:
+        """Compute the queries' products in this precision."""
+        rows = queries.astype(dtype, copy=False)
+        return Batch(queries, squared_norms(rows), product(rows, self.atoms_.astype(dtype, copy=False).T))
+
+    def _product_precision(self, queries: Array) -> DTypeLike:
+        """Return the precision of these queries' products with the atoms."""
+        return self.atoms_.dtype
+
+    def _query_precision(self, queries: Array) -> DTypeLike:
+        # float32 queries stay so until `_batch`, since a method may go by their precision.
+        return np.float32 if queries.dtype == np.float32 else self.atoms_.dtype
 
     def _codes(self, queries: Array) -> Array:
-        return self._codes_from(*self._products(queries)).astype(self.atoms_.dtype, copy=False)
+        codes = self._batch_codes(self._batch(queries, self._product_precision(queries)))
+        return codes.astype(self.atoms_.dtype, copy=False)
 
     def _scores(self, queries: Array) -> Array:
-        products = self._products(queries)
-        return self._scores_from(*products, self._codes_from(*products))
+        batch = self._batch(queries, self._product_precision(queries))
+        return self._batch_scores(batch, self._batch_codes(batch))
 
-    def _fold_products(self, fold: Fold) -> tuple[Array, Array]:
-        """Take the fold's samples as the atoms, and return ``energies`` and ``correlations`` for its queries."""
+    def _fold_batch(self, fold: Fold) -> Batch:
+        """Take the fold's samples as the atoms, and return its queries with their products."""
         self._take_atoms(fold.samples, fold.labels)
-        dtype = self.atoms_.dtype
-        return fold.shared(("products", dtype), lambda: self._products(fold.queries.astype(dtype, copy=False)))
+        return fold.shared(("batch", self.atoms_.dtype), lambda: self._batch(fold.queries, self.atoms_.dtype))
 
     def _fold_scores(self, fold: Fold, previous: Any) -> Array:
-        products = self._fold_products(fold)
-        return self._scores_from(*products, self._fold_codes(fold, *products))
+        batch = self._fold_batch(fold)
+        return self._batch_scores(batch, self._fold_codes(fold, batch))
 
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
         """Code the fold's queries. They are few, so a method may have a quicker way than to prepare for any."""
         self._prepare()
-        return self._codes_from(energies, correlations)
-
-    def _fold_ridge_codes(self, fold: Fold, correlations: Array, ridge: float) -> Array:
-        """Return the ridge codes of the fold's queries, from a system of the atoms or, if smaller, of the features."""
-        n_atoms, n_features = self.atoms_.shape
-        if n_atoms <= n_features:
-            return solve_rows(self._system(ridge, dtype=self._fold_precision(fold, ridge)), correlations)
-        system = shifted(fold.shared("gram of features", lambda: gram_of(self.atoms_.T)), ridge)
-        return product(solve_rows(system, fold.queries), self.atoms_.T)
+        return self._batch_codes(batch)
 
     def _fold_precision(self, fold: Fold, ridge: float, gain: float = 1.0) -> DTypeLike:
         """Return the precision for a system with this ridge, and with ``gain`` times the Gram matrix's diagonal."""
-        diagonal = gain * fold.shared("greatest energy", lambda: float(squared_norms(self.atoms_).max()))
-        in_range = 1e-10 < ridge < 1e10
-        return np.float32 if fold.rough and in_range and ridge >= _LEAST_RIDGE_FOR_ESTIMATE * diagonal else np.float64
+        if fold.rough and _is_within_float32(ridge, _LEAST_RIDGE_FOR_ESTIMATE * gain * self._energy()):
+            return np.float32
+        return np.float64
+
+
+def _is_within_float32(ridge: float, least: float) -> bool:
+    """Tell whether a ridge weight is at least ``least``, with both far from the ends of float32's range."""
+    return 1e-10 < least <= ridge < 1e10
 
 
 class SystemClassifier(ProjectionClassifier, RepresentationClassifier):
     """All queries' codes solve one system, with their correlations as the right sides.
 
-    A fit solves it for the atoms instead, which gives ``projection_``.
+    A search solves it for its few queries. A fit solves it for the atoms, which gives ``projection_``.
     """
 
     @abstractmethod
@@ -142,12 +162,49 @@ class SystemClassifier(ProjectionClassifier, RepresentationClassifier):
     def _prepare(self) -> None:
         self.projection_ = solve_positive(self._system(*self._system_weights()), self.atoms_)
 
-    def _scores(self, queries: Array) -> Array:
-        return self._scores_from(*self._products(queries), self._codes(queries))
+    def _batch_codes(self, batch: Batch) -> Array:
+        return self._codes(batch.queries)
 
-    def _codes_from(self, energies: Array, correlations: Array, dtype: DTypeLike = np.float64) -> Array:
-        return solve_rows(self._system(*self._system_weights(), dtype), correlations)
-
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
         ridge, whole, within = self._system_weights()
-        return self._codes_from(energies, correlations, self._fold_precision(fold, ridge, whole + within))
+        system = self._system(ridge, whole, within, self._fold_precision(fold, ridge, whole + within))
+        return solve_rows(system, batch.correlations)
+
+
+class RidgeCodingClassifier(RepresentationClassifier):
+    """A query y gets the code a that minimises ``|y - X a|^2 + lam |a|^2``, which ``projection_`` maps it to."""
+
+    lam: float
+
+    @property
+    def _has_few_atoms(self) -> bool:
+        """Whether a code is far cheaper from the correlations than from the query."""
+        return 2 * len(self.atoms_) <= self.atoms_.shape[1]
+
+    @cached_property
+    def _kept_inverse(self) -> Array:
+        """The map from correlations to codes, (n_atoms, n_atoms). A model file leaves it out."""
+        return invert_positive(self._system(self.lam))
+
+    def _prepare(self) -> None:
+        vars(self).pop("_kept_inverse", None)  # of an earlier fit
+        if self._has_few_atoms:
+            self.projection_ = product(self._kept_inverse, self.atoms_)
+        else:
+            self.projection_ = ridge_projection(self.atoms_, self.lam)
+
+    def _product_precision(self, queries: Array) -> DTypeLike:
+        return self._precision_at(self.lam, queries)
+
+    def _batch_codes(self, batch: Batch) -> Array:
+        dtype = batch.correlations.dtype
+        if self._has_few_atoms:
+            return product(batch.correlations, self._kept_inverse.astype(dtype, copy=False))
+        return product(batch.queries, self.projection_.astype(dtype, copy=False).T)
+
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
+        if len(self.atoms_) <= self.atoms_.shape[1]:
+            return solve_rows(self._system(self.lam, dtype=self._fold_precision(fold, self.lam)), batch.correlations)
+        # The smaller system is that of the features.
+        system = shifted(fold.shared("gram of features", lambda: gram_of(self.atoms_.T)), self.lam)
+        return product(solve_rows(system, batch.queries), self.atoms_.T)

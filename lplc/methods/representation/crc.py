@@ -1,19 +1,15 @@
 """Collaborative representation."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
-from lplc.methods.representation.base import SystemClassifier
+from lplc.methods.representation.base import Batch, RidgeCodingClassifier
 from lplc.solvers.arrays import Array, square_bytes
 from lplc.solvers.residuals import class_code_norms
-from lplc.solvers.ridge import ridge_projection
-from lplc.solvers.threads import product
 
 
 @estimator
-class CRC(SystemClassifier):
+class CRC(RidgeCodingClassifier):
     """Collaborative representation: ridge codes on all training samples (CRC-RLS).
 
     A query y gets the code a that minimises ``|y - X a|^2 + lam |a|^2``, where the columns of X are
@@ -48,22 +44,6 @@ class CRC(SystemClassifier):
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return 2 * square_bytes(min(n_samples, n_features))
 
-    def _system_weights(self) -> tuple[float, float, float]:
-        return self.lam, 1, 0
-
-    def _prepare(self) -> None:
-        self.projection_ = ridge_projection(self.atoms_, self.lam)
-
-    def _query_precision(self, queries: Array) -> DTypeLike:
-        return self._precision_at(self.lam, queries)
-
-    def _scores(self, queries: Array) -> Array:
-        codes = product(queries, self.projection_.astype(queries.dtype, copy=False).T)
-        return self._scores_from(*self._products(queries), codes)
-
-    def _scores_from(self, energies: Array, correlations: Array, codes: Array) -> Array:
-        residuals = -super()._scores_from(energies, correlations, codes)
+    def _batch_scores(self, batch: Batch, codes: Array) -> Array:
+        residuals = -super()._batch_scores(batch, codes)
         return -np.sqrt(residuals) / class_code_norms(codes, self._columns, order=2)
-
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
-        return self._fold_ridge_codes(fold, correlations, self.lam)

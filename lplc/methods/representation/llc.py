@@ -4,7 +4,7 @@ import numpy as np
 
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
-from lplc.methods.representation.base import RepresentationClassifier
+from lplc.methods.representation.base import Batch, RepresentationClassifier
 from lplc.solvers.affine import affine_weights, nearest_atoms
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.residuals import class_sums
@@ -59,17 +59,17 @@ class LLC(RepresentationClassifier):
         if self._keeps_gram:
             self._kept_gram = self._gram()
 
-    def _nearest(self, correlations: Array) -> Array:
-        return nearest_atoms(squared_norms(self.atoms_) - 2 * correlations, int(self.n_neighbors))
+    def _nearest(self, batch: Batch) -> Array:
+        return nearest_atoms(squared_norms(self.atoms_) - 2 * batch.correlations, int(self.n_neighbors))
 
-    def _codes_from(self, energies: Array, correlations: Array) -> Array:
-        return self._codes_on(self._nearest(correlations), energies, correlations)
+    def _batch_codes(self, batch: Batch) -> Array:
+        return self._codes_on(self._nearest(batch), batch)
 
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
-        nearest = fold.shared(("nearest", self.n_neighbors), lambda: self._nearest(correlations))
-        return self._codes_on(nearest, energies, correlations)
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
+        nearest = fold.shared(("nearest", self.n_neighbors), lambda: self._nearest(batch))
+        return self._codes_on(nearest, batch)
 
-    def _codes_on(self, nearest: Array, energies: Array, correlations: Array) -> Array:
+    def _codes_on(self, nearest: Array, batch: Batch) -> Array:
         """Code each query on the atoms that ``nearest``, (n_queries, n_neighbors), lists for it."""
         if self._keeps_gram:
             gram, positions = self._kept_gram, nearest
@@ -77,15 +77,14 @@ class LLC(RepresentationClassifier):
             # Only the products among those samples that are some query's neighbour are needed.
             used, positions = np.unique(nearest, return_inverse=True)
             gram, positions = gram_of(self.atoms_[used]), positions.reshape(nearest.shape)
-        weights = affine_weights(
-            gram, positions, np.take_along_axis(correlations, nearest, 1), energies, float(self.lam)
-        )
-        codes = np.zeros_like(correlations)
+        correlations = np.take_along_axis(batch.correlations, nearest, 1)
+        weights = affine_weights(gram, positions, correlations, batch.energies, float(self.lam))
+        codes = np.zeros_like(batch.correlations)
         np.put_along_axis(codes, nearest, weights, 1)
         return codes
 
-    def _scores_from(self, energies: Array, correlations: Array, codes: Array) -> Array:
-        residuals = -super()._scores_from(energies, correlations, codes)
+    def _batch_scores(self, batch: Batch, codes: Array) -> Array:
+        residuals = -super()._batch_scores(batch, codes)
         # A class with no neighbour leaves all of the query, which can be less than a poor fit leaves.
         absent = class_sums(codes != 0, self._columns) == 0
         worst_present = np.where(absent, 0, residuals).max(axis=1, keepdims=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
-from lplc.methods.representation.base import RepresentationClassifier
+from lplc.methods.representation.base import Batch, RepresentationClassifier
 from lplc.solvers.arrays import Array
 from lplc.solvers.ridge import invert_positive
 from lplc.solvers.threads import product
@@ -58,18 +58,12 @@ class NRC(RepresentationClassifier):
     def _invert(self) -> None:
         self._scaled_inverse = self.rho / 2 * invert_positive(self._system(self.rho / 2))
 
-    def _codes(self, queries: Array) -> Array:
-        return self._steps(product(queries, self._projection.T))
+    def _batch_codes(self, batch: Batch) -> Array:
+        return self._steps(product(batch.queries, self._projection.T))
 
-    def _scores(self, queries: Array) -> Array:
-        return self._scores_from(*self._products(queries), self._codes(queries))
-
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
         self._invert()
-        return self._codes_from(energies, correlations)
-
-    def _codes_from(self, energies: Array, correlations: Array) -> Array:
-        return self._steps(product(correlations, self._scaled_inverse) / (self.rho / 2))
+        return self._steps(product(batch.correlations, self._scaled_inverse) / (self.rho / 2))
 
     def _steps(self, ridge_codes: Array) -> Array:
         """Run ADMM from zero, where its first step reaches ``ridge_codes``, (n_queries, n_atoms)."""

@@ -1,10 +1,14 @@
 """Probabilistic collaborative representation."""
 
+from typing import Any
+
 import numpy as np
 
+from lplc.methods.fold import Fold
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import SystemClassifier
 from lplc.solvers.arrays import Array
+from lplc.solvers.residuals import residuals_from
 from lplc.solvers.threads import product
 
 
@@ -53,7 +57,8 @@ class ProCRC(SystemClassifier):
         codes = self._codes(queries)
         return -self._residuals(product(codes, self.atoms_), codes)
 
-    def _scores_from(self, energies: Array, correlations: Array, codes: Array) -> Array:
-        # A search has the Gram matrix, which gives the reconstructions' products in one step.
-        rebuilt = product(codes, self._gram())
-        return super()._scores_from(np.vecdot(rebuilt, codes), rebuilt, codes)
+    def _fold_scores(self, fold: Fold, previous: Any) -> Array:
+        codes = self._fold_codes(fold, self._fold_batch(fold))
+        # A search has the Gram matrix, which gives the reconstructions' correlations in one product.
+        correlations = product(codes, self._gram())
+        return -residuals_from(np.vecdot(correlations, codes), correlations, codes, self.atoms_, self._columns)

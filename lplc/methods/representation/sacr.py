@@ -1,16 +1,19 @@
 """Sparsity augmented collaborative representation."""
 
+from functools import partial
+
+import numpy as np
+
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
-from lplc.methods.representation.base import RepresentationClassifier
+from lplc.methods.representation.base import Batch, RidgeCodingClassifier
 from lplc.solvers.arrays import Array, directions
-from lplc.solvers.omp import omp_codes
+from lplc.solvers.omp import omp
 from lplc.solvers.residuals import class_sums
-from lplc.solvers.ridge import ridge_projection
 
 
 @estimator
-class SACR(RepresentationClassifier):
+class SACR(RidgeCodingClassifier):
     """Sparsity augmented collaborative representation (SA-CRC).
 
     A query y gets two codes on the training samples X: the minimiser of ``|y - X a|^2 + lam |a|^2``, and a
@@ -47,14 +50,21 @@ class SACR(RepresentationClassifier):
     _n_square_matrices = 1
 
     def _prepare(self) -> None:
-        self.projection_ = ridge_projection(self.atoms_, self.lam)
+        self._kept_gram = self._gram()
+        super()._prepare()
 
-    def _codes(self, queries: Array) -> Array:
-        return directions(queries @ self.projection_.T + omp_codes(queries, self.atoms_, int(self.n_nonzero_coefs)))
+    def _sparse_codes(self, batch: Batch) -> Array:
+        most_entries = min(int(self.n_nonzero_coefs), self.atoms_.shape[1])
+        return omp(self._kept_gram, batch.correlations, batch.energies, most_entries)
 
-    def _scores(self, queries: Array) -> Array:
-        return class_sums(self._codes(queries), self._columns)
+    def _batch_codes(self, batch: Batch) -> Array:
+        return directions(np.add(super()._batch_codes(batch), self._sparse_codes(batch), dtype=np.float64))
 
-    def _fold_scores(self, fold: Fold, previous: object) -> Array:
-        self._fit(fold.samples, fold.labels)
-        return self._scores(fold.queries)
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
+        dense = fold.shared(("dense codes", self.lam), partial(super()._fold_codes, fold, batch))
+        return directions(
+            dense + fold.shared(("sparse codes", self.n_nonzero_coefs), lambda: self._sparse_codes(batch))
+        )
+
+    def _batch_scores(self, batch: Batch, codes: Array) -> Array:
+        return class_sums(codes, self._columns)

@@ -2,7 +2,7 @@
 
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
-from lplc.methods.representation.base import RepresentationClassifier
+from lplc.methods.representation.base import Batch, RepresentationClassifier
 from lplc.solvers.arrays import Array, greatest_length, sort_by_class
 from lplc.solvers.lasso import lasso
 
@@ -56,9 +56,9 @@ class SRC(RepresentationClassifier):
     def _prepare(self) -> None:
         self._kept_gram = self._gram()
 
-    def _codes_from(self, energies: Array, correlations: Array) -> Array:
-        return lasso(self._kept_gram, correlations, energies, float(self.lam), tol=self.tol)
+    def _batch_codes(self, batch: Batch) -> Array:
+        return lasso(self._kept_gram, batch.correlations, batch.energies, float(self.lam), tol=self.tol)
 
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
         tol = max(self.tol, _ROUGH_TOL) if fold.rough else self.tol
-        return lasso(self._gram(), correlations, energies, float(self.lam), tol=tol)
+        return lasso(self._gram(), batch.correlations, batch.energies, float(self.lam), tol=tol)

@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, parameter
-from lplc.methods.representation.base import RepresentationClassifier
+from lplc.methods.representation.base import Batch, RepresentationClassifier
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.ridge import invert_positive, ridge_precision
 from lplc.solvers.weighted_ridge import estimate_with_diagonals, solve_with_diagonals
@@ -90,39 +90,23 @@ class WDSRC(RepresentationClassifier):
         self._lam = float(self.lam)
         self._inverse = invert_positive(self._system(*self._system_weights()))
 
-    def _query_precision(self, queries: Array) -> DTypeLike:
-        # float32 queries stay so, since `dtype="auto"` goes by their precision.
-        return np.float32 if queries.dtype == np.float32 else np.float64
+    def _product_precision(self, queries: Array) -> DTypeLike:
+        return np.result_type(ridge_precision(self.dtype, queries, self._lam), self._precision_at(self._lam, queries))
 
-    def _solve(self, queries: Array) -> tuple[Array, Array, Array]:
-        """Return the queries' squared lengths, their correlations with the samples, and their codes."""
-        dtype = ridge_precision(self.dtype, queries, self._lam)
-        wide = np.result_type(dtype, self._precision_at(self._lam, queries))
-        energies, correlations = self._products(queries.astype(wide, copy=False))
-        return energies, correlations, self._codes_from(energies, correlations, dtype)
+    def _squared_weights(self, batch: Batch, dtype: DTypeLike) -> Array:
+        return squared_weights(batch.correlations, batch.energies, squared_norms(self.atoms_), dtype)
 
-    def _codes_from(self, energies: Array, correlations: Array, dtype: DTypeLike = np.float64) -> Array:
-        diagonals = squared_weights(correlations, energies, squared_norms(self.atoms_), dtype) - _TYPICAL_SQUARED_WEIGHT
-        return solve_with_diagonals(self._inverse, self._lam, diagonals, correlations, tol=self.tol)
+    def _batch_codes(self, batch: Batch) -> Array:
+        weights = self._squared_weights(batch, ridge_precision(self.dtype, batch.queries, self._lam))
+        weights -= _TYPICAL_SQUARED_WEIGHT
+        return solve_with_diagonals(self._inverse, self._lam, weights, batch.correlations, tol=self.tol)
 
-    def _codes(self, queries: Array) -> Array:
-        return self._solve(queries)[-1].astype(np.float64, copy=False)
-
-    def _scores(self, queries: Array) -> Array:
-        return self._scores_from(*self._solve(queries))
-
-    def _fold_codes(self, fold: Fold, energies: Array, correlations: Array) -> Array:
+    def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
         if not fold.rough:
-            self._prepare()
-            return self._codes_from(energies, correlations, ridge_precision(self.dtype, fold.queries, self._lam))
+            return super()._fold_codes(fold, batch)
         # The queries are known, so the system can hold each atom's mean weight, and little is left to correct.
-        means, deviations = fold.shared("locality", lambda: self._mean_weights(energies, correlations))
-        _, whole, within = self._system_weights()
+        weights = fold.shared("squared weights", lambda: self._squared_weights(batch, np.float32))
+        means, (_, whole, within) = weights.mean(axis=0), self._system_weights()
         dtype = self._fold_precision(fold, self.lam * float(means.mean()), whole + within)
         system = self._system(self.lam * means.astype(np.float64), whole, within, dtype)
-        return estimate_with_diagonals(system, np.multiply(deviations, self.lam, dtype=dtype), correlations)
-
-    def _mean_weights(self, energies: Array, correlations: Array) -> tuple[Array, Array]:
-        """Return each atom's mean squared weight, (n_samples,), and each query's excess, (n_queries, n_samples)."""
-        weights = squared_weights(correlations, energies, squared_norms(self.atoms_), np.float32)
-        return weights.mean(axis=0), weights - weights.mean(axis=0)
+        return estimate_with_diagonals(system, np.multiply(weights - means, self.lam, dtype=dtype), batch.correlations)
