@@ -12,22 +12,25 @@ does not slow down when the atoms are nearly parallel, as images are.
 import math
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.exceptions import ConvergenceWarning
 
 from lplc.solvers.arrays import Array, batches, inner, squared_norms
+from lplc.solvers.compiled import compiled
 from lplc.solvers.homotopy import follow_paths
-from lplc.solvers.ridge import invert_positive, shifted
+from lplc.solvers.ridge import gram_of, invert_positive, shifted
+from lplc.solvers.threads import in_parallel, parts, product
 
 # rho over lam, for atoms and targets of unit norm. On faces and digits it needs the fewest steps to
 # within a factor of two, for every lam from 1e-4 to 0.1.
 _STIFFNESS = 25.0
 # The few codes that are slow at that rho, as on nearly equal atoms, go on at these multiples of it in turn.
 _RHO_FACTORS = (1, 1 / 8, 8, 1 / 64, 1 / 512, 1, 1 / 8, 1 / 64, 1 / 4096, 1 / 512)
-_CHECKS_PER_RHO = 50
-_STEPS_PER_CHECK = 10
+_CHECKS_PER_RHO = 100
+_STEPS_PER_CHECK = 5
 _BATCH_ENTRIES = 2**18
 # For each digit of tol, the splitting takes as long as a path to a code of s entries, where s^2 is this multiple of
 # the number of atoms. Its entrywise work counts as further atoms. Both figures are measured in float64, and serve
@@ -41,41 +44,67 @@ def stiffness(lam: float, code_size: float = 1.0) -> float:
 
 
 def lasso(gram: Array, correlations: Array, energies: Array, lam: float, *, tol: float) -> Array:
-    """Find, for each target, the code z that minimises ``|target - z @ atoms|^2 / 2 + lam |z|_1``.
+    """Call ``Lasso.codes`` for one set of targets. The arrays are what ``products`` returns."""
+    return Lasso(gram).codes(correlations, energies, lam, tol=tol)
 
-    ``gram``, (n_atoms, n_atoms), ``correlations``, (n_targets, n_atoms), and ``energies``, (n_targets,), are what
-    ``products`` returns. Returns the codes, in the shape and precision of ``correlations``.
 
-    A code is done when its duality gap is at most ``tol`` of its objective, so it does not depend on the other
-    targets. A sparse code is exact whatever ``tol``, since that is quicker.
-    """
-    codes, done = _by_paths(gram, correlations, energies, lam, tol)
-    subgradients, unsolved = np.zeros_like(correlations), np.flatnonzero(~done)
-    # Targets of about one length share rho, and with it an inverse.
-    code_sizes = 4.0 ** np.round(np.log2(energies[unsolved] / gram.diagonal().max()) / 4)
-    # Below this, rounding would make the shifted Gram matrix singular.
-    least_rho = 10 * float(np.finfo(codes.dtype).eps * gram.diagonal().max() + np.finfo(float).eps * gram.trace())
-    for code_size in np.unique(code_sizes).tolist():
-        pending = unsolved[code_sizes == code_size]
-        for factor in _RHO_FACTORS:
-            splitting = _Splitting(gram, lam, max(factor * stiffness(lam, code_size), least_rho), codes.dtype)
-            done = np.empty(len(pending), dtype=bool)
-            for batch in batches(len(pending), len(gram), _BATCH_ENTRIES):
-                rows = pending[batch]
-                start = codes[rows] + subgradients[rows] / splitting.rho
-                codes[rows], subgradients[rows], done[batch] = splitting.run(
-                    start, correlations[rows], energies[rows], tol
+class Lasso:
+    """Codes targets on the atoms of a float64 Gram matrix, (n_atoms, n_atoms), and keeps an inverse for the next."""
+
+    def __init__(self, gram: Array) -> None:
+        self.gram = gram
+        self._kept: _Splitting | None = None
+
+    def codes(self, correlations: Array, energies: Array, lam: float, *, tol: float) -> Array:
+        """Find, for each target, the code z that minimises ``|target - z @ atoms|^2 / 2 + lam |z|_1``.
+
+        ``correlations`` is (n_targets, n_atoms) and ``energies`` (n_targets,). Returns the codes, in the shape and
+        precision of ``correlations``.
+
+        A code is done when its duality gap is at most ``tol`` of its objective, so it does not depend on the other
+        targets. A sparse code is exact whatever ``tol``, since that is quicker.
+        """
+        codes, done = _by_paths(self.gram, correlations, energies, lam, tol)
+        subgradients, unsolved = np.zeros_like(correlations), np.flatnonzero(~done)
+
+        def run(splitting: _Splitting, rows: Array) -> None:
+            start = codes[rows] + subgradients[rows] / splitting.rho
+            codes[rows], subgradients[rows], done[rows] = splitting.run(start, correlations[rows], energies[rows], tol)
+
+        # Targets of about one length share rho, and with it an inverse.
+        code_sizes = 4.0 ** np.round(np.log2(energies[unsolved] / self.gram.diagonal().max()) / 4)
+        for code_size in np.unique(code_sizes).tolist():
+            pending = unsolved[code_sizes == code_size]
+            for factor in _RHO_FACTORS:
+                splitting = self._splitting(lam, factor * stiffness(lam, code_size), codes.dtype, keep=factor == 1)
+                in_parallel(partial(run, splitting), self._batches(pending))
+                pending = pending[~done[pending]]
+                if len(pending) == 0:
+                    break
+            else:
+                warnings.warn(
+                    "the lasso did not converge for some samples: "
+                    "raise the l1 weight, or scale the samples to unit norm",
+                    ConvergenceWarning,
+                    stacklevel=2,
                 )
-            pending = pending[~done]
-            if len(pending) == 0:
-                break
-        else:
-            warnings.warn(
-                "the lasso did not converge for some samples: raise the l1 weight, or scale the samples to unit norm",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
-    return codes
+        return codes
+
+    def _batches(self, rows: Array) -> list[Array]:
+        """Cut the rows into batches of about one size, which fit the cache and give each thread some."""
+        n_batches = len(batches(len(rows), len(self.gram), _BATCH_ENTRIES))
+        return np.array_split(rows, max(n_batches, len(parts(len(rows), 4 * _STEPS_PER_CHECK * self.gram.size))))
+
+    def _splitting(self, lam: float, rho: float, dtype: np.dtype, *, keep: bool) -> "_Splitting":
+        """Return the iteration for these weights, which is the kept one if that has them."""
+        # Below this, rounding would make the shifted Gram matrix singular.
+        rounding = np.finfo(dtype).eps * self.gram.diagonal().max() + np.finfo(float).eps * self.gram.trace()
+        rho, splitting = max(rho, 10 * float(rounding)), self._kept
+        if splitting is None or (splitting.lam, splitting.rho, splitting.gram.dtype) != (lam, rho, dtype):
+            splitting = _Splitting(self.gram, lam, rho, dtype)
+        if keep:
+            self._kept = splitting
+        return splitting
 
 
 def _by_paths(gram: Array, correlations: Array, energies: Array, lam: float, tol: float) -> tuple[Array, Array]:
@@ -86,8 +115,13 @@ def _by_paths(gram: Array, correlations: Array, energies: Array, lam: float, tol
     digits = max(1.0, -math.log10(tol))
     most_atoms = math.ceil(math.sqrt(_PATH_PER_DIGIT * digits * (len(gram) + _ENTRYWISE)))
     pulls = np.array(correlations, np.float64, order="C")
-    codes, reached = follow_paths(np.ascontiguousarray(gram), pulls, float(lam), most_atoms)
-    done = reached & _gap_is_closed(gram, correlations, energies, lam, tol, codes, pulls)
+    gram = np.ascontiguousarray(gram)
+    paths = in_parallel(
+        lambda part: follow_paths(gram, pulls[part], float(lam), most_atoms),
+        parts(len(pulls), most_atoms**2 * len(gram) / 4),
+    )
+    codes, done = (np.concatenate(results) for results in zip(*paths, strict=True))
+    done[done] = _gap_is_closed(gram, correlations[done], energies[done], lam, tol, codes[done], pulls[done])
     codes[~done] = 0
     return codes.astype(correlations.dtype, copy=False), done
 
@@ -108,21 +142,41 @@ class _Splitting:
         # The correlations are large and nearly cancel, so they alone need float64.
         ridge_codes = (correlations @ self.inverse).astype(state.dtype, copy=False)
         all_codes, all_clipped, done = np.empty_like(state), np.empty_like(state), np.zeros(len(state), dtype=bool)
-        rows = np.arange(len(state))
+        rows, threshold = np.arange(len(state)), state.dtype.type(self.lam / self.rho)
+        points = np.subtract(*_split(state, threshold))
         for _ in range(_CHECKS_PER_RHO):
-            for _ in range(_STEPS_PER_CHECK):
-                codes, clipped = _split(state, self.lam / self.rho)
-                move = (codes - clipped) @ self.scaled_inverse
-                move += ridge_codes
-                move -= codes
-                state += 1.8 * move  # any factor below 2 converges, and one above 1 does so sooner
+            for step in range(1, _STEPS_PER_CHECK + 1):
+                if step == _STEPS_PER_CHECK:
+                    codes, clipped = _split(state, threshold)
+                # Codes that start from nothing need no first product.
+                move = points @ self.scaled_inverse if step > 1 or points.any() else np.zeros_like(points)
+                _advance(state, points, move, ridge_codes, threshold)
             pulls = self.rho * (move + clipped)
-            closed = _gap_is_closed(self.gram, correlations[rows], energies[rows], self.lam, tol, codes, pulls, move)
+            closed = _gap_is_closed(self.gram, correlations, energies, self.lam, tol, codes, pulls, move)
             all_codes[rows], all_clipped[rows], done[rows] = codes, clipped, closed
             if closed.all():
                 break
-            rows, state, ridge_codes = rows[~closed], state[~closed], ridge_codes[~closed]
+            if closed.any():
+                rows, state, points, ridge_codes, correlations, energies = (
+                    array[~closed] for array in (rows, state, points, ridge_codes, correlations, energies)
+                )
         return all_codes, self.rho * all_clipped, done
+
+
+@compiled
+def _advance(state: Array, points: Array, move: Array, ridge_codes: Array, threshold: float) -> None:
+    """Take one step, in place and in one pass over the arrays, which are all (n_targets, n_atoms).
+
+    ``move`` starts as the points' share of x, and ends as x - z. ``points`` ends as the new state's z - c.
+    """
+    relaxation = state.dtype.type(1.8)  # any factor below 2 converges, and one above 1 does so sooner
+    for row in range(len(state)):
+        for k in range(state.shape[1]):
+            value = state[row, k]
+            move[row, k] += ridge_codes[row, k] - (value - min(max(value, -threshold), threshold))
+            state[row, k] = value = value + relaxation * move[row, k]
+            clipped = min(max(value, -threshold), threshold)
+            points[row, k] = value - clipped - clipped
 
 
 def _gap_is_closed(
@@ -145,10 +199,14 @@ def _gap_is_closed(
     residuals = np.maximum(energies - np.vecdot(codes if move is None else codes + move, correlations + pulls), 0)
     penalties = lam * np.abs(codes).sum(axis=1)
     gaps = penalties - scale * np.vecdot(codes, pulls) + (1 - scale) ** 2 * residuals / 2
-    if move is not None:
-        gaps += np.vecdot(move @ gram, move) / 2 + (1 - scale) * np.vecdot(move, pulls)
     # An objective below the rounding of the target's own length cannot be told from zero.
-    return gaps <= tol * (residuals / 2 + penalties) + np.finfo(correlations.dtype).eps * energies
+    allowed = tol * (residuals / 2 + penalties) + np.finfo(correlations.dtype).eps * energies
+    if move is not None:
+        gaps += (1 - scale) * np.vecdot(move, pulls)
+        # The last term takes a product and is never negative, so it is added only where it can decide.
+        close = gaps <= allowed
+        gaps[close] += np.vecdot(move[close] @ gram, move[close]) / 2
+    return gaps <= allowed
 
 
 def _split(state: Array, threshold: float) -> tuple[Array, Array]:
@@ -177,13 +235,15 @@ def coupled_lasso(
     """
     for _ in range(max_steps):
         codes, clipped = _split(state, threshold)
-        point = codes - clipped
+        point = np.subtract(codes, clipped, out=clipped)
         if explicit:
             point -= explicit(codes)
         move = proximal(point)
         move -= codes
-        state += 1.5 * move
-        if inner(move, move) <= tol**2 * inner(codes, codes):
+        is_settled = inner(move, move) <= tol**2 * inner(codes, codes)
+        move *= 1.5
+        state += move
+        if is_settled:
             break
     return _split(state, threshold)[0]
 
@@ -194,8 +254,8 @@ def products(targets: Array, atoms: Array) -> tuple[Array, Array, Array]:
     The last two have the atoms' precision. The Gram matrix is float64: rounded, it can have negative eigenvalues,
     along which the codes run away.
     """
-    targets, wide = targets.astype(atoms.dtype, copy=False), atoms.astype(np.float64, copy=False)
-    return wide @ wide.T, targets @ atoms.T, squared_norms(targets)
+    targets = targets.astype(atoms.dtype, copy=False)
+    return gram_of(atoms), product(targets, atoms.T), squared_norms(targets)
 
 
 def lasso_codes(targets: Array, atoms: Array, lam: float, *, tol: float) -> Array:

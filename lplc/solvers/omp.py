@@ -27,7 +27,9 @@ def negligible_share(dtype: DTypeLike) -> float:
 def omp_codes(targets: Array, atoms: Array, n_nonzero_coefs: int) -> Array:
     """Solve ``omp`` from the targets, (n_targets, n_features), and the atoms, in the precision of the atoms."""
     targets = targets.astype(atoms.dtype, copy=False)
-    return omp(product(atoms, atoms.T), product(targets, atoms.T), squared_norms(targets), min(n_nonzero_coefs, atoms.shape[1]))
+    return omp(
+        product(atoms, atoms.T), product(targets, atoms.T), squared_norms(targets), min(n_nonzero_coefs, atoms.shape[1])
+    )
 
 
 def omp(gram: Array, correlations: Array, energies: Array, n_nonzero_coefs: int) -> Array:

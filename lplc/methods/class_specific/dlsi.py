@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import block_diag
 
-from lplc.methods.lasso_learning import QUERY_TOL, LassoDictionaryClassifier, Learner
+from lplc.methods.lasso_learning import LassoDictionaryClassifier, Learner
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array, greatest_length, inner, with_shared
 from lplc.solvers.incoherence import incoherence, sweep_incoherent
@@ -35,12 +35,12 @@ class SeparateLearner(Learner):
     def update_atoms(self) -> float:
         code_gram = block_diag(*(self.codes[in_class].T @ self.codes[in_class] for in_class in self.rows))
         pulls = np.vstack([self.codes[in_class].T @ self.samples[in_class] for in_class in self.rows])
-        self.atoms = sweep_incoherent(self.atoms, code_gram, pulls, self.columns, self.eta)
+        self.atoms, self.gram = sweep_incoherent(self.atoms, self.gram, code_gram, pulls, self.columns, self.eta)
         residuals = self.samples - np.vstack(
             [self.codes[in_class] @ self.atoms[block] for in_class, block in zip(self.rows, self.columns, strict=True)]
         )
         costs = inner(residuals, residuals) / 2 + self.l1 * float(np.abs(self.codes).sum(dtype=np.float64))
-        return costs + self.eta * incoherence(self.atoms @ self.atoms.T, self.columns) / 2
+        return costs + self.eta * incoherence(self.gram, self.columns) / 2
 
 
 @estimator
@@ -97,4 +97,6 @@ class DLSI(LassoDictionaryClassifier):
         self._learn(SeparateLearner, samples, labels, self.lam, eta=self.eta)
 
     def _scores(self, queries: Array) -> Array:
-        return -class_lasso_costs(queries, self.atoms_, with_shared(self._columns), float(self.lam), tol=QUERY_TOL)
+        return -class_lasso_costs(
+            queries, self.atoms_, with_shared(self._columns), float(self.lam), tol=self._query_tol()
+        )

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
+from lplc.methods.coding import ProjectionClassifier
+from lplc.methods.learning import DescentClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array, consecutive, directions, inner, sort_by_class
 from lplc.solvers.atoms import settle_atoms
@@ -62,7 +63,7 @@ class Pair:
 
 
 @estimator
-class DPL(ProjectionClassifier, DictionaryClassifier):
+class DPL(ProjectionClassifier, DescentClassifier):
     """Projective dictionary pair learning: atoms for each class, and a projection that gives their codes.
 
     For each class c, atoms D_c of norm at most 1, a projection P_c and codes A_c lower
@@ -114,17 +115,16 @@ class DPL(ProjectionClassifier, DictionaryClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         samples, rows = sort_by_class(samples.astype(np.float64, copy=False), labels)
-        rng, shape = check_random_state(self.random_state), (int(self.atoms_per_class), samples.shape[1])
+        shape = (int(self.atoms_per_class), samples.shape[1])
+
+        def draw_starts() -> list[tuple[Array, Array]]:
+            rng = check_random_state(self.random_state)
+            return [(directions(rng.standard_normal(shape)), directions(rng.standard_normal(shape))) for _ in rows]
+
         maps = analysis_maps(samples, rows, self.tau, self.lam, self.gamma)
         pairs = [
-            Pair(
-                samples[in_class],
-                analysis_map,
-                self.tau,
-                atoms=directions(rng.standard_normal(shape)),
-                projection=directions(rng.standard_normal(shape)),
-            )
-            for in_class, analysis_map in zip(rows, maps, strict=True)
+            Pair(samples[in_class], analysis_map, self.tau, *start)
+            for in_class, analysis_map, start in zip(rows, maps, self._shared_start("start", draw_starts), strict=True)
         ]
         self._descend(lambda: sum(pair.iterate() for pair in pairs))
         self._columns = consecutive([shape[0]] * len(rows))

@@ -3,15 +3,14 @@
 import numpy as np
 
 from lplc.methods.class_specific.fisher import FisherLearner, mean_distances
-from lplc.methods.coding import CodingClassifier
-from lplc.methods.lasso_learning import QUERY_TOL, LassoDictionaryClassifier
+from lplc.methods.lasso_learning import LassoCodingClassifier
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, one_of, parameter
 from lplc.solvers.arrays import Array
-from lplc.solvers.lasso import anchored, lasso_codes, lasso_costs
+from lplc.solvers.lasso import anchored, lasso_costs
 
 
 @estimator
-class FDDL(CodingClassifier, LassoDictionaryClassifier):
+class FDDL(LassoCodingClassifier):
     """Fisher discrimination dictionary learning.
 
     Learns atoms D_c for each class, of norm at most 1, and codes Z that lower
@@ -74,19 +73,21 @@ class FDDL(CodingClassifier, LassoDictionaryClassifier):
         self._check_l1_weight("gamma", samples)
         learner = self._learn(FisherLearner, samples, labels, self.lam1, lam2=self.lam2)
         self.mean_codes_ = learner.mean_codes()
+        self._lasso = self._new_lasso()
 
-    def _codes(self, queries: Array) -> Array:
-        return lasso_codes(queries, self.atoms_, float(self.gamma), tol=QUERY_TOL)
+    def _query_l1(self) -> float:
+        return float(self.gamma)
 
     def _scores(self, queries: Array) -> Array:
         if self.rule == "local":
             costs = [
                 lasso_costs(
-                    *anchored(queries, self.atoms_[block], mean[block], float(self.w)), float(self.gamma), tol=QUERY_TOL
+                    *anchored(queries, self.atoms_[block], mean[block], float(self.w)),
+                    float(self.gamma),
+                    tol=self._query_tol(),
                 )
                 for block, mean in zip(self._columns, self.mean_codes_, strict=True)
             ]
             return -np.column_stack(costs)
-        codes = self._codes(queries)
-        residuals = self._residuals(queries, codes)
-        return -(residuals + self.w * mean_distances(codes, self.mean_codes_))
+        coded = self._coded(queries)
+        return -(coded.residuals + self.w * mean_distances(coded.codes, self.mean_codes_))

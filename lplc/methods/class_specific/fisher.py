@@ -18,6 +18,7 @@ from lplc.methods.lasso_learning import JointLearner
 from lplc.solvers.arrays import Array, class_means, inner, squared_norms, within_classes
 from lplc.solvers.atoms import sweep_atoms
 from lplc.solvers.ridge import shifted
+from lplc.solvers.threads import scatter
 
 
 def fisher_gradient(codes: Array, rows: list[slice], n_shared: int) -> Array:
@@ -78,10 +79,14 @@ class FisherLearner(JointLearner):
     """The steps on the objective above, whose ``lam1`` is ``l1`` here."""
 
     def update_codes(self, *, tol: float = 1e-2, max_steps: int = 50) -> None:
-        gram, blocks = self.atoms @ self.atoms.T, [self.shared, *self.columns]
+        blocks, couplings = [self.shared, *self.columns], None
+        if self.shared.stop:
+            # Every block's own products are in the common matrix already.
+            couplings = self.class_products()
+            couplings[:, :, self.shared.stop :] = 0
         self.solve_codes(
-            gram + within_classes(gram, blocks, blocks),
-            self.shared_couplings(gram) if self.shared.stop else None,
+            self.gram + within_classes(self.gram, blocks, blocks),
+            couplings,
             gradient=lambda codes: self.lam2 * fisher_gradient(codes, self.rows, self.shared.stop),
             curvature=2 * self.lam2,
             tol=tol,
@@ -109,4 +114,5 @@ class FisherLearner(JointLearner):
                 atoms[shared], code_gram[shared, shared], shared_pulls, self.eta, tol=1e-2, max_steps=20
             )
             penalties += self.eta * float(np.linalg.svdvals(atoms[shared]).sum(dtype=np.float64))
-        return self.fit_and_sparsity(code_gram, pulls, atoms @ atoms.T) + penalties
+        self.gram = scatter(atoms.T)
+        return self.fit_and_sparsity(code_gram, pulls) + penalties

@@ -10,12 +10,11 @@ over atoms of norm at most 1. The blocks D_i are each class's atoms and the shar
 
 import numpy as np
 
-from lplc.methods.coding import CodingClassifier
-from lplc.methods.lasso_learning import QUERY_TOL, JointLearner, LassoDictionaryClassifier
+from lplc.methods.lasso_learning import JointLearner, LassoCodingClassifier
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, one_of, parameter, whole
-from lplc.solvers.arrays import Array, inner, with_shared, within_classes
+from lplc.solvers.arrays import Array, inner, with_shared
 from lplc.solvers.incoherence import incoherence, sweep_incoherent
-from lplc.solvers.lasso import class_lasso_costs, lasso_codes
+from lplc.solvers.lasso import class_lasso_costs
 from lplc.solvers.ridge import shifted
 
 
@@ -23,24 +22,24 @@ class CoparLearner(JointLearner):
     """The steps on the objective above, whose ``lam / 2`` is ``l1`` here."""
 
     def update_codes(self, *, tol: float = 1e-2, max_steps: int = 50) -> None:
-        gram, n_shared = self.atoms @ self.atoms.T, self.shared.stop
+        n_shared, couplings = self.shared.stop, self.class_products()
         # Every class atom is taken as foreign, and each class's own then trade that identity for their products.
-        common = shifted(gram, np.arange(len(gram)) >= n_shared)
+        common = shifted(self.gram, np.arange(len(self.gram)) >= n_shared)
         common[self.shared, self.shared] *= 2
-        class_products = shifted(within_classes(gram, self.columns, self.columns), -1)[n_shared:]
-        self.solve_codes(common, self.shared_couplings(gram) + class_products / 2, tol=tol, max_steps=max_steps)
+        couplings[:, :, n_shared:] = (couplings[:, :, n_shared:] - np.eye(couplings.shape[1])) / 2
+        self.solve_codes(common, couplings, tol=tol, max_steps=max_steps)
 
     def update_atoms(self) -> float:
         code_gram, pulls = self.atom_terms()
         blocks = [*self.columns, self.shared] if self.shared.stop else self.columns
-        self.atoms = sweep_incoherent(self.atoms, code_gram, pulls, blocks, self.eta)
-        gram, foreign = self.atoms @ self.atoms.T, self.codes - self.masked(self.codes)
-        penalties = inner(foreign, foreign) + self.eta * incoherence(gram, blocks)
-        return self.fit_and_sparsity(code_gram, pulls, gram) + penalties / 2
+        self.atoms, self.gram = sweep_incoherent(self.atoms, self.gram, code_gram, pulls, blocks, self.eta)
+        foreign = self.codes - self.masked(self.codes)
+        penalties = inner(foreign, foreign) + self.eta * incoherence(self.gram, blocks)
+        return self.fit_and_sparsity(code_gram, pulls) + penalties / 2
 
 
 @estimator
-class DLCOPAR(CodingClassifier, LassoDictionaryClassifier):
+class DLCOPAR(LassoCodingClassifier):
     """Dictionary learning that separates what classes share from what is particular to each.
 
     Learns shared atoms D0 and atoms D_c for each class, of norm at most 1, that lower
@@ -103,12 +102,13 @@ class DLCOPAR(CodingClassifier, LassoDictionaryClassifier):
         self._check_l1_weight("lam", samples, gain=4)
         self._check_l1_weight("gamma", samples)
         self._learn(CoparLearner, samples, labels, float(self.lam) / 2, eta=self.eta)
+        self._lasso = self._new_lasso()
 
-    def _codes(self, queries: Array) -> Array:
-        return lasso_codes(queries, self.atoms_, float(self.gamma), tol=QUERY_TOL)
+    def _query_l1(self) -> float:
+        return float(self.gamma)
 
     def _scores(self, queries: Array) -> Array:
         if self.rule == "local":
             supports = with_shared(self._columns)
-            return -class_lasso_costs(queries, self.atoms_, supports, float(self.gamma), tol=QUERY_TOL)
-        return super()._scores(queries)
+            return -class_lasso_costs(queries, self.atoms_, supports, float(self.gamma), tol=self._query_tol())
+        return -self._coded(queries).residuals

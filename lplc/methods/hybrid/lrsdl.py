@@ -1,15 +1,13 @@
 """Low-rank shared dictionary learning. ``class_specific.fisher`` has the objective and its steps."""
 
 from lplc.methods.class_specific.fisher import FisherLearner, mean_distances
-from lplc.methods.coding import CodingClassifier
-from lplc.methods.lasso_learning import QUERY_TOL, LassoDictionaryClassifier
+from lplc.methods.lasso_learning import LassoCodingClassifier
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, SHARE, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array
-from lplc.solvers.lasso import anchored, lasso
 
 
 @estimator
-class LRSDL(CodingClassifier, LassoDictionaryClassifier):
+class LRSDL(LassoCodingClassifier):
     """Low-rank shared dictionary learning: FDDL with shared atoms.
 
     Learns FDDL's class atoms D on what shared atoms D0 leave of the samples. The shared codes pay
@@ -69,13 +67,15 @@ class LRSDL(CodingClassifier, LassoDictionaryClassifier):
         learner = self._learn(FisherLearner, samples, labels, self.lam1, lam2=self.lam2, eta=self.eta)
         self.mean_codes_ = learner.mean_codes()
         self.mean_codes_[:, learner.shared] = learner.codes[:, learner.shared].mean(axis=0)
+        self._lasso = self._new_lasso()
 
-    def _codes(self, queries: Array) -> Array:
-        shared_mean = self.mean_codes_[0, : self._columns[0].start]
-        return lasso(*anchored(queries, self.atoms_, shared_mean, float(self.lam2)), float(self.lam1), tol=QUERY_TOL)
+    def _query_l1(self) -> float:
+        return float(self.lam1)
+
+    def _anchor(self) -> tuple[Array, float]:
+        return self.mean_codes_[0, : self._columns[0].start], float(self.lam2)
 
     def _scores(self, queries: Array) -> Array:
-        codes, n_shared = self._codes(queries), self._columns[0].start
-        residuals = self._residuals(queries, codes)
-        distances = mean_distances(codes[:, n_shared:], self.mean_codes_[:, n_shared:])
-        return -(self.w * residuals + (1 - self.w) * distances)
+        coded, n_shared = self._coded(queries), self._columns[0].start
+        distances = mean_distances(coded.codes[:, n_shared:], self.mean_codes_[:, n_shared:])
+        return -(self.w * coded.residuals + (1 - self.w) * distances)

@@ -1,25 +1,28 @@
 """What the K-SVD family shares: its starts, the ridge classifier on codes, and the decision."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.coding import CodingClassifier, DictionaryClassifier
+from lplc.methods.coding import CodingClassifier
+from lplc.methods.learning import DescentClassifier, SeededClassifier
 from lplc.methods.parameters import SEED, Seed, estimator, optional, parameter, whole
-from lplc.solvers.arrays import Array, directions, one_hot, sort_by_class, square_bytes, squared_norms
+from lplc.solvers.arrays import Array, directions, one_hot, square_bytes, squared_norms
 from lplc.solvers.ksvd import Learned, ksvd
-from lplc.solvers.omp import omp_codes
+from lplc.solvers.omp import omp, omp_codes
 from lplc.solvers.ridge import ridge_projection
 from lplc.solvers.span import Span
 from lplc.solvers.start import distinct_atoms
+from lplc.solvers.threads import product, scatter
 
 # The ridge weight of a starting classifier. The programs take 1, on features so long that it hardly acts.
 START_RIDGE = 1e-4
 
 
 @estimator
-class PursuitClassifier(CodingClassifier):
+class PursuitClassifier(CodingClassifier, SeededClassifier):
     """Codes a query by orthogonal matching pursuit, and scores the code by ``coef_``, (n_classes, n_atoms).
 
     A subclass declares ``n_nonzero_coefs``, since learning depends on it in some methods and not in others.
@@ -40,8 +43,7 @@ class PursuitClassifier(CodingClassifier):
 
     def _start(self, samples: Array, labels: Array, seed: Seed) -> tuple[Span, list[slice], list[Array]]:
         """Sort the samples by class. Returns their span, which the atoms never leave, the rows, and ``drawn_atoms``."""
-        samples, rows = sort_by_class(samples, labels)
-        span = Span.of(samples)
+        span, rows = self._class_span(samples, labels)
         return span, rows, drawn_atoms(span.coordinates, rows, int(self.atoms_per_class), check_random_state(seed))
 
     def _keep(self, atoms: Array, coef: Array, codes: Array) -> None:
@@ -51,16 +53,23 @@ class PursuitClassifier(CodingClassifier):
         if not kept.any():
             raise ValueError("no atom is in use: lower the weights on the labels, or scale the samples to unit norm")
         self.atoms_, self.coef_ = atoms[kept] / lengths[kept, None], coef[:, kept] / lengths[kept]
+        self._kept_gram = scatter(self.atoms_.T)
+
+    @cached_property
+    def _kept_gram(self) -> Array:
+        """The atoms' Gram matrix, which every batch of queries needs. A model file leaves it out."""
+        return scatter(self.atoms_.T)
 
     def _codes(self, queries: Array) -> Array:
-        return omp_codes(queries, self.atoms_, self._sparsity())
+        sparsity = min(self._sparsity(), self.n_features_in_)
+        return omp(self._kept_gram, product(queries, self.atoms_.T), squared_norms(queries), sparsity)
 
     def _scores(self, queries: Array) -> Array:
         return self._codes(queries) @ self.coef_.T
 
 
 @estimator
-class KSVDClassifier(PursuitClassifier, DictionaryClassifier):
+class KSVDClassifier(PursuitClassifier, DescentClassifier):
     """Learns its atoms by a form of K-SVD, which a subclass gives as ``_learn``."""
 
     n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30])
@@ -98,18 +107,28 @@ def ridge_classifier(codes: Array, rows: list[slice], lam: float = 1.0) -> Array
     return one_hot(rows).T @ ridge_projection(codes, lam)
 
 
+def with_classifier(samples: Array, rows: list[slice], atoms: Array, n_nonzero_coefs: int) -> tuple[Array, Array]:
+    """Return a start for ``labelled_ksvd``: the atoms, and the W that suits the samples' codes on them."""
+    return atoms, ridge_classifier(omp_codes(samples, atoms, n_nonzero_coefs), rows, START_RIDGE)
+
+
 def labelled_ksvd(
-    samples: Array, rows: list[slice], atoms: Array, weights: Array, n_nonzero_coefs: int, max_iter: int, tol: float
+    samples: Array,
+    rows: list[slice],
+    start: tuple[Array, Array],
+    weights: Array,
+    n_nonzero_coefs: int,
+    max_iter: int,
+    tol: float,
 ) -> tuple[Learned, Array]:
     """Lower ``|X - D Z|^2 + |H - W Z|^2``, with a weight on each row of H, by K-SVD on the stack of X and H.
 
     Returns D, whose atoms are shorter than 1, with its codes; and W.
     """
-    roots = np.sqrt(weights)
-    coef = ridge_classifier(omp_codes(samples, atoms, n_nonzero_coefs), rows, START_RIDGE)
-    start = directions(np.hstack([atoms, roots * coef.T], dtype=atoms.dtype))
+    (atoms, coef), roots = start, np.sqrt(weights)
+    stack = directions(np.hstack([atoms, roots * coef.T], dtype=atoms.dtype))
     stacked = ksvd(
-        np.hstack([samples, roots * one_hot(rows)], dtype=atoms.dtype), start, n_nonzero_coefs, max_iter, tol
+        np.hstack([samples, roots * one_hot(rows)], dtype=atoms.dtype), stack, n_nonzero_coefs, max_iter, tol
     )
     atoms, tails = np.hsplit(stacked.atoms, [samples.shape[1]])
     return Learned(atoms, stacked.codes, stacked.objective), (tails / roots).T

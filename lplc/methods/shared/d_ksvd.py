@@ -3,7 +3,7 @@
 import numpy as np
 
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
-from lplc.methods.shared.base import KSVDClassifier, labelled_ksvd
+from lplc.methods.shared.base import KSVDClassifier, labelled_ksvd, with_classifier
 from lplc.solvers.arrays import Array
 from lplc.solvers.ksvd import Learned, ksvd
 
@@ -57,5 +57,9 @@ class DKSVD(KSVDClassifier):
     beta: float = parameter(0.1, POSITIVE, grid=decades(-4, 0, 2))
 
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:
-        start = ksvd(samples, np.vstack(drawn), sparsity, _START_ITERATIONS, 0.0).atoms
-        return labelled_ksvd(samples, rows, start, np.full(len(rows), self.beta), sparsity, self.max_iter, self.tol)
+        def find_start() -> tuple[Array, Array]:
+            atoms = ksvd(samples, np.vstack(drawn), sparsity, _START_ITERATIONS, 0.0).atoms
+            return with_classifier(samples, rows, atoms, sparsity)
+
+        start, weights = self._shared_start(sparsity, find_start), np.full(len(rows), self.beta)
+        return labelled_ksvd(samples, rows, start, weights, sparsity, self._most_iterations(), self.tol)

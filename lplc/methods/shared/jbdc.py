@@ -8,129 +8,222 @@ Both lines have one form, which ``Factors`` holds: normal atoms, normal weights 
 class, and normal noise. The precisions have vague gamma priors, and the p_kc a beta-process prior.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
-from scipy.linalg.blas import dtrmm, dtrsm
-from scipy.special import expit, logit
-from sklearn.utils import check_random_state, gen_batches
+from scipy.sparse import csr_array
+from scipy.special import logit
+from sklearn.utils import check_random_state
 
 from lplc.methods.parameters import estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, ridge_classifier
-from lplc.solvers.arrays import Array, inner, labels_of, one_hot, sizes_of
+from lplc.solvers.arrays import Array, batches, greatest_length, inner, labels_of, one_hot, sizes_of, squared_norms
+from lplc.solvers.compiled import add_rows, compiled, dot
 from lplc.solvers.omp import omp_codes
-from lplc.solvers.ridge import shifted
+from lplc.solvers.threads import in_parallel, product, scatter
+
+T = TypeVar("T")
 
 _VAGUE = 1e-6  # shape and rate of the gamma priors
 _START_SPARSITY = 10
 _START_RIDGE = 1e-3
-_BLOCK = 32  # atoms, so that most of a sweep is matrix products
+# The noise starts at 1e-3. On samples up to this length float32 rounds a thousand times finer, and the chain takes it.
+_LONGEST_FOR_FLOAT32 = 4.0
+# Entries in a part of a draw. A part stays in the processor's cache, and has a random stream of its own.
+_PART_ENTRIES = 2**17
+_LEAST_STRIP = 64  # the columns that the compiled loops take at a time
+# No float64 from (0, 1) is small enough to turn on a switch of lower log-odds.
+_HOPELESS = -40.0
 
 
 class Factors:
-    """One line of the model: ``targets = (switches * weights).T @ atoms + noise``.
+    """One line of the model: ``targets = (switches * weights) @ atoms + noise``.
 
     ``atoms`` is (n_atoms, n_entries), and an atom's prior precision is ``n_entries``. ``switches`` and ``weights``
-    are (n_atoms, n_samples). ``targets`` is (n_samples, at most n_entries), and is zero in the entries beyond.
-    ``weight_precisions`` is (n_samples,), and alike within a class.
+    are (n_samples, n_atoms). ``targets`` is (n_samples, at most n_entries), and is zero in the entries beyond.
+    ``weight_precisions`` is (n_samples,), and alike within a class. All arrays have the precision of the targets.
 
-    The conditionals are taken from Gram matrices, since a residual for each atom would take minutes a sweep.
+    ``error`` is the squared length of the noise. A draw of the atoms sets it, and one of the codes keeps it up to date.
     """
 
     def __init__(
-        self,
-        targets: Array,
-        atoms: Array,
-        switches: Array,
-        weights: Array,
-        weight_precisions: Array,
-        noise_precision: float = 1e6,
+        self, targets: Array, atoms: Array, weights: Array, weight_precisions: Array, noise_precision: float = 1e6
     ) -> None:
-        self.targets, self.weights = targets, weights
-        self.weight_precisions, self.noise_precision = weight_precisions, noise_precision
-        self.set_atoms(atoms)
-        self.set_codes(switches)
+        self.targets, self.noise_precision, self.error = targets, noise_precision, np.nan
+        self.atoms, self.weights, self.weight_precisions = (
+            np.array(array, targets.dtype, order="C") for array in (atoms, weights, weight_precisions)
+        )
 
-    def set_atoms(self, atoms: Array) -> None:
-        """Take new atoms, and compute their products with each other and with the targets."""
-        self.atoms, self.gram = atoms, atoms @ atoms.T
-        self.correlations = atoms[:, : self.targets.shape[1]] @ self.targets.T
-
-    def set_codes(self, switches: Array) -> None:
-        """Compute the codes of these switches and the present weights, and their Gram matrix."""
-        self.codes = switches * self.weights
-        self.code_gram = self.codes @ self.codes.T
-
-    def draw_atoms(self, normals: Array) -> None:
+    def draw_atoms(self, switches: csr_array, rng: np.random.Generator) -> None:
         """Draw each atom in turn, given the new ones before it and the old ones after it.
 
-        That is one triangular system. ``normals`` holds standard normal draws, in the shape of the atoms.
+        The atoms' entries are independent of each other, so they are drawn in strips of columns.
         """
-        precisions = shifted(self.noise_precision * self.code_gram, self.atoms.shape[1])
-        # BLAS works in place on the transposes, with one triangle of `precisions` each time.
-        sides = dtrmm(-1.0, np.triu(precisions, 1).T, self.atoms.T, side=1, lower=True).T
-        sides[:, : self.targets.shape[1]] += (self.noise_precision * self.codes) @ self.targets
-        sides += np.sqrt(precisions.diagonal())[:, None] * normals
-        self.set_atoms(dtrsm(1.0, precisions.T, sides.T, side=1, overwrite_b=True).T)
+        n_entries, samples = self.atoms.shape[1], np.repeat(np.arange(len(self.targets)), np.diff(switches.indptr))
+        codes = csr_array((self.weights[samples, switches.indices], switches.indices, switches.indptr), switches.shape)
+        by_sample, by_atom = ((form.indptr, form.indices, form.data) for form in (codes, codes.tocsc()))
 
-    def switch_evidence(self, k: int, pulls: Array) -> Array:
-        """Return what each sample adds to the log-odds of using atom k. ``pulls`` comes from ``other_pulls``."""
-        return self.noise_precision * self.weights[k] * (pulls - self.weights[k] * (self.gram[k, k] / 2))
+        def draw_strip(strip: slice, stream: np.random.Generator) -> float:
+            atoms, targets = self.atoms[:, strip].copy(), self.targets[:, strip]
+            residuals = np.zeros((len(targets), atoms.shape[1]), atoms.dtype)
+            residuals[:, : targets.shape[1]] = targets
+            normals = stream.standard_normal(atoms.shape, atoms.dtype)
+            _draw_atoms(atoms, residuals, by_sample, by_atom, normals, self.noise_precision, float(n_entries))
+            self.atoms[:, strip] = atoms
+            return inner(residuals, residuals)
 
-    def weight_posterior(self, k: int, switches: Array, pulls: Array) -> tuple[Array, Array]:
-        """Return the means and the precisions of the weights on atom k, given its switches. All are (n_samples,)."""
-        precisions = self.weight_precisions + switches * (self.noise_precision * self.gram[k, k])
-        return switches * (self.noise_precision * pulls) / precisions, precisions
+        width = _LEAST_STRIP * max(1, _PART_ENTRIES // (_LEAST_STRIP * len(self.targets)))
+        self.error = sum(_draw_parts(draw_strip, batches(n_entries, 1, width), rng))
 
-    def other_pulls(self, switches: Array) -> Iterator[Array]:
-        """Yield each atom's products, (n_samples,), with what all other atoms leave of the targets.
-
-        The caller may change an atom's switches and weights before it asks for the next.
-        """
-        gram, codes = self.gram.copy(), switches * self.weights
-        np.fill_diagonal(gram, 0)
-        for block in gen_batches(len(gram), _BLOCK):
-            outside = self.correlations[block] - gram[block] @ codes + gram[block, block] @ codes[block]
-            for k, pulls in enumerate(outside, block.start):
-                yield pulls - gram[k, block] @ codes[block]
-                codes[k] = switches[k] * self.weights[k]
-
-    def draw_precisions(self, rows: list[slice], rng: np.random.RandomState) -> None:
+    def draw_precisions(self, rows: list[slice], rng: np.random.Generator) -> None:
         """Draw the precision of the noise, and that of each class's weights."""
-        energy = inner(self.targets, self.targets)
-        error = energy - 2 * inner(self.codes, self.correlations) + inner(self.code_gram, self.gram)
-        self.noise_precision = _draw_precision(len(self.targets) * self.atoms.shape[1], max(error, 0), rng)
-        for in_class in rows:
-            weights = self.weights[:, in_class]
-            self.weight_precisions[in_class] = _draw_precision(weights.size, inner(weights, weights), rng)
+        self.noise_precision = float(_draw_precision(len(self.targets) * self.atoms.shape[1], max(self.error, 0), rng))
+        energies = np.add.reduceat(squared_norms(self.weights), [in_class.start for in_class in rows], dtype=np.float64)
+        self.weight_precisions[:] = _draw_precision(sizes_of(rows) * len(self.atoms), energies, rng)[labels_of(rows)]
 
 
-def _draw_precision(n_values: int, energy: float, rng: np.random.RandomState) -> float:
+def _draw_precision(n_values: int | Array, energy: float | Array, rng: np.random.Generator) -> Array:
     """Draw from the posterior of a precision, given normal values whose squares add up to ``energy``."""
-    return float(rng.gamma(_VAGUE + n_values / 2, 1 / (_VAGUE + energy / 2)))
+    return np.asarray(rng.gamma(_VAGUE + n_values / 2, 1 / (_VAGUE + energy / 2)))
 
 
-def sweep(models: list[Factors], switches: Array, log_odds: Array, rng: np.random.RandomState) -> None:
-    """Draw all atoms, then each one's switches and weights, in place. Both arrays are (n_atoms, n_samples)."""
+def _draw_parts(
+    draw: Callable[[slice, np.random.Generator], T], parts: list[slice], rng: np.random.Generator
+) -> list[T]:
+    """Call ``draw`` on each part with a random stream of its own, so that the number of threads changes nothing."""
+    return in_parallel(lambda pair: draw(*pair), list(zip(parts, rng.spawn(len(parts)), strict=True)))
+
+
+@compiled
+def _draw_atoms(
+    atoms: Array,
+    residuals: Array,
+    by_sample: tuple[Array, Array, Array],
+    by_atom: tuple[Array, Array, Array],
+    normals: Array,
+    noise_precision: float,
+    prior_precision: float,
+) -> None:
+    """Draw the atoms in place, from standard ``normals`` in their shape.
+
+    ``residuals`` starts as the targets, and ends as what the new atoms leave of them. ``by_sample`` and ``by_atom``
+    are the codes as compressed sparse rows and columns: after a few sweeps most switches are off.
+    """
+    starts, used, values = by_sample
+    negated = -values
+    for sample in range(len(residuals)):
+        first, stop = starts[sample], starts[sample + 1]
+        add_rows(residuals[sample], negated[first:], atoms, used[first:], stop - first)
+
+    starts, all_users, values = by_atom
+    move, real = np.empty_like(atoms[0]), atoms.dtype.type
+    for k in range(len(atoms)):
+        users, codes = all_users[starts[k] : starts[k + 1]], values[starts[k] : starts[k + 1]]
+        precision = prior_precision + noise_precision * dot(codes, codes, len(codes))
+        gain, shrinkage = real(noise_precision / precision), real(prior_precision / precision)
+        atom, normal, spread = atoms[k], normals[k], real(1 / np.sqrt(precision))
+        move[:] = 0
+        add_rows(move, codes, residuals, users, len(users))
+        for i in range(len(move)):
+            move[i] = gain * move[i] - shrinkage * atom[i] + spread * normal[i]
+            atom[i] += move[i]
+        for j in range(len(users)):
+            residual, code = residuals[users[j]], codes[j]
+            for i in range(len(move)):
+                residual[i] -= code * move[i]
+
+
+def draw_codes(models: list[Factors], switches: Array, log_odds: Array, rng: np.random.Generator) -> None:
+    """Draw each atom's switch and then its weights, in place. Both arrays are (n_samples, n_atoms).
+
+    Given the atoms, the samples are independent of each other.
+    """
+    grams = np.stack([scatter(model.atoms.T) for model in models])
+    correlations = [product(model.targets, model.atoms[:, : model.targets.shape[1]].T) for model in models]
+    noise_precisions = np.array([model.noise_precision for model in models])
+
+    def draw_batch(batch: slice, stream: np.random.Generator) -> Array:
+        pulls = np.stack([products[batch] for products in correlations])
+        weights = np.stack([model.weights[batch] for model in models])
+        precisions = noise_precisions, np.stack([model.weight_precisions[batch] for model in models])
+        draws = stream.random(switches[batch].shape), stream.standard_normal(weights.shape, weights.dtype)
+        changes = _draw_codes(grams, pulls, weights, switches[batch], log_odds[batch], precisions, draws)
+        for model, drawn in zip(models, weights, strict=True):
+            model.weights[batch] = drawn
+        return changes
+
+    changes = _draw_parts(draw_batch, batches(*switches.shape, _PART_ENTRIES), rng)
+    for model, change in zip(models, np.sum(changes, axis=0), strict=True):
+        model.error += change
+
+
+@compiled
+def _draw_codes(
+    grams: Array,
+    pulls: Array,
+    weights: Array,
+    switches: Array,
+    log_odds: Array,
+    precisions: tuple[Array, Array],
+    draws: tuple[Array, Array],
+) -> Array:
+    """Draw ``switches`` and ``weights`` in place, and return how much each model's error grows, (n_models,).
+
+    ``grams``, ``pulls`` and ``weights`` have the models as their first axis. ``pulls`` starts as the correlations, and
+    is used up. ``precisions`` are those of the noise and of the weights. ``draws`` are uniform ones in the shape of
+    the switches, and standard normal ones in that of the weights.
+    """
+    (noise_precisions, weight_precisions), (uniforms, normals) = precisions, draws
+    n_models, n_samples, n_atoms = weights.shape
+    changes, negated = np.zeros(n_models), np.empty(n_atoms, grams.dtype)
+    energies = np.array([[grams[m, k, k] for k in range(n_atoms)] for m in range(n_models)])
+    for sample in range(n_samples):
+        # From here on `pulls` has each atom's product with the residual.
+        used = np.flatnonzero(switches[sample])
+        for m in range(n_models):
+            for j in range(len(used)):
+                negated[j] = -weights[m, sample, used[j]]
+            add_rows(pulls[m, sample], negated, grams[m], used, len(used))
+        spreads = 1 / np.sqrt(weight_precisions[:, sample])
+        for k in range(n_atoms):
+            was_on, odds = switches[sample, k], np.float64(log_odds[sample, k])
+            for m in range(n_models):
+                weight = weights[m, sample, k]
+                odds += noise_precisions[m] * weight * (pulls[m, sample, k] + (was_on - 0.5) * weight * energies[m, k])
+            switches[sample, k] = is_on = odds > _HOPELESS and uniforms[sample, k] * (1 + np.exp(-odds)) < 1
+            for m in range(n_models):
+                old_code = was_on * weights[m, sample, k]
+                if is_on:
+                    precision = weight_precisions[m, sample] + noise_precisions[m] * energies[m, k]
+                    mean = noise_precisions[m] * (pulls[m, sample, k] + old_code * energies[m, k]) / precision
+                    weights[m, sample, k] = mean + normals[m, sample, k] / np.sqrt(precision)
+                else:
+                    weights[m, sample, k] = normals[m, sample, k] * spreads[m]
+                if was_on or is_on:
+                    move = grams.dtype.type(is_on * weights[m, sample, k] - old_code)
+                    changes[m] += move * (move * energies[m, k] - 2 * pulls[m, sample, k])
+                    later, products = pulls[m, sample, k + 1 :], grams[m, k, k + 1 :]
+                    for j in range(len(later)):
+                        later[j] -= move * products[j]
+    return changes
+
+
+def sweep(models: list[Factors], switches: Array, log_odds: Array, rng: np.random.Generator) -> None:
+    """Draw all atoms, then the switches and weights, in place. Both arrays are (n_samples, n_atoms)."""
+    sparse_switches = csr_array(switches)
     for model in models:
-        model.draw_atoms(rng.standard_normal(model.atoms.shape))
-    for k, pulls in enumerate(zip(*(model.other_pulls(switches) for model in models), strict=True)):
-        evidence = sum(model.switch_evidence(k, pull) for model, pull in zip(models, pulls, strict=True))
-        switches[k] = rng.random_sample(switches.shape[1]) < expit(log_odds[k] + evidence)
-        for model, pull in zip(models, pulls, strict=True):
-            means, precisions = model.weight_posterior(k, switches[k], pull)
-            model.weights[k] = means + rng.standard_normal(len(means)) / np.sqrt(precisions)
-    for model in models:
-        model.set_codes(switches)
+        model.draw_atoms(sparse_switches, rng)
+    draw_codes(models, switches, log_odds, rng)
 
 
-def draw_log_odds(switches: Array, rows: list[slice], rng: np.random.RandomState) -> Array:
-    """Draw each p_kc, and return its log-odds for each sample, (n_atoms, n_samples)."""
-    sizes, n_atoms = sizes_of(rows), len(switches)
-    uses = np.add.reduceat(switches, [in_class.start for in_class in rows], axis=1, dtype=int)
+def draw_log_odds(switches: Array, rows: list[slice], rng: np.random.Generator) -> Array:
+    """Draw each p_kc, and return its log-odds for each sample, (n_samples, n_atoms)."""
+    sizes, n_atoms = sizes_of(rows)[:, None], switches.shape[1]
+    uses = np.stack([switches[in_class].sum(axis=0) for in_class in rows])
     mass = sizes.min() / 2
     shares = rng.beta(mass / n_atoms + uses, mass * (n_atoms - 1) / n_atoms + sizes - uses)
-    return logit(np.clip(shares, 1e-12, 1 - 1e-12))[:, labels_of(rows)]
+    return logit(np.clip(shares, 1e-12, 1 - 1e-12))[labels_of(rows)]
 
 
 @estimator
@@ -185,24 +278,26 @@ class JBDC(PursuitClassifier):
     max_iter: int = parameter(40, whole(1))
 
     def _fit(self, samples: Array, labels: Array) -> None:
-        rng = check_random_state(self.random_state)
-        span, rows, drawn = self._start(samples.astype(np.float64, copy=False), labels, rng)
-        samples, atoms = span.coordinates, np.vstack(drawn)
-        codes = omp_codes(samples, atoms, _START_SPARSITY)
+        precision = np.float32 if greatest_length(samples) <= _LONGEST_FOR_FLOAT32 else np.float64
+        seeds = check_random_state(self.random_state)
+        span, rows, drawn = self._start(samples.astype(precision, copy=False), labels, seeds)
+        # NumPy's newer generator draws normal values several times as fast.
+        rng = np.random.Generator(np.random.SFC64(seeds.randint(2**32, size=4, dtype=np.uint32)))
+        atoms = np.vstack(drawn)
+        codes = omp_codes(span.coordinates, atoms, _START_SPARSITY)
         # The priors and the noise look the same from any basis. In the span's, the samples end in zeros, which the
         # drawn atoms do not.
-        atoms = np.pad(atoms, [(0, 0), (0, self.n_features_in_ - samples.shape[1])])
+        atoms = np.pad(atoms, [(0, 0), (0, self.n_features_in_ - atoms.shape[1])])
         coef = ridge_classifier(codes, rows, _START_RIDGE)
-        switches = np.ascontiguousarray(codes.T != 0)
+        switches, log_odds = codes != 0, np.zeros(codes.shape)
         models = [
-            Factors(samples, atoms, switches, codes.T.copy(), np.ones(len(samples))),
-            Factors(one_hot(rows), coef.T.copy(), switches, codes.T.copy(), np.ones(len(samples))),
+            Factors(span.coordinates, atoms, codes, np.ones(len(samples))),
+            Factors(one_hot(rows).astype(precision), coef.T, codes, np.ones(len(samples))),
         ]
-        log_odds = np.zeros(switches.shape)
         for _ in range(int(self.max_iter)):
             sweep(models, switches, log_odds, rng)
             log_odds = draw_log_odds(switches, rows, rng)
             for model in models:
                 model.draw_precisions(rows, rng)
-        self._keep(span.leave(models[0].atoms), models[1].atoms.T, switches.T)
+        self._keep(span.leave(models[0].atoms).astype(samples.dtype), models[1].atoms.T, switches)
         self.n_iter_ = int(self.max_iter)

@@ -58,7 +58,10 @@ class KSVD(KSVDClassifier):
     lam: float = parameter(0.1, POSITIVE, grid=decades(-2, 0, 2))
 
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:
-        learned = ksvd(samples, np.vstack(drawn), sparsity, self.max_iter, self.tol)
-        # The classifier is fitted on codes that are found as a query's will be.
-        codes = omp_codes(samples, learned.atoms, sparsity)
-        return Learned(learned.atoms, codes, learned.objective), ridge_classifier(codes, rows, self.lam)
+        def learn() -> Learned:
+            learned = ksvd(samples, np.vstack(drawn), sparsity, self._most_iterations(), self.tol)
+            # The classifier is fitted on codes that are found as a query's will be.
+            return Learned(learned.atoms, omp_codes(samples, learned.atoms, sparsity), learned.objective)
+
+        learned = self._shared_start((sparsity, self.max_iter, self.tol), learn)
+        return learned, ridge_classifier(learned.codes, rows, self.lam)

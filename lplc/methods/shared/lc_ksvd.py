@@ -8,7 +8,7 @@ terms are therefore ``(k alpha + beta) |H - W Z|^2``, and Q's rows need never be
 import numpy as np
 
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, Domain, decades, estimator, parameter, whole
-from lplc.methods.shared.base import KSVDClassifier, classwise_atoms, labelled_ksvd, ridge_classifier
+from lplc.methods.shared.base import KSVDClassifier, classwise_atoms, labelled_ksvd, ridge_classifier, with_classifier
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.ksvd import Learned
 
@@ -73,11 +73,15 @@ class LCKSVD(KSVDClassifier):
     version: int = parameter(2, _VERSION)
 
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:
-        start = classwise_atoms(samples, rows, drawn, sparsity, _START_ITERATIONS)
+        def find_start() -> tuple[Array, Array]:
+            atoms = classwise_atoms(samples, rows, drawn, sparsity, _START_ITERATIONS)
+            return with_classifier(samples, rows, atoms, sparsity)
+
+        start = self._shared_start(sparsity, find_start)
         # A class of zero samples has no atoms, and any weight serves it.
         sizes = np.array([max(1, len(block)) for block in drawn])
         weights = sizes * self.alpha + (self.beta if self.version == 2 else 0)
-        learned, coef = labelled_ksvd(samples, rows, start, weights, sparsity, self.max_iter, self.tol)
+        learned, coef = labelled_ksvd(samples, rows, start, weights, sparsity, self._most_iterations(), self.tol)
         if self.version == 1:
             # The ridge acts on the codes of unit atoms, which a query will have.
             lengths = np.sqrt(squared_norms(learned.atoms))

@@ -11,32 +11,62 @@ arrays below hold samples and atoms as rows, so they are the transposes.
 import numpy as np
 from scipy.linalg import block_diag
 
-from lplc.methods.coding import DictionaryClassifier
+from lplc.methods.learning import DescentClassifier
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, classwise_atoms, ridge_classifier
 from lplc.solvers.arrays import Array, directions, inner
-from lplc.solvers.graphs import neighbor_laplacian
+from lplc.solvers.graphs import laplacian_from_gram
 from lplc.solvers.omp import omp_codes
-from lplc.solvers.ridge import invert_positive, shifted
+from lplc.solvers.ridge import shifted, solve_rows
+from lplc.solvers.span import Span
+from lplc.solvers.threads import scatter
 
 _START_ITERATIONS = 2
 
 
-def coupled_codes(samples: Array, atoms: Array, penalty: Array, others: Array, gamma: float) -> Array:
-    """Return the codes Z that minimise ``|X - D Z|^2 + tr(Z' penalty Z) + gamma |Z - others|^2``."""
-    return (samples @ atoms.T + gamma * others) @ invert_positive(shifted(atoms @ atoms.T + penalty, gamma))
+def coupled_codes(gram: Array, penalty: Array, pulls: Array, gamma: float) -> Array:
+    """Return the codes Z that minimise ``|X - D Z|^2 + tr(Z' penalty Z) + gamma |Z - others|^2``.
+
+    ``pulls``, (n_samples, n_atoms), are the correlations plus ``gamma`` times the other codes.
+    """
+    return solve_rows(shifted(gram + penalty, gamma), pulls)
 
 
-def fitted_atoms(samples: Array, codes: Array, label_codes: Array) -> Array:
-    """Return the shortest atoms that minimise both reconstruction errors."""
-    code_gram = codes.T @ codes + label_codes.T @ label_codes
+def fitted_atoms(span: Span, code_gram: Array, code_sums: Array) -> Array:
+    """Return the shortest atoms that minimise both reconstruction errors.
+
+    ``code_gram`` is the sum of the Gram matrices of Z and V, and ``code_sums`` is Z + V.
+    """
     # This slight ridge stands in for the pseudo-inverse: with more atoms than samples the matrix is singular.
-    inverse = invert_positive(shifted(code_gram, 1e-10 * code_gram.trace()))
-    return inverse @ ((codes + label_codes).T @ samples)
+    return solve_rows(shifted(code_gram, 1e-10 * code_gram.trace()), span.pulls(code_sums).T).T
+
+
+class Embedding:
+    """The atoms and the codes Z during learning, with the atoms' products, which serve two steps each."""
+
+    def __init__(self, span: Span, atoms: Array, codes: Array) -> None:
+        self.span, self.codes, self.energy = span, codes, inner(span.coordinates, span.coordinates)
+        self.set_atoms(atoms)
+
+    def set_atoms(self, atoms: Array) -> None:
+        """Take new atoms, and compute their products with each other and with the samples."""
+        self.atoms, self.gram, self.correlations = atoms, scatter(atoms.T), self.span.correlations(atoms)
+
+    def iterate(self, locality_penalty: Array, label_penalty: Array, gamma: float) -> float:
+        """Update V, D and Z in turn, and return the objective. The penalties are ``alpha L`` and ``beta U``."""
+        label_codes = coupled_codes(self.gram, label_penalty, self.correlations + gamma * self.codes, gamma)
+        label_gram = scatter(label_codes)
+        self.set_atoms(fitted_atoms(self.span, scatter(self.codes) + label_gram, self.codes + label_codes))
+        pulls = self.correlations + gamma * label_codes
+        self.codes = coupled_codes(self.gram, locality_penalty, pulls, gamma)
+        # At the best Z, its three terms add up to this.
+        locality_terms = self.energy - inner(self.codes, pulls) + gamma * float(label_gram.trace())
+        label_error = self.energy - 2 * inner(label_codes, self.correlations) + inner(label_gram, self.gram)
+        return locality_terms + label_error + inner(label_gram, label_penalty)
 
 
 @estimator
-class LCLEDL(PursuitClassifier, DictionaryClassifier):
+class LCLEDL(PursuitClassifier, DescentClassifier):
     """Locality-constrained and label embedding dictionary learning.
 
     Learns atoms D, each of one class, and two sets of codes on
@@ -94,23 +124,19 @@ class LCLEDL(PursuitClassifier, DictionaryClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         span, rows, drawn = self._start(samples.astype(np.float64, copy=False), labels, self.random_state)
-        samples, per_class = span.coordinates, int(self.atoms_per_class)
-        atoms = classwise_atoms(samples, rows, drawn, per_class, _START_ITERATIONS)
-        codes = omp_codes(samples, atoms, per_class)
+        per_class = int(self.atoms_per_class)
+
+        def find_start() -> tuple[Array, Array]:
+            atoms = classwise_atoms(span.coordinates, rows, drawn, per_class, _START_ITERATIONS)
+            return atoms, omp_codes(span.coordinates, atoms, per_class)
+
+        state = Embedding(span, *self._shared_start("start", find_start))
         label_penalty = self.beta * block_diag(*(np.ones((len(block),) * 2) / len(block) for block in drawn))
 
         def iterate() -> float:
-            nonlocal atoms, codes
-            locality_penalty = self.alpha * neighbor_laplacian(atoms, int(self.n_neighbors), self.delta)
-            label_codes = coupled_codes(samples, atoms, label_penalty, codes, self.gamma)
-            atoms = fitted_atoms(samples, codes, label_codes)
-            codes = coupled_codes(samples, atoms, locality_penalty, label_codes, self.gamma)
-            total = self.gamma * inner(codes - label_codes, codes - label_codes)
-            for part, penalty in ((codes, locality_penalty), (label_codes, label_penalty)):
-                residuals = samples - part @ atoms
-                total += inner(residuals, residuals) + inner(part @ penalty, part)
-            return total
+            laplacian = laplacian_from_gram(state.gram, int(self.n_neighbors), self.delta)
+            return state.iterate(self.alpha * laplacian, label_penalty, self.gamma)
 
         self._descend(iterate)
-        coef = directions(ridge_classifier(directions(codes), rows).T).T
-        self._keep(span.leave(directions(atoms)), coef, codes)
+        coef = directions(ridge_classifier(directions(state.codes), rows).T).T
+        self._keep(span.leave(directions(state.atoms)).astype(samples.dtype, copy=False), coef, state.codes)
