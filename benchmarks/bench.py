@@ -1,4 +1,4 @@
-"""Measure lplc's speed and memory beside a baseline, on split 0 of extended-yaleb and one thread.
+"""Measure lplc's speed and memory beside a baseline: its first release, other packages, or plain formulas.
 
     python benchmarks/bench.py [PART ...]
 
@@ -11,14 +11,20 @@ import argparse
 import sys
 from dataclasses import asdict
 
+import first_table
 import growth
 import iteration
 import jobs
+import many_classes
 import packages
 import pandas as pd
 import prediction
 import sparse_codes
+import table_fits
+import threads
+import tuning
 from peers import REFERENCE, peers_python
+from released import sides
 from threadpoolctl import threadpool_limits
 
 from lplc.experiment.provenance import provenance
@@ -26,7 +32,10 @@ from lplc.files import write_atomically
 from lplc.report.markup import Table, markdown
 from lplc.studies.timing import MOST_OTHER_CORES, watched
 
-PARTS = {part.__name__: part for part in (iteration, prediction, packages, sparse_codes, growth, jobs)}
+AGAINST_RELEASE = (first_table, tuning, table_fits, threads, many_classes)
+PARTS = {
+    part.__name__: part for part in (*AGAINST_RELEASE, iteration, prediction, packages, sparse_codes, growth, jobs)
+}
 RESULTS = REFERENCE.with_name("bench.csv")
 HEADER = ["what", "against", "baseline", "lplc", "ratio", "target", "accuracy or gap"]
 
@@ -72,6 +81,8 @@ def main():
         parser.error(f"no part {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
     if {"packages", "sparse_codes"} & set(names):
         peers_python()
+    if any(PARTS[name] in AGAINST_RELEASE for name in names):
+        sides()
 
     frames, problems = [], []
     for name in names:

@@ -45,9 +45,9 @@ class Figure:
         return bool(self.is_as_good and (self.ratio <= self.target if self.is_cost else self.ratio >= self.target))
 
 
-def accuracies(baseline, lplc):
+def accuracies(baseline, lplc, tolerance=TOLERANCE):
     """The fields of a Figure that say whether accuracy was lost."""
-    return {"baseline_quality": baseline, "lplc_quality": lplc, "is_as_good": lplc >= baseline - TOLERANCE}
+    return {"baseline_quality": baseline, "lplc_quality": lplc, "is_as_good": lplc >= baseline - tolerance}
 
 
 @dataclass(frozen=True)

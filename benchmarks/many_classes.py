@@ -1,0 +1,32 @@
+"""LPLC-HDL's defaults where the atoms far outnumber the samples and the features: 3 samples a class, 64 features."""
+
+import numpy as np
+from measuring import Figure
+from released import AGAINST, sides
+from threads import compared
+
+from lplc.solvers.arrays import directions
+
+
+def clusters(n_classes):
+    """Return training samples with their labels, and as many queries with theirs. Each class is a noisy point."""
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(n_classes), 3)
+    centres = rng.standard_normal((n_classes, 64))
+    samples, queries = (directions(centres[labels] + rng.standard_normal((len(labels), 64))) for _ in range(2))
+    return samples, labels, queries, labels
+
+
+def figures():
+    released, ours = sides()
+    before, after = (side.fit("LPLCHDL", {"random_state": 0}, *clusters(400)) for side in (released, ours))
+    yield compared("LPLC-HDL on 400 classes", AGAINST, before, after, target=10)
+    large = ours.fit("LPLCHDL", {"random_state": 0}, *clusters(1000))
+    yield Figure(
+        "On 1,000 classes",
+        "400 classes",
+        after["seconds"],
+        large["seconds"],
+        is_cost=True,
+        lplc_quality=large["accuracy"],
+    )
+    yield Figure("That process's peak memory", "2 GB", 2000, large["peak"] / 1e6, "MB", is_cost=True, target=1)
