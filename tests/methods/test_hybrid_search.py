@@ -55,21 +55,11 @@ def test_what_a_plain_fit_refuses_fails(tiny, rough):
 
 
 def test_a_rough_score_is_that_of_a_short_fit_near_by_with_the_settings_own_ridge(train, digits):
-    # Two iterations have no momentum yet.
     fold = Fold(*train, digits.X_test[:20], rough=True)
-    (scores,) = small(LPLCHDL).score_settings([{"lam": 1e6, "gamma": 0.2, "eta": 3.0}], fold)
-    near = small(LPLCHDL, lam=1e3, gamma=0.1, eta=10, dtype="float32").fit(*train)
+    (scores,) = small(LPLCHDL, max_iter=20).score_settings([{"lam": 1e6, "gamma": 0.2, "eta": 3.0}], fold)
+    near = small(LPLCHDL, lam=1e3, gamma=0.1, eta=10, max_iter=lplc_hdl._ROUGH_ITERATIONS, dtype="float32").fit(*train)
     near.projection_ = ridge_projection(near.atoms_, 0.2)
     assert_allclose(scores, near.decision_function(fold.queries), atol=1e-4)
-
-
-@pytest.mark.parametrize("method", SETTINGS)
-def test_momentum_comes_nearer_to_a_long_fit_than_an_early_stop_does(method, digits):
-    weights = {"lam": 0.1, "gamma": 0.1, "beta": 0.1} | ({"eta": 0.1} if method is LPLCHDL else {})
-    model, fold = small(method, **weights, max_iter=20, tol=0), Fold(digits.X, digits.y, digits.X_test[:50])
-    long, stopped = model.score_settings([{}, {"max_iter": 6}], fold)
-    (rough,) = model.score_settings([{}], Fold(fold.samples, fold.labels, fold.queries, rough=True))
-    assert np.abs(rough - long).mean() < np.abs(stopped - long).mean() / 1.5
 
 
 @pytest.mark.parametrize("method", SETTINGS)

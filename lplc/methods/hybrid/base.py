@@ -1,10 +1,6 @@
 """What LPLC-HDL and CLSDDL share: they learn in the span of the samples, and give a query its ridge code on all atoms.
 
 A search needs no atoms in terms of the features. So it stays in that span, and brings the fold's queries there once.
-
-A rough search learns for fewer iterations, but cannot just stop early. At small weights the atoms drift for all
-iterations, and accuracy falls as they do, so an early stop would flatter just those settings. So the atoms get
-momentum: they move as far in n iterations as they would in about n^2 / 2 plain ones.
 """
 
 import math
@@ -21,7 +17,7 @@ from sklearn.utils import check_array, gen_batches
 from lplc.methods.base import _BATCH, _clear_failures
 from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
 from lplc.methods.fold import Fold
-from lplc.solvers.arrays import Array, consecutive, directions, greatest_length, sort_by_class
+from lplc.solvers.arrays import Array, consecutive, greatest_length, sort_by_class
 from lplc.solvers.ridge import ridge_precision, ridge_projection, shifted, solve_positive
 from lplc.solvers.span import Span
 from lplc.solvers.threads import own_threads, product, scatter
@@ -30,8 +26,6 @@ from lplc.solvers.threads import own_threads, product, scatter
 _KEPT_DICTIONARIES = 6
 # A rough search learns in float32, unless the samples are so long or short that their squares might not fit.
 _FLOAT32_LENGTHS = (1e-6, 1e6)
-# The first moves are large and do not repeat, so momentum begins after so many.
-_PLAIN_MOVES = 2
 
 
 @dataclass(frozen=True)
@@ -46,24 +40,6 @@ class Training:
     def of(cls, samples: Array, labels: Array, dtype: DTypeLike) -> "Training":
         samples, rows = sort_by_class(samples.astype(dtype, copy=False), labels)
         return cls(samples, rows, Span.of(samples))
-
-
-class Momentum:
-    """Carries some atoms further along their last move."""
-
-    def __init__(self) -> None:
-        self.n_moves, self.previous = 0, np.empty(0)
-
-    def push(self, atoms: Array) -> Array:
-        """Return where to go on from, given the unit atoms, (n_atoms, n_coordinates), that an update has found."""
-        pushed = directions(2 * atoms - self.previous) if self.n_moves >= _PLAIN_MOVES else atoms
-        self.n_moves, self.previous = self.n_moves + 1, atoms
-        return pushed
-
-
-def rough_iterations(max_iter: int) -> int:
-    """Return how many iterations with momentum stand for so many plain ones."""
-    return round(math.sqrt(2 * max_iter))
 
 
 def snapped(weight: float, anchor: float, ratio: float) -> float:
@@ -95,12 +71,12 @@ class RidgeHybridClassifier(ProjectionClassifier, DictionaryClassifier):
         """Return the ridge weight of a query's code."""
 
     @abstractmethod
-    def _learn(self, training: Training, *, rough: bool = False) -> Array:
-        """Return the shared atoms and then each class's, (n_atoms, n_coordinates). ``rough`` learns with momentum."""
+    def _learn(self, training: Training) -> Array:
+        """Return the shared atoms and then each class's, (n_atoms, n_coordinates), in the span's coordinates."""
 
     @abstractmethod
     def _rough_params(self) -> dict[str, Any]:
-        """Return the changes that turn this setting, and those near it, into the one that learns for them all."""
+        """Return the changes that give this setting a cheap dictionary, which is the same for near settings."""
 
     def _fit(self, samples: Array, labels: Array) -> None:
         training = Training.of(samples, labels, ridge_precision(self.dtype, samples, self._ridge()))
@@ -146,17 +122,16 @@ class RidgeHybridClassifier(ProjectionClassifier, DictionaryClassifier):
             dtype = np.dtype(np.float32)
         training = fold.shared(("hybrid training", dtype), lambda: Training.of(samples, fold.labels, dtype))
         queries = fold.shared(("hybrid queries", dtype), lambda: training.span.enter_any(queries.astype(dtype)))
-        atoms = learner._kept_atoms(training, fold)
+        atoms = learner._kept_atoms(training, fold.shared("hybrid dictionaries", dict))
         # No atom has a part outside the span.
         self._adopt(np.pad(atoms, [(0, 0), (0, queries.shape[1] - atoms.shape[1])]), len(training.rows))
         return np.vstack([self._checked_scores(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])
 
-    def _kept_atoms(self, training: Training, fold: Fold) -> Array:
-        """Return what ``_learn`` gives, unless it is among the dictionaries that the fold used last."""
-        kept: dict[Hashable, Array] = fold.shared("hybrid dictionaries", dict)
+    def _kept_atoms(self, training: Training, kept: dict[Hashable, Array]) -> Array:
+        """Return what ``_learn`` gives, from ``kept`` if it is there. That holds the dictionaries last used."""
         learning = [value for name, value in self.get_params().items() if name not in self.query_params]
-        key = (type(self), fold.rough, training.samples.dtype, *learning)
-        kept[key] = kept.pop(key) if key in kept else self._learn(training, rough=fold.rough)
+        key = (type(self), training.samples.dtype, *learning)
+        kept[key] = kept.pop(key) if key in kept else self._learn(training)
         if len(kept) > _KEPT_DICTIONARIES:
             del kept[next(iter(kept))]
         return kept[key]

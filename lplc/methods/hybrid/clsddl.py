@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
-from lplc.methods.hybrid.base import Momentum, RidgeHybridClassifier, Training, rough_iterations, snapped
+from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, one_of, parameter, whole
 from lplc.solvers.arrays import Array, inner, squared_norms, with_shared
 from lplc.solvers.atoms import sweep_atoms
@@ -25,6 +25,9 @@ from lplc.solvers.residuals import class_code_norms
 from lplc.solvers.ridge import invert_positive, ridge_projection, shifted
 from lplc.solvers.start import kmeans_atoms
 from lplc.solvers.threads import product, scatter
+
+# The iterations that a dictionary learns for in a rough search.
+_ROUGH_ITERATIONS = 3
 
 
 def start_atoms(
@@ -132,6 +135,7 @@ class CLSDDL(RidgeHybridClassifier):
             "lam": snapped(min(self.lam, 1e3), 10, 100),
             "beta": snapped(max(self.beta, 1e-3), 0.1, 100),
             "gamma": snapped(self.gamma, 1, 10),
+            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS),
         }
 
     def _start(self, training: Training) -> Array:
@@ -147,13 +151,13 @@ class CLSDDL(RidgeHybridClassifier):
         rng = rng if self._fold is None else deepcopy(rng)
         return start_atoms(samples, rows, blocks, int(self.shared_atoms), self._ridge(), rng)
 
-    def _learn(self, training: Training, *, rough: bool = False) -> Array:
+    def _learn(self, training: Training) -> Array:
         beta, n_shared, span, rows = self._ridge(), int(self.shared_atoms), training.span, training.rows
         atoms, energy = self._start(training), inner(span.coordinates, span.coordinates)
         # Only the Jacobi step depends on the codes before it.
         codes = span.correlations(ridge_projection(atoms, beta)) if self.solver == "paper" else np.empty(0)
         gram = scatter(atoms.T)
-        lam, gamma, momentum = float(self.lam), float(self.gamma), Momentum()
+        lam, gamma = float(self.lam), float(self.gamma)
 
         def iterate() -> float:
             nonlocal atoms, codes, gram
@@ -166,17 +170,11 @@ class CLSDDL(RidgeHybridClassifier):
                 codes = exact_class_codes(gram, correlations, rows, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared)
             code_gram, pulls = scatter(codes), span.pulls(codes)
             atoms = update_atoms(atoms, code_gram, pulls, n_shared)
-            if rough:
-                atoms = momentum.push(atoms)
             gram = scatter(atoms.T)
             error = energy - 2 * inner(atoms, pulls) + inner(code_gram, gram)
             return error + class_penalties(codes, rows, lam=lam, ridge=beta, gamma=gamma, n_shared=n_shared)
 
-        if rough:
-            for _ in range(rough_iterations(self.max_iter)):
-                iterate()
-        else:
-            self._descend(iterate)
+        self._descend(iterate)
         return atoms
 
     def _adopt(self, atoms: Array, n_classes: int) -> None:

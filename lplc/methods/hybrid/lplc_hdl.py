@@ -22,7 +22,7 @@ from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
 from lplc.methods.base import ParameterError
-from lplc.methods.hybrid.base import Momentum, RidgeHybridClassifier, Training, rough_iterations, snapped
+from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
 from lplc.methods.parameters import (
     NON_NEGATIVE,
     POSITIVE,
@@ -44,6 +44,9 @@ from lplc.solvers.ridge import invert_positive, ridge_projection, shifted
 from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
 from lplc.solvers.threads import product, scatter
+
+# The iterations that a dictionary learns for in a rough search.
+_ROUGH_ITERATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,7 @@ def start(problem: Problem, shared_atoms: Array, class_atoms: Array) -> State:
     )
 
 
-def update_shared_atoms(problem: Problem, state: State, momentum: Momentum | None = None) -> None:
+def update_shared_atoms(problem: Problem, state: State) -> None:
     """Step (a): problem (14)."""
     codes = state.shared_codes
     pulls = problem.samples.pulls(codes)
@@ -134,8 +137,6 @@ def update_shared_atoms(problem: Problem, state: State, momentum: Momentum | Non
         pulls -= product(codes.T, state.class_part)
     update = dual_atoms if problem.as_printed else sweep_atoms
     state.shared_atoms = update(state.shared_atoms, scatter(codes), pulls)
-    if momentum:
-        state.shared_atoms = momentum.push(state.shared_atoms)
     state.shared_correlations = problem.samples.correlations(state.shared_atoms)
 
 
@@ -198,20 +199,6 @@ def iterate(problem: Problem, state: State) -> float:
     update_class_atoms(problem, state)
     error = update_class_codes(problem, state)
     return error + penalties(problem, state)
-
-
-def learn_roughly(problem: Problem, state: State, n_iter: int) -> None:
-    """Take the steps of ``iterate`` so many times, with momentum on the atoms. The last codes are not found."""
-    shared_momentum, class_momentum = Momentum(), Momentum()
-    for iteration in range(n_iter):
-        if iteration:
-            update_class_codes(problem, state)
-        if len(state.shared_atoms):
-            update_shared_atoms(problem, state, shared_momentum)
-            update_graph(problem, state)
-            update_shared_codes(problem, state)
-        update_class_atoms(problem, state)
-        state.class_atoms = class_momentum.push(state.class_atoms)
 
 
 @estimator
@@ -319,9 +306,10 @@ class LPLCHDL(RidgeHybridClassifier):
             "gamma": snapped(self.gamma and max(self.gamma, 1e-3), 1, 10),
             "beta": snapped(max(self._ridge(), 1e-3), 1, 10),
             "eta": snapped(min(self.eta, 1e3), 10, 100),
+            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS),
         }
 
-    def _learn(self, training: Training, *, rough: bool = False) -> Array:
+    def _learn(self, training: Training) -> Array:
         # Every step keeps the atoms in the span of the samples.
         span, rows, sizes = training.span, training.rows, (int(self.atoms_per_class), int(self.shared_atoms))
 
@@ -342,10 +330,7 @@ class LPLCHDL(RidgeHybridClassifier):
         )
         key = ("lplc-hdl start", training.samples.dtype, sizes, self.random_state)
         state = start(problem, *self._shared(key, starting_atoms))
-        if rough:
-            learn_roughly(problem, state, rough_iterations(self.max_iter))
-        else:
-            self._descend(lambda: iterate(problem, state))
+        self._descend(lambda: iterate(problem, state))
         return np.vstack([state.shared_atoms, state.class_atoms])
 
     def _scores(self, queries: Array) -> Array:
