@@ -61,7 +61,7 @@ def _by_hook(tasks: TaskGroup, threads: int) -> Iterator[HeldOut]:
     first, trial = tasks[0], tasks[0].trial
     require_planned_code(first)
     is_true_class = np.unique(trial.labels[trial.split.train]) == trial.labels[trial.split.test, None]
-    fold, _ = _recent_folds.pop(first.fold_key, None) or (_new_fold(first), 0)
+    fold = _recent_folds.pop(first.fold_key)[0] if first.fold_key in _recent_folds else _new_fold(first)
     try:
         estimator = first.method.new_estimator(first.params, trial.seed)
         settings = first.method.settings_for_hook([task.params for task in tasks])

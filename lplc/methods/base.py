@@ -22,7 +22,7 @@ from lplc.solvers.threads import own_threads
 T = TypeVar("T")
 
 # Queries per batch. It bounds the working memory of prediction and changes no result.
-_BATCH = 1024
+BATCH = 1024
 _MOST_KEPT_MODELS = 4  # for each fold of a search
 _FLOATS = (np.float64, np.float32)
 _WHOLE_NUMBERS = tuple(np.dtype(code) for code in np.typecodes["AllInteger"] + "?")
@@ -40,7 +40,7 @@ class ParameterError(ValueError):
 
 
 @contextmanager
-def _clear_failures() -> Iterator[None]:
+def clear_failures() -> Iterator[None]:
     """Turn a numerical breakdown into a ``ValueError`` that says the way out."""
     try:
         yield
@@ -123,7 +123,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if len(classes) < 2:
             raise ValueError("y holds one class, and a classifier needs at least two")
         self._check_samples(samples)
-        with _clear_failures(), own_threads():
+        with clear_failures(), own_threads():
             self._fit(samples, labels)
         self.classes_ = classes
         return self
@@ -192,8 +192,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         # Whole numbers, such as raw pixels, become floats a batch at a time.
         queries = validate_data(self, X, dtype=(*_FLOATS, *_WHOLE_NUMBERS), reset=False)
         dtype, results = self._query_precision(queries), np.empty(0)
-        with _clear_failures(), own_threads():
-            for batch in gen_batches(len(queries), _BATCH):
+        with clear_failures(), own_threads():
+            for batch in gen_batches(len(queries), BATCH):
                 part = function(queries[batch].astype(dtype, copy=False))
                 if batch.start == 0:
                     results = np.empty((len(queries), *part.shape[1:]), part.dtype)

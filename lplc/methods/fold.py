@@ -4,6 +4,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
+from sklearn.utils import check_array
+
 from lplc.solvers.arrays import Array
 
 T = TypeVar("T")
@@ -22,6 +25,13 @@ class Fold:
     queries: Array  # (n_queries, n_features)
     rough: bool = False
     _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        """Refuse what a fit would, since a method's hook need not call ``fit``."""
+        for name in ("samples", "queries"):
+            object.__setattr__(self, name, check_array(getattr(self, name), dtype=(np.float64, np.float32), order="C"))
+        if not np.any(self.labels):
+            raise ValueError("y holds one class, and a classifier needs at least two")
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return what ``compute`` gives, which is called only the first time that a setting asks for this key.

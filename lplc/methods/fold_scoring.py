@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 
-from lplc.methods.base import Classifier, _clear_failures
+from lplc.methods.base import Classifier, clear_failures
 from lplc.methods.fold import Fold
 from lplc.solvers.arrays import Array
 from lplc.solvers.threads import own_threads
@@ -22,17 +24,23 @@ class FoldScoringClassifier(Classifier):
         ``previous`` is the estimator that scored the setting before this one, or None. A solver may start from it.
         """
 
+    def _variant(self, changes: Mapping[str, Any], fold: Fold) -> Self:
+        """Return an unfitted copy with these parameters changed, which shares its work within the fold."""
+        params = self.get_params() | dict(changes)
+        if not isinstance(params.get("random_state"), Integral | None):
+            params["random_state"] = deepcopy(params["random_state"])  # so that every setting gets the same draws
+        model = type(self)(**params)
+        model._fold = fold
+        return model
+
     def score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
-        params, previous = self.get_params(), None
-        if not fold.labels.any():
-            raise ValueError("y holds one class, and a classifier needs at least two")
+        previous = None
         for setting in settings:
-            model = type(self)(**{**params, **setting})
-            model._fold = fold
+            model = self._variant(setting, fold)
             model.check_params()
             if previous is None:
                 model._check_samples(fold.samples)
-            with _clear_failures(), own_threads():
+            with clear_failures(), own_threads():
                 scores, previous = model._fold_scores(fold, previous), model
                 if not np.isfinite(scores).all():
                     raise FloatingPointError("the scores are not finite")

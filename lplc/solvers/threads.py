@@ -20,7 +20,8 @@ from threadpoolctl import ThreadpoolController
 
 from lplc.solvers.arrays import Array, batches
 
-T, Item = TypeVar("T"), TypeVar("Item")
+T = TypeVar("T")
+Item = TypeVar("Item")
 
 # Multiplications in one thread's part of a product. That is some milliseconds, beside which starting a thread is free.
 _LEAST_WORK = 10**8

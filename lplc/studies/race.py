@@ -83,9 +83,9 @@ class Race(Search):
         for entry in entries:
             self._entries[repr(entry.setting)] = entry
             n_run = len(entry.folds)
-            outcome = entry.error or Score.of(entry.folds, self.fold_labels[:n_run])
+            score = entry.error or Score.of(entry.folds, self.fold_labels[:n_run])
             is_dropped = entry.error is None and n_run < n_folds
-            self.attempts.append(Attempt(stage, entry.setting, outcome, n_run if is_dropped else None))
+            self.attempts.append(Attempt(stage, entry.setting, score, n_run if is_dropped else None))
 
     def _checkpoints(self) -> list[int]:
         """Return the numbers of folds after which settings are compared. Each is twice the one before."""

@@ -21,6 +21,7 @@ from sklearn.datasets import load_digits
 import lplc
 from lplc import workers
 from lplc.cluster import executor, remote
+from lplc.experiment.fitting import run_group
 from lplc.experiment.tasks import task_seed
 from lplc.workflows import request
 
@@ -213,7 +214,7 @@ def test_all_that_a_key_covers_is_compared(name):
 
 
 def test_a_worker_checks_its_software_again_at_each_fit():
-    order = remote.RemoteFit([], 1, {}, (), {**remote.software(()), "numpy": "1.0"})
+    order = remote.RemoteFit([], run_group, 1, {}, (), {**remote.software(()), "numpy": "1.0"})
     assert remote.run_remote_fit(pickle.dumps(order), np.empty(0)) == f"numpy {np.__version__} instead of 1.0"
 
 

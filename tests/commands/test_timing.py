@@ -74,9 +74,9 @@ def test_the_table_has_medians_beside_the_published_times(cli, small, machine):
     result = cli("timing", config)
     # The 1747 test samples are two batches.
     assert cells(result.stdout) == [
-        ["small", "lplc-hdl", "4", "0.750", f"{6 / 1747:.2e}", "455.8", "1.50e-04"],
-        ["small", "crc", "", "2.00†", f"{4 / 1747:.2e}", "", ""],
-        ["small", "old", "", "not run", "not run", "455.8", "1.50e-04"],
+        ["Optical digits", "LPLC-HDL", "4", "0.750", f"{6 / 1747:.2e}", "455.8", "1.50e-04"],
+        ["Optical digits", "CRC", "", "2.00†", f"**{4 / 1747:.2e}**", "", ""],
+        ["Optical digits", "old", "", "not run", "not run", "455.8", "1.50e-04"],
     ]
     assert (result.exit_code, result.stdout) == (0, (OUT / "table.md").read_text("utf-8"))
     manifest = json.loads((OUT / "manifest.json").read_bytes())
@@ -159,8 +159,8 @@ def test_a_row_that_a_config_lacks_is_absent(cli, small):
     Path(small(methods={"crc": {}})).rename("b.yaml")
     result = cli("timing", "a.yaml", "b.yaml", small(methods={"svm": {}}), "--methods", "nsc,crc", "--splits", 1)
     assert [(row[0], row[1], row[3] == "absent") for row in cells(result.stdout)] == [
-        *[("a", "nsc", False), ("a", "crc", False), ("b", "nsc", True), ("b", "crc", False)],
-        *[("small", "nsc", True), ("small", "crc", True)],
+        *[("a", "NSC", False), ("a", "CRC", False), ("b", "NSC", True), ("b", "CRC", False)],
+        *[("small", "NSC", True), ("small", "CRC", True)],
     ]
     assert "Published" not in result.stdout
 

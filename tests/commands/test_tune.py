@@ -186,7 +186,7 @@ def test_numbers_in_a_grid_are_read_as_people_type_them():
         ({"grid": {"lam": [1], "lambda": [1]}}, "another name for lambda"),
         ({"grid": {"gamma": [1, 0], "beta": [1, None]}}, "methods.x.grid, with gamma 0, beta null: gamma: is also"),
         ({"grid": {key: list(range(1, 31)) for key in ("eta", "gamma", "delta")}}, "27,000 cells, and the limit"),
-        ({"grid": {"atoms_per_class": [1, 10**6]}}, "x needs at least"),
+        ({"grid": {"atoms_per_class": [1, 10**8]}}, "x needs at least"),
         ({"method": "mine:Plain", "grid": {"kk": [1]}}, "methods.x.grid.kk: unknown parameter 'kk'"),
         ({"method": "mine:Plain", "grid": {"k": [1, 4], "weights": ["uniform", "distance"]}}, "k 4, weights distance"),
         ({"method": "mine:Plain", "params": {"k": 2}, "grid": {"k": [None, 1]}}, "params.k: must be left out"),

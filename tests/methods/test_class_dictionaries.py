@@ -14,12 +14,20 @@ from lplc.methods.class_specific.dlsi import SeparateLearner
 from lplc.methods.class_specific.fisher import FisherLearner, low_rank_atoms, shrink_singular_values
 from lplc.methods.hybrid import clsddl
 from lplc.methods.hybrid.dl_copar import CoparLearner
+from lplc.methods.lasso_learning import start_atoms
+from lplc.methods.learning import class_span
 from lplc.solvers.arrays import consecutive
 from lplc.solvers.class_codes import exact_class_codes, jacobi_class_codes
 from lplc.solvers.descent import descend
 
 L1, LAM2, ETA = 0.02, 0.1, 0.05
 ROWS = consecutive([4, 6, 5])
+
+
+def started(kind, tiny, n_shared, l1, init, **weights):
+    """A learner with two atoms for each class, as a fit with seed 0 makes it."""
+    span, rows = class_span(tiny.X, tiny.y)
+    return kind(span, rows, start_atoms(span.coordinates, rows, 2, n_shared, init, 0), n_shared, l1, **weights)
 
 
 def square(array):
@@ -87,7 +95,7 @@ def class_residuals(query, code, atoms):
 class TestLearner:
     @pytest.fixture
     def learner(self, tiny, kind, n_shared):
-        learner = kind(tiny.X, tiny.y, 2, n_shared, L1, "samples", 0, lam2=LAM2, eta=ETA)
+        learner = started(kind, tiny, n_shared, L1, "samples", lam2=LAM2, eta=ETA)
         learner.update_codes(tol=1e-10, max_steps=10_000)
         return learner
 
@@ -122,7 +130,7 @@ class TestLearner:
     ],
 )
 def test_the_estimator_hands_its_weights_to_the_learner(tiny, model, kind, n_shared):
-    learner = kind(tiny.X, tiny.y, 2, n_shared, L1, "pca", 0, lam2=LAM2, eta=ETA)
+    learner = started(kind, tiny, n_shared, L1, "pca", lam2=LAM2, eta=ETA)
     model.set_params(atoms_per_class=2, max_iter=3, random_state=0).fit(tiny.X, tiny.y)
     assert_allclose(model.objective_, descend(learner.iterate, 3, 0))
     assert_allclose(model.atoms_, learner.atoms)
@@ -200,7 +208,7 @@ def test_dl_copars_rules(tiny):
 
 def test_dlsi_ends_at_a_stationary_point_of_its_objective(tiny, gradient):
     model = DLSI(atoms_per_class=2, lam=0.1, eta=ETA, max_iter=700, tol=0, random_state=0).fit(tiny.X, tiny.y)
-    learner = SeparateLearner(tiny.X, tiny.y, 2, 0, 0.1, "pca", 0)
+    learner = started(SeparateLearner, tiny, 0, 0.1, "pca")
     learner.atoms = model.atoms_
     learner.update_codes(tol=1e-10, max_steps=10_000)
     codes = learner.codes

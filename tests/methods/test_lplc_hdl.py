@@ -150,9 +150,10 @@ def test_many_atoms_need_no_matrix_of_atoms_by_atoms():
     assert model.least_memory(100, 8, 50) < peak < 8 * 2000**2 / 4
 
 
-@pytest.mark.parametrize("atoms_per_class", [8, 14], ids=["few atoms", "many"])
+@pytest.mark.parametrize("atoms_per_class", [8, 20], ids=["few atoms", "many"])
 @pytest.mark.parametrize("lam", [1.0, 1e5])
 def test_float32_follows_float64(digits, lam, atoms_per_class):
+    # At sizes between these, rounding decides k-means' ties, and so the two would start apart.
     single, double = (
         LPLCHDL(atoms_per_class=atoms_per_class, lam=lam, dtype=dtype, random_state=0).fit(digits.X, digits.y)
         for dtype in ("float32", "float64")

@@ -217,7 +217,7 @@ def test_predicting_more_queries_takes_memory_only_for_their_labels(name, dtype,
         finally:
             tracemalloc.stop()
 
-    monkeypatch.setattr(base, "_BATCH", 32)
+    monkeypatch.setattr(base, "BATCH", 32)
     fitted(name).predict(digits.X_test[:2])
     # A copy of the further queries, as floats, would be four times this. The smaller set already fills the buffer
     # of 8192 numbers that older NumPy takes for a sum.
@@ -235,7 +235,7 @@ def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):
 
 def test_the_batch_size_changes_nothing(name, digits, fitted, monkeypatch):
     whole = fitted(name).decision_function(digits.X_test[:30])
-    monkeypatch.setattr(base, "_BATCH", 7)
+    monkeypatch.setattr(base, "BATCH", 7)
     assert_allclose(fitted(name).decision_function(digits.X_test[:30]), whole, rtol=1e-9, atol=1e-11)
 
 

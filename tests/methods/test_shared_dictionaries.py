@@ -1,8 +1,12 @@
 """The K-SVD family against transcriptions that stack and solve everything in full."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
+from scipy.special import expit
 from scipy.stats import norm
 from sklearn.linear_model import Ridge as RidgeRegression
 from sklearn.linear_model import orthogonal_mp
@@ -13,6 +17,7 @@ from lplc.methods.shared import jbdc, lcle_dl
 from lplc.methods.shared.base import START_RIDGE, classwise_atoms, drawn_atoms
 from lplc.solvers.arrays import consecutive
 from lplc.solvers.graphs import neighbor_laplacian
+from lplc.solvers.span import Span
 
 SETTINGS = {"atoms_per_class": 3, "n_nonzero_coefs": 4, "max_iter": 3, "tol": 0, "random_state": 0}
 
@@ -108,7 +113,8 @@ def test_lcle_dl_equals_its_transcription(data, digits):
 def test_lcle_dl_takes_the_pseudo_inverse_of_a_singular_system():
     rng = np.random.RandomState(0)
     X, codes = rng.randn(5, 7), rng.randn(5, 9)
-    assert_allclose(lcle_dl.fitted_atoms(X, codes, codes), np.linalg.pinv(codes) @ X, atol=1e-5)
+    atoms = lcle_dl.fitted_atoms(Span(X, None), 2 * codes.T @ codes, 2 * codes)
+    assert_allclose(atoms, np.linalg.pinv(codes) @ X, atol=1e-5)
 
 
 @pytest.mark.parametrize("method", [KSVD, DKSVD, LCKSVD])
@@ -121,100 +127,86 @@ def test_more_atoms_than_samples_leave_the_samples_themselves(method, train):
 
 
 class TestJBDC:
-    """Each conditional against the model's joint density."""
+    """The compiled draws against conditionals that come from the model's joint density, given the same randomness."""
 
     @pytest.fixture(autouse=True)
     def _state(self):
         rng = np.random.RandomState(0)
-        self.X, self.atoms, self.weights = rng.randn(8, 5), rng.randn(4, 5), rng.randn(4, 8)
-        self.switches, self.precisions = rng.rand(4, 8) < 0.6, np.repeat([0.5, 3.0], 4)
-        self.model = jbdc.Factors(self.X, self.atoms.copy(), self.switches, self.weights.copy(), self.precisions, 2.5)
+        self.precisions, self.switches = np.repeat([0.5, 3.0], 4), rng.rand(8, 4) < 0.6
+        self.models = [
+            jbdc.Factors(rng.randn(8, width), rng.randn(4, width), rng.randn(8, 4), self.precisions, noise)
+            for width, noise in [(5, 0.7), (3, 0.2)]
+        ]
 
-    def residuals(self, **changes):
-        state = {**vars(self), **changes}
-        return self.X - (state["switches"] * state["weights"]).T @ state["atoms"]
+    @staticmethod
+    def stream():
+        """The random stream that the first part of a draw gets from ``default_rng(1)``."""
+        return np.random.default_rng(1).spawn(1)[0]
 
-    def log_density(self, name, row):
-        state = {**vars(self), name: np.vstack([row, getattr(self, name)[1:]])}
-        total = norm.logpdf(self.residuals(**state), scale=2.5**-0.5).sum()
-        total += norm.logpdf(state["atoms"], scale=5**-0.5).sum()
-        return total + norm.logpdf(state["weights"], scale=self.precisions**-0.5).sum()
+    @staticmethod
+    def log_density(model, switches):
+        residuals = model.targets - (switches * model.weights) @ model.atoms
+        total = norm.logpdf(residuals, scale=model.noise_precision**-0.5).sum()
+        total += norm.logpdf(model.atoms, scale=model.atoms.shape[1] ** -0.5).sum()
+        return total + norm.logpdf(model.weights, scale=model.weight_precisions[:, None] ** -0.5).sum()
 
-    def test_each_atom_is_drawn_from_its_conditional(self, gradient):
-        normals, old = np.random.RandomState(1).standard_normal(self.atoms.shape), self.atoms.copy()
-        self.model.draw_atoms(normals)
-        switches, weights = self.switches, self.weights
-        for k, (atom, normal) in enumerate(zip(self.model.atoms, normals, strict=True)):
-            # The density varies its first atom. Those before k are new, and those after it old.
-            self.atoms = np.roll(np.vstack([self.model.atoms[:k], old[k:]]), -k, axis=0)
-            self.switches, self.weights = np.roll(switches, -k, axis=0), np.roll(weights, -k, axis=0)
-            slope, further = (gradient(lambda row: self.log_density("atoms", row), atom + step) for step in (0, 1))
-            assert_allclose(-slope / np.sqrt(slope - further), normal, atol=1e-6)
+    def draw_entry(self, model, switches, array, place, normal):
+        """Set one entry of the model. The log-density is a parabola in it, which three values determine."""
+        values = []
+        for array[place] in (-1, 0, 1):
+            values.append(self.log_density(model, switches))
+        precision = 2 * values[1] - values[0] - values[2]
+        array[place] = (values[2] - values[0]) / 2 / precision + normal / np.sqrt(precision)
+
+    def test_each_atom_is_drawn_from_its_conditional(self):
+        model, expected = self.models[0], deepcopy(self.models[0])
+        model.draw_atoms(csr_array(self.switches), np.random.default_rng(1))
+        for place, normal in np.ndenumerate(self.stream().standard_normal((4, 5))):
+            self.draw_entry(expected, self.switches, expected.atoms, place, normal)
+        assert_allclose(model.atoms, expected.atoms, atol=1e-10)
+
+    def test_each_switch_and_weight_is_drawn_from_its_conditional(self):
+        expected, switches, before = deepcopy(self.models), self.switches.copy(), self.switches.copy()
+        log_odds, stream = np.random.RandomState(2).randn(8, 4), self.stream()
+        jbdc.draw_codes(self.models, self.switches, log_odds, np.random.default_rng(1))
+        uniforms, normals = stream.random((8, 4)), stream.standard_normal((2, 8, 4))
+        for place in np.ndindex(8, 4):
+            densities = []
+            for switches[place] in (False, True):
+                densities.append(sum(self.log_density(model, switches) for model in expected))
+            switches[place] = uniforms[place] < expit(log_odds[place] + densities[1] - densities[0])
+            for model, normal in zip(expected, normals, strict=True):
+                self.draw_entry(model, switches, model.weights, place, normal[place])
+        assert 0 < np.count_nonzero(switches != before) < switches.size
+        assert np.array_equal(self.switches, switches)
+        for model, twin in zip(self.models, expected, strict=True):
+            assert_allclose(model.weights, twin.weights, atol=1e-10)
 
     def test_targets_that_stop_short_are_as_if_they_went_on_in_zeros(self):
-        short = self.X[:, :3]
+        first, short = self.models[0], self.models[0].targets[:, :3]
         models = [
-            jbdc.Factors(targets, self.atoms.copy(), self.switches, self.weights.copy(), self.precisions.copy(), 2.5)
+            jbdc.Factors(targets, first.atoms, first.weights, self.precisions, 2.5)
             for targets in (short, np.pad(short, [(0, 0), (0, 2)]))
         ]
         for model in models:
-            rng, switches = np.random.RandomState(0), self.switches.copy()
+            rng, switches = np.random.default_rng(0), self.switches.copy()
             for _ in range(3):
                 jbdc.sweep([model], switches, np.zeros(switches.shape), rng)
                 model.draw_precisions(consecutive([8]), rng)
         assert_allclose(models[0].atoms, models[1].atoms, atol=1e-10)
-        residuals = models[1].targets - (switches * models[0].weights).T @ models[0].atoms
-        models[0].draw_precisions(consecutive([8]), np.random.RandomState(1))
-        expected = np.random.RandomState(1).gamma(residuals.size / 2, 2 / np.sum(residuals**2))
-        assert models[0].noise_precision == pytest.approx(expected, rel=1e-5)
-
-    def test_the_conditional_of_the_weights(self, gradient):
-        mean, precision = self.model.weight_posterior(0, self.switches[0], next(self.model.other_pulls(self.switches)))
-        for offset in (0, 1):
-            slope = gradient(lambda row: self.log_density("weights", row), mean + offset)
-            assert_allclose(slope, -offset * precision, atol=1e-6)
-
-    def test_the_evidence_for_a_switch(self):
-        expected = [self.log_density("switches", row) - self.log_density("switches", 0 * row) for row in np.eye(8)]
-        assert_allclose(self.model.switch_evidence(0, next(self.model.other_pulls(self.switches))), expected)
-
-    def test_the_pulls_follow_the_draws_within_and_across_blocks(self, monkeypatch):
-        monkeypatch.setattr(jbdc, "_BLOCK", 2)
-        for k, pulls in enumerate(self.model.other_pulls(self.switches)):
-            others = self.switches & (np.arange(4) != k)[:, None]
-            assert_allclose(pulls, self.residuals(switches=others, weights=self.model.weights) @ self.atoms[k])
-            self.switches[k] = ~self.switches[k]
-            self.model.weights[k] += 1
-        assert k == 3
-
-    def test_a_sweep_draws_the_switches_from_the_prior_and_both_models(self):
-        # Two groups of equal samples, and one atom that no sample uses yet.
-        n, log_odds = 10_000, np.repeat([[-1.0, 1.0]], 10_000, axis=1)
-        targets = [np.array([3.0, -1.0]), np.array([-2.0, 4.0, 1.0])]
-        switches = np.zeros((1, 2 * n), dtype=bool)
-        models = [
-            jbdc.Factors(
-                np.tile(x, (2 * n, 1)), np.zeros((1, len(x))), switches, np.ones((1, 2 * n)), np.ones(2 * n), 0.4
-            )
-            for x in targets
-        ]
-        jbdc.sweep(models, switches, log_odds, np.random.RandomState(0))
-        evidence = [0.2 * (x @ x - np.sum((x - model.atoms[0]) ** 2)) for x, model in zip(targets, models, strict=True)]
-        assert min(np.abs(evidence)) > 0.2
-        assert_allclose(
-            switches.reshape(2, n).mean(axis=1), 1 / (1 + np.exp(-np.array([-1, 1]) - sum(evidence))), atol=0.015
-        )
+        residuals = models[1].targets - (switches * models[0].weights) @ models[0].atoms
+        assert models[0].error == pytest.approx(np.sum(residuals**2))
 
     def test_the_precisions_and_chances_follow_the_data(self):
-        rng, rows = np.random.RandomState(0), consecutive([2000, 4000])
-        weights = rng.randn(20, 6000) * np.repeat([0.5, 2], [2000, 4000])
-        targets, first_only = weights[0, :, None] + 0.1 * rng.randn(6000, 5), np.arange(20)[:, None] == 0
-        model = jbdc.Factors(targets, np.ones((20, 5)), first_only, weights, np.ones(6000))
+        rng, rows = np.random.default_rng(0), consecutive([2000, 4000])
+        weights = rng.standard_normal((6000, 20)) * np.repeat([0.5, 2], [2000, 4000])[:, None]
+        model = jbdc.Factors(np.zeros((6000, 5)), np.ones((20, 5)), weights, np.ones(6000))
+        model.error = 6000 * 5 * 0.1**2
         model.draw_precisions(rows, rng)
         assert_allclose([model.noise_precision, *model.weight_precisions[[0, -1]]], [100, 4, 0.25], rtol=0.05)
-        switches = np.tile(np.r_[np.arange(2000) < 1500, np.arange(4000) < 400], (20, 1))
-        chances = 1 / (1 + np.exp(-jbdc.draw_log_odds(switches, rows, rng)))
-        assert_allclose(chances[:, [0, -1]].mean(axis=0), [1550 / 3000, 450 / 5000], atol=0.01)
+        switches = np.tile(np.r_[np.arange(2000) < 1500, np.arange(4000) < 400], (20, 1)).T
+        chances = expit(jbdc.draw_log_odds(switches, rows, rng))
+        assert_allclose(chances[[0, -1]].mean(axis=1), [1550 / 3000, 450 / 5000], atol=0.01)
 
     def test_the_classifier_is_scaled_with_the_atoms(self, digits):
         model = JBDC(atoms_per_class=8, n_nonzero_coefs=10, max_iter=10, random_state=0).fit(digits.X, digits.y)

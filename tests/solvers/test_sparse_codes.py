@@ -27,7 +27,7 @@ def targets(digits):
 def route(request, monkeypatch):
     if request.param == "paths":
         monkeypatch.setattr(lasso, "_PATH_PER_DIGIT", 1e6)
-        monkeypatch.delattr(lasso, "_Splitting")
+        monkeypatch.delattr(lasso._Splitting, "run")
     elif request.param == "splitting":
         monkeypatch.setattr(lasso, "_PATH_PER_DIGIT", 0)
 

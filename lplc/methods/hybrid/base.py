@@ -5,22 +5,22 @@ A search needs no atoms in terms of the features. So it stays in that span, and 
 
 import math
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from sklearn.base import clone
-from sklearn.utils import check_array, gen_batches
+from sklearn.utils import gen_batches
 
-from lplc.methods.base import _BATCH, _clear_failures
+from lplc.methods.base import BATCH
 from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
 from lplc.methods.fold import Fold
+from lplc.methods.fold_scoring import FoldScoringClassifier
 from lplc.solvers.arrays import Array, consecutive, greatest_length, sort_by_class
 from lplc.solvers.ridge import ridge_precision, ridge_projection, shifted, solve_positive
 from lplc.solvers.span import Span
-from lplc.solvers.threads import own_threads, product, scatter
+from lplc.solvers.threads import product, scatter
 
 # A fold keeps so many dictionaries, since a search comes back to its best settings in later rounds.
 _KEPT_DICTIONARIES = 6
@@ -60,7 +60,7 @@ def ridge_codes(queries: Array, atoms: Array, ridge: float) -> Array:
     return codes.astype(atoms.dtype, copy=False)
 
 
-class RidgeHybridClassifier(ProjectionClassifier, DictionaryClassifier):
+class RidgeHybridClassifier(FoldScoringClassifier, ProjectionClassifier, DictionaryClassifier):
     """Learns shared atoms and class atoms, and codes a query by ridge regression on all of them."""
 
     shared_atoms: int
@@ -91,41 +91,23 @@ class RidgeHybridClassifier(ProjectionClassifier, DictionaryClassifier):
     def _codes(self, queries: Array) -> Array:
         return super()._codes(queries) if self._fold is None else ridge_codes(queries, self.atoms_, self._ridge())
 
-    def score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
-        """Yield each setting's scores for the fold's queries, as ``Classifier.score_settings`` explains.
+    def _fold_scores(self, fold: Fold, previous: Any) -> Array:
+        """All settings share the span and the k-means start.
 
-        All settings share the span and the k-means start. In a rough search near settings also share a dictionary
-        that has learned for a few iterations, but each codes the queries with its own ridge weight.
+        In a rough search near settings also share a dictionary that has learned for a few iterations, but each codes
+        the queries with its own ridge weight.
         """
-        samples, queries = (check_array(rows, dtype=(np.float64, np.float32)) for rows in (fold.samples, fold.queries))
-        if not fold.labels.any():
-            raise ValueError("y holds one class, and a classifier needs at least two")
-        for setting in settings:
-            model = self._variant(setting, fold)
-            model.check_params()
-            model._check_samples(samples)
-            with _clear_failures(), own_threads():
-                scores = model._fold_scores(samples, queries, fold)
-            yield scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def _variant(self, changes: Mapping[str, Any], fold: Fold) -> Self:
-        """Return an unfitted copy with these parameters changed, which shares its work within the fold."""
-        model: Self = clone(self).set_params(**changes)
-        model._fold = fold
-        return model
-
-    def _fold_scores(self, samples: Array, queries: Array, fold: Fold) -> Array:
-        """Learn from the fold's checked samples, and score its checked queries, (n_queries, n_classes)."""
+        samples = fold.samples
         learner = self._variant(self._rough_params(), fold) if fold.rough else self
         dtype = np.dtype(ridge_precision(self.dtype, samples, learner._ridge()))
         if fold.rough and _FLOAT32_LENGTHS[0] < greatest_length(samples) < _FLOAT32_LENGTHS[1]:
             dtype = np.dtype(np.float32)
         training = fold.shared(("hybrid training", dtype), lambda: Training.of(samples, fold.labels, dtype))
-        queries = fold.shared(("hybrid queries", dtype), lambda: training.span.enter_any(queries.astype(dtype)))
+        queries = fold.shared(("hybrid queries", dtype), lambda: training.span.enter_any(fold.queries.astype(dtype)))
         atoms = learner._kept_atoms(training, fold.shared("hybrid dictionaries", dict))
         # No atom has a part outside the span.
         self._adopt(np.pad(atoms, [(0, 0), (0, queries.shape[1] - atoms.shape[1])]), len(training.rows))
-        return np.vstack([self._checked_scores(queries[batch]) for batch in gen_batches(len(queries), _BATCH)])
+        return np.vstack([self._checked_scores(queries[batch]) for batch in gen_batches(len(queries), BATCH)])
 
     def _kept_atoms(self, training: Training, kept: dict[Hashable, Array]) -> Array:
         """Return what ``_learn`` gives, from ``kept`` if it is there. That holds the dictionaries last used."""

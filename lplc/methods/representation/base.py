@@ -54,7 +54,7 @@ class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         self._take_atoms(samples, labels)
-        vars(self).pop("_kept_gram", None)  # of an earlier fit
+        self.__dict__.pop("_kept_gram", None)  # of an earlier fit
         self._prepare()
 
     def _take_atoms(self, samples: Array, labels: Array) -> None:
@@ -187,7 +187,7 @@ class RidgeCodingClassifier(RepresentationClassifier):
         return invert_positive(self._system(self.lam))
 
     def _prepare(self) -> None:
-        vars(self).pop("_kept_inverse", None)  # of an earlier fit
+        self.__dict__.pop("_kept_inverse", None)  # of an earlier fit
         if self._has_few_atoms:
             self.projection_ = product(self._kept_inverse, self.atoms_)
         else:

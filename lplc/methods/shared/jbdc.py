@@ -153,7 +153,7 @@ def draw_codes(models: list[Factors], switches: Array, log_odds: Array, rng: np.
             model.weights[batch] = drawn
         return changes
 
-    changes = _draw_parts(draw_batch, batches(*switches.shape, _PART_ENTRIES), rng)
+    changes = _draw_parts(draw_batch, batches(len(switches), switches.shape[1], _PART_ENTRIES), rng)
     for model, change in zip(models, np.sum(changes, axis=0), strict=True):
         model.error += change
 
