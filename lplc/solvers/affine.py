@@ -35,7 +35,7 @@ def affine_weights(gram: Array, nearest: Array, correlations: Array, energies: A
     """
     offsets, nearest = np.ascontiguousarray(correlations - energies[:, None] / 2), np.ascontiguousarray(nearest)
     batches = parts(len(nearest), nearest.shape[1] ** 3 / 3)
-    weights = np.vstack(
+    weights: Array = np.vstack(
         in_parallel(lambda part: _solve(gram, nearest[part], offsets[part], energies[part], lam), batches)
     )
     if not np.isfinite(weights).all():

@@ -34,7 +34,9 @@ def squared_hinge(
     outputs, solutions, pending = product(mixes, gram), np.empty_like(signs), np.arange(len(signs))
     for n_iter in range(1, max_iter + 1):
         inside = signs[pending] * outputs[pending] < 1
-        solutions[pending] = [fits.on(subset, problem) for subset, problem in zip(inside, pending, strict=True)]
+        solutions[pending] = [
+            fits.on(subset, problem) for subset, problem in zip(inside, pending.tolist(), strict=True)
+        ]
         newton_outputs = product(solutions[pending], gram)
         slacks = 1 - signs[pending] * newton_outputs
         unsettled = np.where(inside, -slacks, slacks).max(axis=1) > tol

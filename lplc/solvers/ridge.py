@@ -77,6 +77,8 @@ def solve_positive(matrix: Array, right_sides: Array) -> Array:
 
 def invert_positive(matrix: Array) -> Array:
     """Invert a symmetric positive definite matrix, (n, n), in its precision."""
+    if matrix.size == 0:
+        return matrix
     half = _invert_lower(_cholesky(matrix))
     return half.T @ half
 

@@ -18,7 +18,7 @@ from sklearn.utils import check_random_state
 
 from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, one_of, parameter, whole
-from lplc.solvers.arrays import Array, inner, squared_norms, with_shared
+from lplc.solvers.arrays import Array, inner, squared_norms
 from lplc.solvers.atoms import sweep_atoms
 from lplc.solvers.class_codes import class_penalties, exact_class_codes, jacobi_class_codes
 from lplc.solvers.residuals import class_code_norms
@@ -53,14 +53,25 @@ def update_atoms(atoms: Array, code_gram: Array, pulls: Array, n_shared: int) ->
 
 
 def local_residuals(queries: Array, atoms: Array, columns: list[slice], beta: float) -> Array:
-    """Return the squared residuals, (n_queries, n_classes), of ridge codes on the shared atoms and one class's."""
+    """Return the squared residuals, (n_queries, n_classes), of ridge codes on the shared atoms and one class's.
+
+    The shared atoms are solved for once. With u the query's code on them alone, and M a class's atoms' codes on them,
+    the class's code z solves a small system, and the shared code is ``u - z M``. A ridge fit explains
+    ``code . correlations + beta |code|^2`` of the query's squared length.
+    """
     queries, atoms = queries.astype(np.float64, copy=False), atoms.astype(np.float64, copy=False)
-    gram, correlations = scatter(atoms.T), product(queries, atoms.T)
-    explained = []
-    for support in with_shared(columns):
-        codes = correlations[:, support] @ invert_positive(shifted(gram[np.ix_(support, support)], beta))
-        explained.append(np.vecdot(codes, correlations[:, support] + beta * codes))
-    return squared_norms(queries)[:, None] - np.column_stack(explained)
+    shared, correlations = atoms[: columns[0].start], product(queries, atoms.T)
+    inverse, overlaps = invert_positive(shifted(shared @ shared.T, beta)), product(atoms, shared.T)
+    alone, mixes = correlations[:, : len(shared)] @ inverse, overlaps @ inverse
+    explained = np.vecdot(alone, correlations[:, : len(shared)] + beta * alone)
+    pulls, along = correlations - product(alone, overlaps.T), product(alone, mixes.T)
+    gains = []
+    for block in columns:
+        system = shifted(atoms[block] @ atoms[block].T - mixes[block] @ overlaps[block].T, beta)
+        codes = pulls[:, block] @ invert_positive(system)
+        lengths = codes @ shifted(mixes[block] @ mixes[block].T, 1) - 2 * along[:, block]
+        gains.append(np.vecdot(codes, pulls[:, block] + beta * lengths))
+    return (squared_norms(queries) - explained)[:, None] - np.column_stack(gains)
 
 
 @estimator
