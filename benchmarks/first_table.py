@@ -17,6 +17,7 @@ from lplc.workflows.data import fetch
 
 # The first so many of a config's ten splits. The release takes minutes for one of Extended YaleB.
 SPLITS = {"extended-yaleb": 1, "orl": 4, "coil20": 2}
+ROWS = "lplc-hdl,wdsrc,crc,svm"  # those that both sides write
 TOLERANCE = 0.3
 
 
@@ -25,7 +26,7 @@ def measured(side, name):
     fetch(name)
     with TemporaryDirectory() as folder:
         side.command(folder, "init", find_copies(manifest_of(name))[0].resolve(), "--out", "first.yaml")
-        time = side.command(folder, "run", "first.yaml", "--splits", SPLITS[name], "--out", "out")
+        time = side.command(folder, "run", "first.yaml", "--splits", SPLITS[name], "--methods", ROWS, "--out", "out")
         return time, pd.read_csv(Path(folder, "out", "runs.csv")).accuracy.mean()
 
 

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.coding import CodingClassifier
-from lplc.methods.learning import DescentClassifier
+from lplc.methods.coding import CodingClassifier, DictionaryClassifier
+from lplc.methods.learning import SeededClassifier
 from lplc.methods.parameters import Seed, estimator, one_of, parameter
 from lplc.solvers.arrays import (
     Array,
@@ -175,7 +175,7 @@ class JointLearner(Learner):
 
 
 @estimator
-class LassoDictionaryClassifier(DescentClassifier):
+class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
     """Learns its atoms by a ``Learner``."""
 
     init: str = parameter("pca", one_of("pca", "samples"))
@@ -198,7 +198,7 @@ class LassoDictionaryClassifier(DescentClassifier):
         return learner
 
     def _query_tol(self) -> float:
-        return _ROUGH_QUERY_TOL if self._is_rough() else _QUERY_TOL
+        return _ROUGH_QUERY_TOL if self._fold is not None and self._fold.rough else _QUERY_TOL
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,15 @@
-"""What the rival dictionary learners share in a search: one span and one start for all settings, and a rough mode."""
+"""What the rival dictionary learners share in a search: one span and one start for all settings."""
 
-import math
 from collections.abc import Callable, Hashable
 from numbers import Integral
 from typing import TypeVar
 
-from lplc.methods.coding import DictionaryClassifier, SubspaceClassifier
+from lplc.methods.coding import SubspaceClassifier
 from lplc.methods.parameters import Seed
 from lplc.solvers.arrays import Array, sort_by_class
-from lplc.solvers.descent import descend
 from lplc.solvers.span import Span
 
 T = TypeVar("T")
-
-# An estimate learns for this share of `max_iter`. The settings' order shows long before the objective settles.
-_ROUGH_SHARE = 0.3
 
 
 def class_span(samples: Array, labels: Array) -> tuple[Span, list[slice]]:
@@ -39,17 +34,3 @@ class SeededClassifier(SubspaceClassifier):
         if not isinstance(self.random_state, Integral):
             return compute()
         return self._shared((type(self), key, self.atoms_per_class, self.random_state), compute)
-
-
-class DescentClassifier(SeededClassifier, DictionaryClassifier):
-    """Lowers an objective, and takes fewer iterations where a search asks only for an estimate."""
-
-    def _is_rough(self) -> bool:
-        return self._fold is not None and self._fold.rough
-
-    def _most_iterations(self) -> int:
-        return math.ceil(_ROUGH_SHARE * self.max_iter) if self._is_rough() else int(self.max_iter)
-
-    def _descend(self, iterate: Callable[[], float]) -> None:
-        self.objective_ = descend(iterate, self._most_iterations(), self.tol)
-        self.n_iter_ = len(self.objective_)

@@ -46,11 +46,23 @@ class _Entry:
 class Race(Search):
     """A search along one axis at a time. Only settings that have run on all of its folds can win."""
 
+    defaults: Setting = field(default_factory=dict)  # the method's, where they are known
     _entries: dict[str, _Entry] = field(default_factory=dict, init=False)  # by the text of their settings
 
     def __post_init__(self) -> None:
         held_out = accumulate(map(len, self.fold_labels))
         self.fold_labels = self.fold_labels[: 1 + sum(count < _ENOUGH_SAMPLES for count in held_out)]
+
+    @property
+    def best(self) -> Attempt | None:
+        """The finisher with the highest mean credit. On a few hundred samples that varies far less than accuracy."""
+        weights = self._weights(len(self.fold_labels))
+        finishers = [tried for tried in self.attempts if isinstance(tried.outcome, Score) and not tried.dropped_after]
+
+        def mean_credit(tried: Attempt) -> float:
+            return round(float(weights @ self._entries[repr(tried.setting)].credits(len(self.fold_labels))), 9)
+
+        return max(finishers, key=mean_credit, default=None)
 
     @property
     def n_scores_to_come(self) -> float:
@@ -87,6 +99,14 @@ class Race(Search):
             is_dropped = entry.error is None and n_run < n_folds
             self.attempts.append(Attempt(stage, entry.setting, score, n_run if is_dropped else None))
 
+    def _first_value(self, name: str) -> Any:
+        """Start near the method's default, since a race keeps a value until another is clearly better."""
+        default, values = self.defaults.get(name), self.axes[name]
+        if not all(type(value) in (int, float) and value > 0 for value in [default, *values]):
+            return default if default in values else super()._first_value(name)
+        # Of two equally near values the larger is taken: a stronger penalty is the safer one.
+        return min(sorted(values, reverse=True), key=lambda value: round(abs(math.log(value / default)), 9))
+
     def _checkpoints(self) -> list[int]:
         """Return the numbers of folds after which settings are compared. Each is twice the one before."""
         n_folds = len(self.fold_labels)
@@ -112,11 +132,15 @@ class Race(Search):
     def _lead(self, entry: _Entry, rival: _Entry, n_folds: int) -> tuple[float, float]:
         """Return the mean by which an entry's credits exceed a rival's on the same samples, and its standard error."""
         differences = entry.credits(n_folds) - rival.credits(n_folds)
-        labels = np.concatenate(self.fold_labels[:n_folds])
-        weights = 1 / np.bincount(labels)[labels] if self.metric == "balanced_accuracy" else np.ones(len(labels))
-        weights /= weights.sum()
+        weights = self._weights(n_folds)
         lead = float(weights @ differences)
         return lead, float(np.linalg.norm(weights * (differences - lead)))
+
+    def _weights(self, n_folds: int) -> np.ndarray:
+        """Return each held-out sample's share in the metric over the first folds."""
+        labels = np.concatenate(self.fold_labels[:n_folds])
+        weights = 1 / np.bincount(labels)[labels] if self.metric == "balanced_accuracy" else np.ones(len(labels))
+        return weights / weights.sum()
 
     def _between(self, name: str) -> list[Any]:
         """Keep a middle value only if the parabola through the winner and its two neighbours promises a gain there."""

@@ -111,7 +111,7 @@ class Search:
     def _stages(self) -> Iterator[tuple[str, list[Setting]]]:
         """The leading axes are tried together, the others one at a time, and then new values around the winner."""
         joint, others = self._divided()
-        middle = {name: values[len(values) // 2] for name, values in self.axes.items()}
+        middle = {name: self._first_value(name) for name in self.axes}
         cells = product(*(self.axes[name] for name in joint))
         yield "coarse", self._untried([middle | dict(zip(joint, cell, strict=True)) for cell in cells])
         for name in others:
@@ -122,6 +122,10 @@ class Search:
             yield "wider", self._along(name, self._beyond(name), middle)
         for name in self._scales():
             yield "fine", self._along(name, self._between(name), middle)
+
+    def _first_value(self, name: str) -> Any:
+        """Return the value that an axis has until it is varied."""
+        return self.axes[name][len(self.axes[name]) // 2]
 
     def edges(self) -> dict[str, str]:
         """Name the axes on which the winner is the lowest or the highest value tried, though it could be more so."""

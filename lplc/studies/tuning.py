@@ -66,8 +66,12 @@ class Grid:
         axes = {name: self.planned.method.check_axis(name, values) for name, values in self.axes.items()}
         integer_axes = {name for name, values in axes.items() if not any(isinstance(value, float) for value in values)}
         style, may_widen = config.protocol.search or "staged", self.planned.row.grid is None
-        kind = Race if style == "race" else Search
-        return kind(axes, config.protocol.metric, style, self.allows, integer_axes, may_widen, fold_labels)
+        arguments = axes, config.protocol.metric, style, self.allows, integer_axes, may_widen, fold_labels
+        if style != "race":
+            return Search(*arguments)
+        method = self.planned.method
+        defaults = {} if method.user_code else method.resolve({})
+        return Race(*arguments, defaults={method.config_name(name): value for name, value in defaults.items()})
 
     def family(self) -> str:
         """Return a text that is equal for rows that differ only in how they treat a query, and so share fits."""

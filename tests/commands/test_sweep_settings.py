@@ -215,7 +215,7 @@ def test_a_timing_has_the_accuracies_of_the_tuned_table(small, cli, fits, out):
     result = cli("timing", "small.yaml")
     timed = pd.read_csv("results/timing/runs.csv")
     assert timed["accuracy"].tolist() == pytest.approx(table["accuracy"].tolist())
-    assert ("stored, 0 to fit" in result.stderr, Path("results/small").exists()) == (out is None, out is None)
+    assert ("stored, 0 new" in result.stderr, Path("results/small").exists()) == (out is None, out is None)
     (config,) = json.loads(Path("results/timing/manifest.json").read_bytes())["configs"]
     assert len(config["search"]["rows"]["crc"]["choices"]) == 2
 

@@ -73,7 +73,9 @@ def test_the_scores_are_those_of_cross_validation_and_the_best_is_written(tune, 
     assert (tuned.params, tuned.chosen) == (json.loads(best["params"]), "split-0")
 
 
-@pytest.mark.parametrize(("command", "search"), [("tune", "by-axis"), ("run", "by-axis"), ("run", "race")])
+@pytest.mark.parametrize(
+    ("command", "search"), [("tune", "by-axis"), ("tune", "race"), ("run", "by-axis"), ("run", "race")]
+)
 @pytest.mark.slow
 def test_noise_in_place_of_the_test_samples_changes_no_choice(cli, small, command, search):
     Path("mine.py").write_text(OWN)

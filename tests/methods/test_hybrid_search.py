@@ -8,7 +8,6 @@ from sklearn.base import clone
 from lplc import CLSDDL, LPLCHDL
 from lplc.methods.fold import Fold
 from lplc.methods.hybrid import lplc_hdl
-from lplc.methods.hybrid.base import snapped
 from lplc.solvers.ridge import ridge_projection
 
 SETTINGS = {
@@ -81,4 +80,13 @@ def test_near_settings_share_a_dictionary_and_all_share_the_start(tiny, monkeypa
 
 
 def test_a_weight_snaps_to_the_nearest_power_and_upward_from_half_way():
-    assert [snapped(weight, 10, 100) for weight in (0, 0.5, 1, 99, 100)] == pytest.approx([0, 0.1, 10, 10, 1e3])
+    assert [lplc_hdl.snapped(weight, 10, 100) for weight in (0, 0.5, 1, 99, 100)] == pytest.approx(
+        [0, 0.1, 10, 10, 1e3]
+    )
+
+
+@pytest.mark.parametrize("weak", [{"eta": 0.1}, {"lam": 0.1}])
+def test_a_rough_fit_is_not_cut_short_where_the_atoms_drift(train, digits, weak):
+    model = small(LPLCHDL, **{"lam": 1e3, "gamma": 0.1, "eta": 10, **weak}, max_iter=12, dtype="float32")
+    (scores,) = model.score_settings([{}], Fold(*train, digits.X_test[:20], rough=True))
+    assert_allclose(scores, model.fit(*train).decision_function(digits.X_test[:20]), atol=1e-4)

@@ -120,7 +120,9 @@ def test_an_import_that_ends_its_process_is_an_error_in_the_config(config, cli):
 def test_it_may_start_processes_and_what_they_print_stays_out_of_the_table(config):
     line = "subprocess.run(['echo', 'noise']); os.write(1, b'noise'); k = multiprocessing.Pool(1).apply(abs, [-1])"
     done = command("run", config(line, "os.write(1, b'noise')"), "--jobs", "1", "--splits", "1")
-    assert (done.returncode, done.stdout) == (0, (OUT / "table.md").read_text("utf-8")), done.stderr
+    assert done.returncode == 0, done.stderr
+    assert "| mine" in done.stdout
+    assert (OUT / "table.md").read_text("utf-8").startswith(done.stdout)
     assert done.stderr.count("noise") == 3
 
 

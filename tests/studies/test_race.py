@@ -71,3 +71,17 @@ def test_the_metric_decides_who_is_behind(metric, winner):
     margins = {"large": np.where(labels == 0, 1.0, -1), "small": np.where(np.arange(100) < 45, -1.0, 1)}
     race, _ = searched(lambda fold, a: margins[a], {"a": list(margins)}, labels=[labels] * 5, metric=metric)
     assert race.best.setting == {"a": winner}
+
+
+@pytest.mark.parametrize(("default", "first"), [(0.02, 0.01), (10**0.5, 10.0), (None, 1.0), (0, 1.0)])
+def test_a_race_starts_at_the_value_nearest_the_default(default, first):
+    race = Race({"b": [1, 2], **AXIS}, "accuracy", "race", lambda _: True, set(), False, [], defaults={"a": default})
+    assert next(race.rounds())[1] == [{"b": 1, "a": first}, {"b": 2, "a": first}]
+
+
+def test_clear_decisions_win_over_one_more_lucky_one():
+    def margins_of(fold, a):
+        return np.r_[np.ones(59), -0.01] if a == "clear" else np.r_[np.ones(57), np.full(3, 0.01)]
+
+    search, _ = searched(margins_of, {"a": ["lucky", "clear"]}, labels=[np.arange(60) % 3])
+    assert search.best.setting == {"a": "clear"}

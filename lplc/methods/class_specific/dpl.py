@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.coding import ProjectionClassifier
-from lplc.methods.learning import DescentClassifier
+from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
+from lplc.methods.learning import SeededClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.solvers.arrays import Array, consecutive, directions, inner, sort_by_class
 from lplc.solvers.atoms import settle_atoms
@@ -63,7 +63,7 @@ class Pair:
 
 
 @estimator
-class DPL(ProjectionClassifier, DescentClassifier):
+class DPL(ProjectionClassifier, SeededClassifier, DictionaryClassifier):
     """Projective dictionary pair learning: atoms for each class, and a projection that gives their codes.
 
     For each class c, atoms D_c of norm at most 1, a projection P_c and codes A_c lower

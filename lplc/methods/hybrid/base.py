@@ -3,7 +3,6 @@
 A search needs no atoms in terms of the features. So it stays in that span, and brings the fold's queries there once.
 """
 
-import math
 from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -42,14 +41,6 @@ class Training:
         return cls(samples, rows, Span.of(samples))
 
 
-def snapped(weight: float, anchor: float, ratio: float) -> float:
-    """Round a weight to the nearest of ``anchor`` times the whole powers of ``ratio``. Zero stays zero."""
-    if weight == 0:
-        return 0.0
-    # The margin sends a weight that lies half way to the larger value, whatever the logarithm's rounding.
-    return anchor * math.pow(ratio, math.floor(math.log(weight / anchor, ratio) + 0.501))
-
-
 def ridge_codes(queries: Array, atoms: Array, ridge: float) -> Array:
     """Return ``queries @ ridge_projection(atoms, ridge).T``, by a route that is cheaper for few queries."""
     wide_queries, wide = queries.astype(np.float64, copy=False), atoms.astype(np.float64, copy=False)
@@ -74,9 +65,9 @@ class RidgeHybridClassifier(FoldScoringClassifier, ProjectionClassifier, Diction
     def _learn(self, training: Training) -> Array:
         """Return the shared atoms and then each class's, (n_atoms, n_coordinates), in the span's coordinates."""
 
-    @abstractmethod
     def _rough_params(self) -> dict[str, Any]:
-        """Return the changes that give this setting a cheap dictionary, which is the same for near settings."""
+        """Return the changes that give this setting a cheap dictionary in a rough search. By default there are none."""
+        return {}
 
     def _fit(self, samples: Array, labels: Array) -> None:
         training = Training.of(samples, labels, ridge_precision(self.dtype, samples, self._ridge()))
@@ -94,14 +85,13 @@ class RidgeHybridClassifier(FoldScoringClassifier, ProjectionClassifier, Diction
     def _fold_scores(self, fold: Fold, previous: Any) -> Array:
         """All settings share the span and the k-means start.
 
-        In a rough search near settings also share a dictionary that has learned for a few iterations, but each codes
-        the queries with its own ridge weight.
+        In a rough search near settings may share a dictionary, but each codes the queries with its own ridge weight.
         """
         samples = fold.samples
         learner = self._variant(self._rough_params(), fold) if fold.rough else self
-        dtype = np.dtype(ridge_precision(self.dtype, samples, learner._ridge()))
-        if fold.rough and _FLOAT32_LENGTHS[0] < greatest_length(samples) < _FLOAT32_LENGTHS[1]:
-            dtype = np.dtype(np.float32)
+        narrow = fold.rough and _FLOAT32_LENGTHS[0] < greatest_length(samples) < _FLOAT32_LENGTHS[1]
+        wanted, like = ("auto", np.empty(0, np.float32)) if narrow else (self.dtype, samples)
+        dtype = np.dtype(ridge_precision(wanted, like, learner._ridge()))
         training = fold.shared(("hybrid training", dtype), lambda: Training.of(samples, fold.labels, dtype))
         queries = fold.shared(("hybrid queries", dtype), lambda: training.span.enter_any(fold.queries.astype(dtype)))
         atoms = learner._kept_atoms(training, fold.shared("hybrid dictionaries", dict))

@@ -10,13 +10,12 @@ The arrays below hold samples and atoms as rows, so they are the transposes.
 """
 
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
-from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
+from lplc.methods.hybrid.base import RidgeHybridClassifier, Training
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, one_of, parameter, whole
 from lplc.solvers.arrays import Array, inner, squared_norms
 from lplc.solvers.atoms import sweep_atoms
@@ -25,9 +24,6 @@ from lplc.solvers.residuals import class_code_norms
 from lplc.solvers.ridge import invert_positive, ridge_projection, shifted
 from lplc.solvers.start import kmeans_atoms
 from lplc.solvers.threads import product, scatter
-
-# The iterations that a dictionary learns for in a rough search.
-_ROUGH_ITERATIONS = 3
 
 
 def start_atoms(
@@ -139,15 +135,6 @@ class CLSDDL(RidgeHybridClassifier):
 
     def _ridge(self) -> float:
         return float(self.beta)
-
-    def _rough_params(self) -> dict[str, Any]:
-        # The atoms change slowly with each weight. Below 1e-3 a ridge weight would need float64.
-        return {
-            "lam": snapped(min(self.lam, 1e3), 10, 100),
-            "beta": snapped(max(self.beta, 1e-3), 0.1, 100),
-            "gamma": snapped(self.gamma, 1, 10),
-            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS),
-        }
 
     def _start(self, training: Training) -> Array:
         """Return the starting atoms, (n_atoms, n_coordinates). A class's are the k-means centres of its samples."""

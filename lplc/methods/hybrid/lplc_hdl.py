@@ -13,6 +13,7 @@ As a rule no step builds a residual such as X - D0 Z0: it multiplies each of the
 the class atoms far outnumber the coordinates, steps (c) and (d) do, and so need no matrix of atoms by atoms.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,7 @@ from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
 from lplc.methods.base import ParameterError
-from lplc.methods.hybrid.base import RidgeHybridClassifier, Training, snapped
+from lplc.methods.hybrid.base import RidgeHybridClassifier, Training
 from lplc.methods.parameters import (
     NON_NEGATIVE,
     POSITIVE,
@@ -45,8 +46,9 @@ from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
 from lplc.solvers.threads import product, scatter
 
-# The iterations that a dictionary learns for in a rough search.
-_ROUGH_ITERATIONS = 4
+# The iterations that a dictionary learns for in a rough search, if lam and eta are at least so large. At smaller ones
+# the atoms drift for all iterations, and accuracy falls as they do, so an early stop would flatter just those settings.
+_ROUGH_ITERATIONS, _SETTLING_WEIGHT = 4, 1.0
 
 
 @dataclass(frozen=True)
@@ -201,6 +203,14 @@ def iterate(problem: Problem, state: State) -> float:
     return error + penalties(problem, state)
 
 
+def snapped(weight: float, anchor: float, ratio: float) -> float:
+    """Round a weight to the nearest of ``anchor`` times the whole powers of ``ratio``. Zero stays zero."""
+    if weight == 0:
+        return 0.0
+    # The margin sends a weight that lies half way to the larger value, whatever the logarithm's rounding.
+    return anchor * math.pow(ratio, math.floor(math.log(weight / anchor, ratio) + 0.501))
+
+
 @estimator
 class LPLCHDL(RidgeHybridClassifier):
     """Locality preserving, label-aware hybrid dictionary learning.
@@ -301,12 +311,13 @@ class LPLCHDL(RidgeHybridClassifier):
     def _rough_params(self) -> dict[str, Any]:
         # The atoms change slowly with each weight, and hardly at all with a large lam or eta. Below 1e-3 a ridge
         # weight would need float64.
+        settles = min(self.lam, self.eta) >= _SETTLING_WEIGHT
         return {
             "lam": snapped(min(self.lam, 1e3), 10, 100),
             "gamma": snapped(self.gamma and max(self.gamma, 1e-3), 1, 10),
             "beta": snapped(max(self._ridge(), 1e-3), 1, 10),
             "eta": snapped(min(self.eta, 1e3), 10, 100),
-            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS),
+            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS) if settles else self.max_iter,
         }
 
     def _learn(self, training: Training) -> Array:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lplc.methods.coding import CodingClassifier
-from lplc.methods.learning import DescentClassifier, SeededClassifier
+from lplc.methods.coding import CodingClassifier, DictionaryClassifier
+from lplc.methods.learning import SeededClassifier
 from lplc.methods.parameters import SEED, Seed, estimator, optional, parameter, whole
 from lplc.solvers.arrays import Array, directions, one_hot, square_bytes, squared_norms
 from lplc.solvers.ksvd import Learned, ksvd
@@ -69,7 +69,7 @@ class PursuitClassifier(CodingClassifier, SeededClassifier):
 
 
 @estimator
-class KSVDClassifier(PursuitClassifier, DescentClassifier):
+class KSVDClassifier(PursuitClassifier, DictionaryClassifier):
     """Learns its atoms by a form of K-SVD, which a subclass gives as ``_learn``."""
 
     n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30])

@@ -62,4 +62,4 @@ class DKSVD(KSVDClassifier):
             return with_classifier(samples, rows, atoms, sparsity)
 
         start, weights = self._shared_start(sparsity, find_start), np.full(len(rows), self.beta)
-        return labelled_ksvd(samples, rows, start, weights, sparsity, self._most_iterations(), self.tol)
+        return labelled_ksvd(samples, rows, start, weights, sparsity, self.max_iter, self.tol)

@@ -59,7 +59,7 @@ class KSVD(KSVDClassifier):
 
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:
         def learn() -> Learned:
-            learned = ksvd(samples, np.vstack(drawn), sparsity, self._most_iterations(), self.tol)
+            learned = ksvd(samples, np.vstack(drawn), sparsity, self.max_iter, self.tol)
             # The classifier is fitted on codes that are found as a query's will be.
             return Learned(learned.atoms, omp_codes(samples, learned.atoms, sparsity), learned.objective)
 

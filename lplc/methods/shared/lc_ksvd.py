@@ -81,7 +81,7 @@ class LCKSVD(KSVDClassifier):
         # A class of zero samples has no atoms, and any weight serves it.
         sizes = np.array([max(1, len(block)) for block in drawn])
         weights = sizes * self.alpha + (self.beta if self.version == 2 else 0)
-        learned, coef = labelled_ksvd(samples, rows, start, weights, sparsity, self._most_iterations(), self.tol)
+        learned, coef = labelled_ksvd(samples, rows, start, weights, sparsity, self.max_iter, self.tol)
         if self.version == 1:
             # The ridge acts on the codes of unit atoms, which a query will have.
             lengths = np.sqrt(squared_norms(learned.atoms))

@@ -11,7 +11,7 @@ arrays below hold samples and atoms as rows, so they are the transposes.
 import numpy as np
 from scipy.linalg import block_diag
 
-from lplc.methods.learning import DescentClassifier
+from lplc.methods.coding import DictionaryClassifier
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, optional, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, classwise_atoms, ridge_classifier
 from lplc.solvers.arrays import Array, directions, inner
@@ -66,7 +66,7 @@ class Embedding:
 
 
 @estimator
-class LCLEDL(PursuitClassifier, DescentClassifier):
+class LCLEDL(PursuitClassifier, DictionaryClassifier):
     """Locality-constrained and label embedding dictionary learning.
 
     Learns atoms D, each of one class, and two sets of codes on

@@ -50,6 +50,8 @@ def choices_table(cv: pd.DataFrame, config: Config, n_folds: int, n_train: int) 
         f"Chosen by {n_folds}-fold cross-validation on the {n_train} training samples of split 0. "
         "The best of many scores flatters, so these are no results."
     ]
+    if config.protocol.search == "race":
+        notes.append("A race may use only the first folds, and its scores may be estimates.")
     if config.feature_grid:
         notes += [f"Features: {steps}." for steps in winners["features"].unique()]
     header = ["Method", "Settings", "Chosen", metric.replace("_", " ").capitalize()]

@@ -133,6 +133,8 @@ def _search_notes(ways: Mapping[str, str], manifest: RunManifest) -> Iterator[st
     departures = [f"has at most {protocol.folds} folds"] if protocol.folds else []
     if protocol.search == "by-axis":
         departures.append("varies one parameter at a time")
+    elif protocol.search == "race":
+        departures.append("varies one parameter at a time, in a race that drops settings after the first folds")
     if departures and (tuned_once or "per-split" in ways.values()):
         yield f"The config's search {' and '.join(departures)}, for every tuned row."
     if any(manifest.config.methods[name].grid for name in tuned_once):
