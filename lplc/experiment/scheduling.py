@@ -131,7 +131,7 @@ class Scheduler:
         seconds = 0.0
         for course in self.courses:
             if n_left := course.n_unscored + course.n_later:
-                if not (cost := self._costs[course.row]).n_tasks:
+                if not (cost := self._costs[course.row]).seconds:  # a failed task has no time
                     return None
                 seconds += n_left * cost.seconds / cost.n_tasks
         return seconds

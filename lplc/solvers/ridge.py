@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 from scipy import linalg
 
 from lplc.solvers.arrays import Array
-from lplc.solvers.threads import scatter
+from lplc.solvers.threads import blas_threads, scatter
 
 # Below this ridge weight, float32's rounding of a Gram matrix rivals the weight and costs accuracy.
 _SMALLEST_FLOAT32_RIDGE = 1e-3
@@ -31,7 +31,10 @@ def gram_of(rows: Array) -> Array:
     """Return ``rows @ rows.T``, (n_rows, n_rows), in float64."""
     wide = rows.astype(np.float64, copy=False)
     # Each thread needs a result of its own, which is affordable while that is no larger than the rows.
-    return scatter(wide.T) if len(rows) <= rows.shape[1] else wide @ wide.T
+    if len(rows) <= rows.shape[1]:
+        return scatter(wide.T)
+    with blas_threads(len(rows) * rows.size / 2):
+        return wide @ wide.T
 
 
 def _cholesky(matrix: Array, *, overwrite: bool = False) -> Array:
@@ -41,7 +44,8 @@ def _cholesky(matrix: Array, *, overwrite: bool = False) -> Array:
     """
     # The transpose of a symmetric matrix is the same matrix in LAPACK's memory order.
     potrf = linalg.get_lapack_funcs("potrf", (matrix,))
-    factor, failed = potrf(matrix.T, lower=True, clean=not overwrite, overwrite_a=overwrite)
+    with blas_threads(len(matrix) ** 3 / 6):
+        factor, failed = potrf(matrix.T, lower=True, clean=not overwrite, overwrite_a=overwrite)
     if failed:
         raise ValueError(
             f"a {len(matrix)} x {len(matrix)} system is singular in {matrix.dtype}: "
@@ -71,16 +75,19 @@ def solve_positive(matrix: Array, right_sides: Array) -> Array:
         return linalg.cho_solve((factor, True), right_sides, check_finite=False)
     # Solved from the right, the transposed system needs no copy in another memory order.
     trsm = linalg.get_blas_funcs("trsm", (factor, right_sides))
-    halfway = trsm(1, factor, right_sides.T, side=1, lower=True, trans_a=1)
-    return trsm(1, factor, halfway, side=1, lower=True, overwrite_b=True).T
+    with blas_threads(len(factor) * right_sides.size):
+        halfway = trsm(1, factor, right_sides.T, side=1, lower=True, trans_a=1)
+        return trsm(1, factor, halfway, side=1, lower=True, overwrite_b=True).T
 
 
 def invert_positive(matrix: Array) -> Array:
     """Invert a symmetric positive definite matrix, (n, n), in its precision."""
     if matrix.size == 0:
         return matrix
-    half = _invert_lower(_cholesky(matrix))
-    return half.T @ half
+    factor = _cholesky(matrix)
+    with blas_threads(len(matrix) ** 3 / 2):
+        half = _invert_lower(factor)
+        return half.T @ half
 
 
 def _invert_lower(triangle: Array) -> Array:

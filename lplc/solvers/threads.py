@@ -25,6 +25,8 @@ Item = TypeVar("Item")
 
 # Multiplications in one thread's part of a product. That is some milliseconds, beside which starting a thread is free.
 _LEAST_WORK = 10**8
+# A factorisation of this size takes a tenth of a second, beside which BLAS's spinning threads cost little.
+_LEAST_WORK_FOR_BLAS = 3 * 10**9
 
 
 class _Pools:
@@ -48,8 +50,8 @@ def _libraries(api: str) -> ThreadpoolController:
 @contextmanager
 def own_threads() -> Iterator[None]:
     """Hold BLAS to one thread, and give those that it had to ``in_parallel``. The settings are put back afterwards."""
-    # OpenMP's setting belongs to the calling thread, so each caller lowers and restores its own. While a thread is
-    # inside such a limit, threadpoolctl may let no other one set BLAS. So the limit ends before the lock is freed.
+    # OpenMP's setting belongs to the calling thread, so each caller lowers and restores its own. That is done under the
+    # lock: with two overlapping callers, the later one could otherwise fail to give BLAS its threads back.
     this_caller = ExitStack()
     with _Pools.lock:
         # The counts are read first, since a BLAS that is built on OpenMP would then seem to have one thread.
@@ -76,6 +78,19 @@ def _lower_blas(counts: list[tuple[Any, int]]) -> None:
         pool.set_num_threads(1)
     if all(pool.num_threads == 1 for pool, _ in _Pools.lowered):
         _Pools.allowed = min((count for _, count in counts), default=1)
+
+
+@contextmanager
+def blas_threads(work: float) -> Iterator[None]:
+    """Give BLAS its threads back for one call of so many multiplications, if it is long and cannot be dealt out."""
+    pools = _Pools.lowered if work >= _LEAST_WORK_FOR_BLAS and n_threads() > 1 else ()
+    try:
+        for pool, count in pools:
+            pool.set_num_threads(count)
+        yield
+    finally:
+        for pool, _ in pools:
+            pool.set_num_threads(1)
 
 
 def n_threads() -> int:

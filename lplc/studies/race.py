@@ -27,17 +27,17 @@ class _Entry:
     folds: list[HeldOut] = field(default_factory=list)
     error: str | None = None
 
-    def credits(self, n_folds: int) -> np.ndarray:
-        """Give each held-out sample from 0 to 1: its correctness, which is softened where the decision was close.
+    def credits(self, n_folds: int, *, soften: bool) -> np.ndarray:
+        """Give each held-out sample from 0 to 1: its correctness, with ``soften`` nearer 1/2 for a close call.
 
         On one fold most settings make the same few mistakes, and this tells them apart all the same.
         """
         folds = self.folds[:n_folds]
         is_correct = np.concatenate([fold.is_correct for fold in folds])
         sizes = np.abs(np.concatenate([fold.margins for fold in folds]))
-        if len(sizes) < len(is_correct) or not sizes.any():
+        if not soften:
             return is_correct.astype(float)
-        sizes /= sizes.max()
+        sizes /= sizes.max()  # so that their squares cannot overflow
         certainty = np.tanh(sizes / (_SOFTNESS * np.sqrt(np.mean(sizes**2))))
         return (1 + np.where(is_correct, certainty, -certainty)) / 2
 
@@ -48,6 +48,8 @@ class Race(Search):
 
     defaults: Setting = field(default_factory=dict)  # the method's, where they are known
     _entries: dict[str, _Entry] = field(default_factory=dict, init=False)  # by the text of their settings
+    # Votes, as of neighbours or trees, take few values. Softening would favour the setting whose votes are unanimous.
+    _has_graded_margins: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
         held_out = accumulate(map(len, self.fold_labels))
@@ -60,7 +62,8 @@ class Race(Search):
         finishers = [tried for tried in self.attempts if isinstance(tried.outcome, Score) and not tried.dropped_after]
 
         def mean_credit(tried: Attempt) -> float:
-            return round(float(weights @ self._entries[repr(tried.setting)].credits(len(self.fold_labels))), 9)
+            credits = self._entries[repr(tried.setting)].credits(len(self.fold_labels), soften=self._has_graded_margins)
+            return round(float(weights @ credits), 9)
 
         return max(finishers, key=mean_credit, default=None)
 
@@ -84,6 +87,9 @@ class Race(Search):
                         entry.error = entry.error or outcome
                     else:
                         entry.folds.append(outcome)
+                        self._has_graded_margins &= 2 * len(np.unique(outcome.margins)) > max(
+                            len(outcome.is_correct), 2
+                        )
                 sound = [entry for entry in running if entry.error is None]
                 has_failure = len(sound) < len(running)
                 if has_failure and n_run > self._checkpoints()[0]:
@@ -131,7 +137,7 @@ class Race(Search):
 
     def _lead(self, entry: _Entry, rival: _Entry, n_folds: int) -> tuple[float, float]:
         """Return the mean by which an entry's credits exceed a rival's on the same samples, and its standard error."""
-        differences = entry.credits(n_folds) - rival.credits(n_folds)
+        differences = np.subtract(*(one.credits(n_folds, soften=self._has_graded_margins) for one in (entry, rival)))
         weights = self._weights(n_folds)
         lead = float(weights @ differences)
         return lead, float(np.linalg.norm(weights * (differences - lead)))

@@ -129,3 +129,11 @@ def test_a_fit_does_not_depend_on_the_threads(digits, method, atoms_per_class):
 
 if __name__ == "__main__":
     overlap_two_callers()
+
+
+def test_a_long_factorisation_gets_blas_threads_back_for_its_own_time():
+    with own_threads():
+        for work, expected in ((1e6, {1}), (1e10, {2})):
+            with threads.blas_threads(work):
+                assert counts("blas") == expected
+            assert counts("blas") == {1}

@@ -79,9 +79,11 @@ def test_a_race_starts_at_the_value_nearest_the_default(default, first):
     assert next(race.rounds())[1] == [{"b": 1, "a": first}, {"b": 2, "a": first}]
 
 
-def test_clear_decisions_win_over_one_more_lucky_one():
+@pytest.mark.parametrize(("spread", "winner"), [(1.1, "clear"), (1, "lucky")])
+def test_clear_decisions_win_over_one_more_lucky_one_unless_they_are_votes(spread, winner):
     def margins_of(fold, a):
-        return np.r_[np.ones(59), -0.01] if a == "clear" else np.r_[np.ones(57), np.full(3, 0.01)]
+        margins = np.r_[np.ones(59), -0.01] if a == "clear" else np.r_[np.ones(57), np.full(3, 0.01)]
+        return margins * np.linspace(1, spread, 60)
 
     search, _ = searched(margins_of, {"a": ["lucky", "clear"]}, labels=[np.arange(60) % 3])
-    assert search.best.setting == {"a": "clear"}
+    assert search.best.setting == {"a": winner}
