@@ -71,7 +71,7 @@ lint: $(ENVIRONMENT)
 	$(BIN)/mypy
 
 data: $(ENVIRONMENT)
-	for name in $(FACES); do $(BIN)/lplc data fetch $$name || exit; done
+	for name in $(FACES) georgia-tech; do $(BIN)/lplc data fetch $$name || exit; done
 
 # The whole paper. It replaces the committed results, so `git diff` shows what differs.
 reproduce-all: $(ENVIRONMENT)

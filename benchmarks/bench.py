@@ -11,6 +11,7 @@ import argparse
 import sys
 from dataclasses import asdict
 
+import blend
 import first_table
 import growth
 import iteration
@@ -19,6 +20,7 @@ import many_classes
 import packages
 import pandas as pd
 import prediction
+import robust
 import sparse_codes
 import table_fits
 import threads
@@ -34,7 +36,8 @@ from lplc.studies.timing import MOST_OTHER_CORES, watched
 
 AGAINST_RELEASE = (first_table, tuning, table_fits, threads, many_classes)
 PARTS = {
-    part.__name__: part for part in (*AGAINST_RELEASE, iteration, prediction, packages, sparse_codes, growth, jobs)
+    part.__name__: part
+    for part in (*AGAINST_RELEASE, iteration, prediction, robust, blend, packages, sparse_codes, growth, jobs)
 }
 RESULTS = REFERENCE.with_name("bench.csv")
 HEADER = ["what", "against", "baseline", "lplc", "ratio", "target", "accuracy or gap"]

@@ -75,7 +75,8 @@ def split():
 def estimator(name, **changes):
     """The config's row of this name, or else the method's defaults at the same 570 atoms."""
     rows = load_config(CONFIG).methods
-    model = METHODS[name](**{**(rows[name].resolved_params() if name in rows else {"atoms_per_class": 15}), **changes})
+    sizes = {"atoms_per_class": 15} if "atoms_per_class" in METHODS[name].domains else {}
+    model = METHODS[name](**{**(rows[name].resolved_params() if name in rows else sizes), **changes})
     return model.set_params(random_state=0) if "random_state" in model.domains else model
 
 

@@ -20,6 +20,8 @@ from lplc.methods.coding import DictionaryClassifier
 
 CORES = len(os.sched_getaffinity(0))
 ROUNDS, ITERATIONS = 3, 2
+# Every so many test samples are predicted. RSC solves a system for each.
+STRIDES = {"rsc": 50}
 
 
 @contextmanager
@@ -35,12 +37,12 @@ def busy_process():
 def one_and_all(name):
     """Return the seconds on one thread, and on as many as there are cores, which is BLAS's default."""
     data, model = split(), estimator(name)
-    if isinstance(model, DictionaryClassifier) or model.tunes_itself:
+    if isinstance(model, DictionaryClassifier) or name in ("lplc-hdl-cv", "rsc"):
         model.set_params(max_iter=ITERATIONS)
 
     def timed(threads):
         with threadpool_limits(threads), warnings.catch_warnings(action="ignore"):
-            return seconds(lambda: model.fit(data.train, data.train_labels).predict(data.test[::3]))
+            return seconds(lambda: model.fit(data.train, data.train_labels).predict(data.test[:: STRIDES.get(name, 3)]))
 
     return [min(times) for times in zip(*([timed(1), timed(CORES)] for _ in range(ROUNDS)), strict=True)]
 

@@ -120,7 +120,7 @@ def test_a_stored_model_gives_its_scores(name):
     queries = X[y < 3][12:18]
     if name in METHODS:
         queries = normalize(queries)
-    elif name != "with-table":
+    elif name not in ("with-table", "with-kernel"):
         images = [Image.fromarray((row.reshape(8, 8) * 15).astype("u1")) for row in queries]
         queries = [image.resize((24, 24), Image.Resampling.NEAREST) for image in images]
     model, expected = lplc.load_model(FIXTURES / "models-1" / f"{name}.lplc"), pd.DataFrame(SCORES[name])

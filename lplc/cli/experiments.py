@@ -69,7 +69,7 @@ def sweep(config: str, names: tuple[str, ...], splits: int | None, dry_run: bool
 @click.argument("configs", metavar="CONFIG...", nargs=-1, required=True)
 @options.methods("Time only these rows, in this order.")
 @options.splits("Use the first N splits.  [default: 3, or all of fewer]")
-@click.option("--threads", type=int, default=1, metavar="N", help="BLAS threads.  [default: 1]")
+@click.option("--threads", type=int, default=1, metavar="N", help="Threads of a fit.  [default: 1]")
 @options.settings()
 @click.option("--out", metavar="DIR", help="The folder for the times.  [default: results/timing]")
 def timing(configs: tuple[str, ...], **other_options: Any) -> None:

@@ -41,9 +41,7 @@ def execution(command: Any) -> Any:
             click.option("--seed", type=int, metavar="S", help="Draw other splits and starting points."),
             settings(),
             jobs,
-            click.option(
-                "--threads", type=int, default=1, metavar="N", help="BLAS threads of each worker.  [default: 1]"
-            ),
+            click.option("--threads", type=int, default=1, metavar="N", help="Threads of each worker.  [default: 1]"),
             click.option(
                 "--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster. --jobs then only extracts features."
             ),

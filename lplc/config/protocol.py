@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from lplc.config.sections import MOST_SPLITS, FieldError, Section, Text
 from lplc.data.corruption import Kind
+from lplc.features.grey import Side
 
 Metric = Literal["accuracy", "balanced_accuracy"]
 # A protocol has exactly one of these keys.
@@ -23,10 +24,13 @@ class Corrupt(Section):
     share: Annotated[float, Field(ge=0, le=1)]
     fill: Text = "noise"
     part: Literal["test", "train", "both"] = "test"
+    size: Annotated[list[Side], Field(min_length=2, max_length=2)] | None = None  # to resize an image to first
 
     def describe(self, share: str = "") -> str:
         """Return a sentence for a table's note. ``share`` has words for a share that varies."""
         images = {"test": "test image", "train": "training image", "both": "image"}[self.part]
+        if self.size:
+            images += f", resized to {self.size[0]} x {self.size[1]}"
         fill = self.fill if self.fill in FILLS else f"the image {Path(self.fill).name}"
         what = "of the pixels, at random places, is" if self.kind == "pixels" else "of the area, in one block, is"
         return (

@@ -226,6 +226,11 @@ class Config(Section):
                 self._complete(row.features, ("methods", name, "features"))
         if self.protocol.corrupt and not self.dataset.holds_images:
             raise FieldError(("protocol", "corrupt"), self._lack_of_images())
+        pipelines = [self.features, *(self.feature_grid or []), *(row.features or [] for row in self.methods.values())]
+        is_cropped = any(getattr(step, "crop", None) for step in chain(*pipelines))
+        if self.protocol.corrupt and self.protocol.corrupt.size and is_cropped:
+            problem = "cannot go with a step's crop, which would take another part of the resized images"
+            raise FieldError(("protocol", "corrupt", "size"), problem)
         return self
 
     def _lack_of_images(self) -> str:

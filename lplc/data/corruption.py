@@ -22,15 +22,18 @@ Kind = Literal["pixels", "block"]
 
 @dataclass(frozen=True)
 class Corruption:
-    """Replaces a share of an image's pixels, at the image's own size."""
+    """Replaces a share of an image's pixels, at the image's own size or after resizing it to ``size``."""
 
     kind: Kind
     share: float  # of the pixels, from 0 to 1
     fill: Literal["noise", "black"] | Image.Image
+    size: Sequence[int] | None = None  # height and width
 
     def applied(self, image: Image.Image, seed: int) -> Image.Image:
         """Return a corrupted copy, in the same mode. With one seed, a larger share replaces a superset of pixels."""
         rng = np.random.RandomState(seed)  # its stream is frozen, unlike a Generator's
+        if self.size:
+            image = image.resize((self.size[1], self.size[0]), Image.Resampling.BICUBIC)
         levels = np.array(image)
         if self.kind == "pixels":
             chosen = rng.permutation(image.height * image.width)[: round(self.share * image.height * image.width)]
@@ -47,7 +50,7 @@ class Corruption:
     def digest(self) -> str:
         """Hash all that decides what ``applied`` does with an image and a seed."""
         fill = self.fill if isinstance(self.fill, str) else array_digest(np.asarray(self.fill))
-        return value_digest([self.kind, self.share, fill, source_digest(__name__, within=__name__)])
+        return value_digest([self.kind, self.share, fill, self.size, source_digest(__name__, within=__name__)])
 
     def _block(self, height: int, width: int, rng: np.random.RandomState) -> tuple[slice, slice]:
         """Place a square wholly inside the image. Where the image is too narrow for that, the block is longer."""

@@ -55,7 +55,7 @@ def as_seen(samples: Samples, corrupt: Corrupt | None, seed: int, number: int, s
     except InputError as error:
         raise InputError(f"protocol.corrupt.fill must be {', '.join(FILLS)} or an image, and {error}") from error
     positions = {"train": split.train, "test": split.test, "both": np.union1d(split.train, split.test)}[corrupt.part]
-    corruption = Corruption(corrupt.kind, corrupt.share, fill)
+    corruption = Corruption(corrupt.kind, corrupt.share, fill, corrupt.size)
     return replace(samples, values=CorruptedImages.of(samples.values, corruption, positions, seed, number))
 
 

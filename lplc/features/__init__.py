@@ -6,6 +6,7 @@ A step's cache key covers its file and what that imports, so each cached step ha
 
 from lplc.features.deep import Deep
 from lplc.features.dense_sift import DenseSift
+from lplc.features.kernel import Kernel
 from lplc.features.pca import PCA
 from lplc.features.pixels import Pixels
 from lplc.features.projection import RandomProjection
@@ -14,5 +15,6 @@ from lplc.features.step import Step
 from lplc.features.transforms import Center, Sqrt, UnitNorm
 
 STEPS: dict[str, type[Step]] = {
-    step.name: step for step in (Pixels, DenseSift, SpatialPyramid, Deep, UnitNorm, Center, Sqrt, PCA, RandomProjection)
+    step.name: step
+    for step in (Pixels, DenseSift, SpatialPyramid, Deep, UnitNorm, Center, Sqrt, PCA, RandomProjection, Kernel)
 }

@@ -6,7 +6,7 @@ This code is part of every fit's key, and so is all that it imports when it runs
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -31,9 +31,9 @@ class Features:
     @property
     def width(self) -> int:
         """The number of features after the pending steps."""
-        width: Any = self.stored.shape[1]
-        for step, _ in self.pending:
-            width = step.width(width)
+        width = self.stored.shape[1]
+        for step, state in self.pending:
+            width = step.fitted_width(width, state)
         return width
 
     def __getitem__(self, positions: np.ndarray) -> "Matrix":

@@ -93,6 +93,10 @@ class RowStep(Step):
     def apply(self, rows: Matrix, state: State) -> Matrix:
         """Return a new (n_rows, width) matrix, and leave the given rows unchanged."""
 
+    def fitted_width(self, n_given: int, state: State) -> int:
+        """Return ``width``, where that may depend on what the step has learned."""
+        return self.width(n_given) or n_given
+
     def draw(self, n_features: int) -> State:
         """Return the state of a step that learns nothing, such as its random numbers."""
         return {}

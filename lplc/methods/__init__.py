@@ -19,6 +19,7 @@ _LOCATIONS = {
     "lc-ksvd": "shared.lc_ksvd:LCKSVD",
     "lcle-dl": "shared.lcle_dl:LCLEDL",
     "jbdc": "shared.jbdc:JBDC",
+    "svgdl": "shared.svgdl:SVGDL",
     "wdsrc": "representation.wdsrc:WDSRC",
     "dsrc": "representation.dsrc:DSRC",
     "src": "representation.src:SRC",
@@ -28,9 +29,14 @@ _LOCATIONS = {
     "nsc": "representation.nsc:NSC",
     "nrc": "representation.nrc:NRC",
     "llc": "representation.llc:LLC",
+    "rsc": "representation.rsc:RSC",
+    "knn": "representation.knn:KNN",
     "svm": "linear.svm:SVM",
     "softmax": "linear.softmax:Softmax",
     "ridge": "linear.ridge:Ridge",
+    "lda": "linear.lda:LDA",
+    "dlsr": "linear.dlsr:DLSR",
+    "auto": "blend.auto:AutoClassifier",
 }
 METHODS: dict[str, type[Classifier]] = {
     name: resolve_name(f"lplc.methods.{location}") for name, location in _LOCATIONS.items()

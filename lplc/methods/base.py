@@ -50,6 +50,11 @@ def clear_failures() -> Iterator[None]:
         ) from error
 
 
+def _as_decisions(scores: Array) -> Array:
+    """Follow scikit-learn, which gives only the second class's lead where there are two."""
+    return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
 class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     """A scikit-learn classifier that gives each class a score and picks the highest.
 
@@ -101,12 +106,22 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _check_samples(self, samples: Array) -> None:
         """Raise ``ValueError`` for training samples that the method cannot learn from, and warn of poor ones."""
         # Whoever has set a weight may have set it for the samples' length.
-        if self._scale_free or any(getattr(self, name) != getattr(type(self), name) for name in self.grid):
+        if self._scale_free or not self._has_default_weights():
             return
         lengths = np.sqrt(squared_norms(samples))
         if lengths.any() and not 1 / 4 < (length := np.median(lengths[lengths > 0])) < 4:
             message = f"the default weights suit samples of unit norm, and these have about {length:.3g}: scale them"
             warnings.warn(message, ModelWarning, stacklevel=3)
+
+    def _has_default_weights(self) -> bool:
+        return all(getattr(self, name) == getattr(type(self), name) for name in self.grid)
+
+    def _check_query_weights(self, samples: Array) -> None:
+        """Refuse a query's parameter that these training samples rule out. A search sets those without a new fit."""
+
+    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
+        """Say why the default weights, just fitted on these samples, do not suit them, and what to do."""
+        return None
 
     def check_params(self) -> None:
         """Raise ``ValueError`` for a parameter that is out of range. Needs no data."""
@@ -125,13 +140,14 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self._check_samples(samples)
         with clear_failures(), own_threads():
             self._fit(samples, labels)
+            if self._fold is None and self._has_default_weights() and (cause := self._poor_fit(samples, labels)):
+                warnings.warn(f"the defaults may do badly here. {cause}", ModelWarning, stacklevel=2)
         self.classes_ = classes
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Return scores, (n_samples, n_classes), higher is better; for two classes, the second's lead, (n_samples,)."""
-        scores = self._in_batches(self._checked_scores, X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        return _as_decisions(self._in_batches(self._checked_scores, X))
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the class with the highest score, (n_samples,)."""
@@ -142,8 +158,15 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """Yield for each setting what ``decision_function`` gives for the fold's queries, after a fit on its samples.
 
         A setting has the parameters that differ from this estimator's, which stays unfitted. This is the one hook of
-        every search. As it is here, it fits once for all neighbouring settings that differ only in how they treat a
-        query, and lets the fits share work by ``_shared``. A method whose mathematics offers more replaces it.
+        every search.
+        """
+        return map(_as_decisions, self._score_settings(settings, fold))
+
+    def _score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
+        """Yield each setting's scores, (n_queries, n_classes).
+
+        As it is here, it fits once for all neighbouring settings that differ only in how they treat a query, and lets
+        the fits share work by ``_shared``. A method whose mathematics offers more replaces it.
         """
         # A later round may vary a query's parameter around its winner, so such a method's last models are kept.
         has_query_axis = not self.query_params.isdisjoint(self.grid)
@@ -160,7 +183,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
                 if self.has_objective and not np.isfinite(getattr(model, "objective_", 0)).all():
                     raise FloatingPointError("the objective is not finite; try less extreme weights")
             models[learning] = model
-            yield model.set_params(**{name: params[name] for name in self.query_params}).decision_function(fold.queries)
+            model.set_params(**{name: params[name] for name in self.query_params})
+            model._check_query_weights(fold.samples)
+            yield model._in_batches(model._checked_scores, fold.queries)
 
     def _shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return ``compute()``. In a search it is computed once for each fold and key, as ``Fold.shared`` explains."""

@@ -42,3 +42,16 @@ class Fold:
         if key not in self._results:
             self._results[key] = compute()
         return self._results[key]
+
+
+def fold_places(samples: Array, labels: Array, n_folds: int, rng: np.random.RandomState) -> Array:
+    """Deal the samples to stratified folds. Returns each one's fold, (n_samples,), or -1 for a class's only sample.
+
+    Copies count as one, since a copy in another fold would reward remembering.
+    """
+    _, firsts, members = np.unique(np.column_stack([labels, samples]), axis=0, return_index=True, return_inverse=True)
+    order = rng.permutation(np.sort(firsts))
+    places = np.empty(len(labels), dtype=int)
+    places[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(order)) % n_folds
+    # NumPy 2.0.0 returns `members` as a column.
+    return np.where(np.bincount(labels[firsts])[labels] > 1, places[firsts[members.ravel()]], -1)

@@ -33,7 +33,7 @@ class FoldScoringClassifier(Classifier):
         model._fold = fold
         return model
 
-    def score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
+    def _score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
         previous = None
         for setting in settings:
             model = self._variant(setting, fold)
@@ -44,4 +44,4 @@ class FoldScoringClassifier(Classifier):
                 scores, previous = model._fold_scores(fold, previous), model
                 if not np.isfinite(scores).all():
                     raise FloatingPointError("the scores are not finite")
-            yield scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+            yield scores

@@ -14,6 +14,7 @@ from sklearn.utils import check_random_state
 from lplc.methods.coding import CodingClassifier, DictionaryClassifier
 from lplc.methods.learning import SeededClassifier
 from lplc.methods.parameters import Seed, estimator, one_of, parameter
+from lplc.methods.symptoms import WEAK_DIRECTIONS, classes_differ_in_weak_directions, has_opposite_classes
 from lplc.solvers.arrays import (
     Array,
     class_means,
@@ -197,6 +198,11 @@ class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
         self.atoms_, self._columns = learner.span.leave(learner.atoms), learner.columns
         return learner
 
+    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
+        if has_opposite_classes(samples, labels):
+            return "Two classes lie opposite each other, and atoms cannot tell x from -x: do not centre the samples"
+        return None
+
     def _query_tol(self) -> float:
         return _ROUGH_QUERY_TOL if self._fold is not None and self._fold.rough else _QUERY_TOL
 
@@ -220,6 +226,11 @@ class LassoCodingClassifier(CodingClassifier, LassoDictionaryClassifier):
     @abstractmethod
     def _query_l1(self) -> float:
         """Return the l1 weight of a query's code."""
+
+    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
+        if classes_differ_in_weak_directions(samples, labels):
+            return f"{WEAK_DIRECTIONS}: lower the l1 weight of a query's code to 1e-3 or less, or search it"
+        return super()._poor_fit(samples, labels)
 
     def _anchor(self) -> tuple[Array, float]:
         """Return the mean and the weight of a further term, ``weight |z0 - mean|^2 / 2``, on the shared code z0."""

@@ -59,6 +59,7 @@ def optional(domain: Domain) -> Domain:
 POSITIVE = Domain("a number above 0", lambda value: _is_number(value) and value > 0, float)
 NON_NEGATIVE = Domain("a number from 0", lambda value: _is_number(value) and value >= 0, float)
 SHARE = Domain("a number from 0 to 1", lambda value: _is_number(value) and 0 <= value <= 1, float)
+POSITIVE_SHARE = Domain("a number above 0, up to 1", lambda value: _is_number(value) and 0 < value <= 1, float)
 SEED = Domain(
     "a whole number from 0 to 2**32 - 1, or unset",
     lambda value: (

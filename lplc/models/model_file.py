@@ -49,6 +49,7 @@ class _Header(BaseModel):
     numbers: dict[str, int | float]
     ranges: dict[str, list[tuple[int, int]]]
     objects: dict[str, list[str | bool | int | float]]
+    members: dict[str, list["_Header"]] = {}  # the estimators within a blend
     features: _Features | None
 
 
@@ -139,6 +140,11 @@ def _taken_apart(estimator: Classifier) -> tuple[_Header, dict[str, np.ndarray]]
             header.objects[name] = [_plain(item) for item in value]
         elif isinstance(value, np.ndarray):
             arrays[f"estimator/{name}"] = value
+        elif isinstance(value, list) and isinstance(value[0], Classifier):
+            header.members[name] = []
+            for number, (member, member_arrays) in enumerate(map(_taken_apart, value)):
+                header.members[name].append(member)
+                arrays |= {f"{name}{number}/{key}": array for key, array in member_arrays.items()}
         elif isinstance(value, list):
             header.ranges[name] = [(int(part.start), int(part.stop)) for part in value]
         else:
@@ -164,19 +170,27 @@ def _below(arrays: dict[str, np.ndarray], folder: object) -> dict[str, np.ndarra
     return {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{folder}/")}
 
 
-def _put_together(header: _Header, arrays: dict[str, np.ndarray]) -> Model | Classifier:
-    """Undo ``_taken_apart``, and add the feature steps."""
+def _estimator_from(header: _Header, arrays: dict[str, np.ndarray]) -> Classifier:
+    """Undo ``_taken_apart``."""
     estimator = METHODS[header.method](**header.params)
-    state = {
+    state: dict[str, Any] = {
         **header.numbers,
         **{name: [slice(*ends) for ends in ranges] for name, ranges in header.ranges.items()},
         **{name: np.array(items, dtype=object) for name, items in header.objects.items()},
         **_below(arrays, "estimator"),
     }
+    for name, members in header.members.items():
+        state[name] = [_estimator_from(member, _below(arrays, f"{name}{i}")) for i, member in enumerate(members)]
     for name, value in state.items():
         if not _is_state(type(estimator), name):
             raise ValueError(f"{header.method} has no {name}")
         setattr(estimator, name, value)
+    return estimator
+
+
+def _put_together(header: _Header, arrays: dict[str, np.ndarray]) -> Model | Classifier:
+    """Rebuild the estimator, and add the feature steps."""
+    estimator = _estimator_from(header, arrays)
     if header.features is None:
         _try_out(estimator, [])
         return estimator

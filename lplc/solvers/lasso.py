@@ -48,6 +48,14 @@ def lasso(gram: Array, correlations: Array, energies: Array, lam: float, *, tol:
     return Lasso(gram).codes(correlations, energies, lam, tol=tol)
 
 
+def exact_lasso(gram: Array, correlations: Array, energy: float, lam: float) -> Array:
+    """Code one target from its (n_atoms,) correlations. No inverse pays for one, so its whole path is followed."""
+    (code,), (reached,) = follow_paths(gram, correlations[None].astype(np.float64), float(lam), len(gram))
+    if reached or energy == 0:
+        return code
+    return lasso(gram, correlations[None], np.array([energy], correlations.dtype), float(lam), tol=1e-4)[0]
+
+
 class Lasso:
     """Codes targets on the atoms of a float64 Gram matrix, (n_atoms, n_atoms), and keeps an inverse for the next."""
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy.io.matlab import MatReadError, savemat, whosmat
 
+from lplc.errors import InputError
 from lplc.experiment.inputs import Inputs
 from lplc.features.matrix import Features
 from lplc.store.csv_files import spreadsheet_text
@@ -119,6 +120,8 @@ def _is_npz_export(path: Path) -> bool:
 def _write_csv(file: BinaryIO, inputs: Inputs) -> None:
     """Write a line for each split and each sample that it trains or tests on."""
     samples, width = inputs.samples, inputs.features[0].width
+    if any(features.width != width for features in inputs.features):
+        raise InputError("the splits have different numbers of features, which a CSV file cannot hold. Write .npz")
     file.write((_CSV_COLUMNS + "".join(f",feature_{place}" for place in range(width)) + "\n").encode())
     numbers = ",%.9g" * width  # nine digits tell any two float32 values apart
     for number, trial in enumerate(inputs.trials):

@@ -58,6 +58,8 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jo
             raise RunError(f"{method} failed: {error}") from error
     for message in sorted({str(warning.message) for warning in caught}):
         log.warning("%s warned: %s", method, message)
+    if estimator.tunes_itself:
+        log.info("It chose: %s.", spelt_out(estimator.best_params_))
     # It learns from positions, as in a run, so that the classes keep their order.
     estimator.classes_ = np.array(samples.classes, dtype=object)
 

@@ -39,8 +39,8 @@ _MOST_ATOMS = 2000
 # No named set is a larger file, and hashing a huge one would take minutes.
 _MOST_NAMED_FILE_BYTES = 2**27
 # The rows of every new config. The first learns a dictionary, and is given sizes that suit the data. The second solves
-# a system of all training samples, which takes minutes beyond so many of them. So does the last one's quicker solver.
-_DEFAULT_ROWS = ("lplc-hdl", "wdsrc", "crc", "svm")
+# a system of all training samples, which takes minutes beyond so many of them. So does the fourth's quicker solver.
+_DEFAULT_ROWS = ("lplc-hdl", "wdsrc", "crc", "svm", "auto")
 _MOST_FOR_ONE_SYSTEM = 3000
 _IMAGE_FEATURES = 32 * 32  # about the fewest that a new config takes from image files
 _PROBED_IMAGES = 24
@@ -292,16 +292,17 @@ def _rows(methods: Sequence[str], n_train: Any, n_features: int, target: Path) -
 
 def _usual_rows(n_train: Any, n_features: int) -> Iterator[str]:
     each = int(np.clip(round(0.75 * np.median(n_train)), 1, max(1, min(15, _MOST_ATOMS // len(n_train)))))
-    first, second, third, last = _DEFAULT_ROWS
+    first, second, third, fourth, last = _DEFAULT_ROWS
     yield f"  {first}:"
     yield f"    params: {{atoms_per_class: {each}, shared_atoms: {min(100, len(n_train), n_train.sum() // 4)}}}"
     yield f"  {'# ' if n_train.sum() > _MOST_FOR_ONE_SYSTEM else ''}{second}: {{}}"
     yield f"  {third}: {{}}"
     if n_train.sum() <= min(_MOST_FOR_ONE_SYSTEM, 2 * n_features):
-        yield f"  {last}:"
+        yield f"  {fourth}:"
         yield "    params: {solver: gram}  # the quicker one for so few samples"
     else:
-        yield f"  {last}: {{}}"
+        yield f"  {fourth}: {{}}"
+    yield f"  {last}: {{}}  # a blend of methods and kernels, which chooses everything itself"
 
 
 def _user_row(method: str, target: Path, *, is_searched: bool) -> Iterator[str]:

@@ -13,6 +13,7 @@ from lplc.features.deep import Deep
 from lplc.report import claims
 from lplc.report.chapters import Chapter, Exhibit
 from lplc.report.markup import aligned, markdown
+from lplc.report.tables.sweeps import sweep_table
 from lplc.store.folder import refuse_file, refuse_foreign, refuse_unmarked, write_files
 from lplc.store.manifest import TIMING
 from lplc.store.reading import read_folder
@@ -103,7 +104,10 @@ class Reproduction:
         write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=chapter)
         write_files(self.folder / _REPORT, claims.claim_files(evidence, tables))
         log.info("The report is %s.", self.folder / _REPORT / "report.html")
-        return CommandOutput("\n".join(map(markdown, tables)), [])
+        # A published table of several columns is a sweep, and so is part of the answer.
+        sweeps = [sweep for table in swept for sweep in folders[table.name].sweeps if "paper_mean" in sweep.frame]
+        curves = [sweep_table(sweep.frame, sweep.manifest) for sweep in sweeps]
+        return CommandOutput("\n".join(map(markdown, [*tables, *curves])), [])
 
     def _splits(self, table: PaperTable) -> int | None:
         """Count the splits to run. None stands for all of a config's split files."""

@@ -10,7 +10,7 @@ from scipy.io import savemat
 
 from lplc.config.loading import load_config
 
-ROWS = ["lplc-hdl", "wdsrc", "crc", "svm"]
+ROWS = ["lplc-hdl", "wdsrc", "crc", "svm", "auto"]
 
 
 def started(cli, *arguments, config):

@@ -309,3 +309,18 @@ def test_a_mistake_in_a_sweep_is_refused_before_any_table(reproduce, small, fits
     result = reproduce()
     assert (result.exit_code, fits) == (2, [])
     assert "gama" in result.stderr
+
+
+def test_the_seven_figures_of_the_dsrc_paper_are_exact(cli, real_data):
+    real_data("georgia-tech/GT_40x30.mat")
+    result = cli("reproduce", "--paper", "dsrc", "--out", "out")
+    assert result.exit_code == 0, result.stderr
+    curve = pd.read_csv("out/dsrc/georgia-tech/sweeps/table-3.csv").query("method == 'dsrc'")
+    published = [53.67, 56.55, 61.80, 70.67, 73.25, 75.14, 78.00]
+    assert curve["mean"].round(2).tolist() == curve["paper_mean"].tolist() == published
+    assert "75.14" in result.stdout
+
+
+def test_the_plan_of_the_rsc_paper_names_the_set_that_the_user_must_supply(cli):
+    plan = cli("reproduce", "--paper", "rsc", "--dry-run").stdout
+    assert "Table 2 (rsc/ar) will be left out: lplc does not download ar" in plan

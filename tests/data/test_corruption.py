@@ -190,3 +190,12 @@ def test_corruption_withdraws_published_figures_but_weights_only_if_it_reaches_t
         Path("c.yaml").write_text(f"extends: yale\nprotocol: {{corrupt: {{kind: block, share: 0.2, part: {part}}}}}")
         config = load_config("c.yaml")
         assert (config.methods["crc"].chosen, "corruptions differ" in config.not_comparable) == (chosen, True)
+
+
+def test_an_image_can_be_shrunk_before_its_pixels_are_replaced():
+    white = Image.new("L", (80, 40), 255)
+    small = Corruption("pixels", 0.25, "black", [4, 8])
+    assert np.unique(small.applied(white, 0), return_counts=True)[1].tolist() == [8, 24]
+    assert small.digest() != Corruption("pixels", 0.25, "black").digest()
+    with pytest.raises(lplc.InputError, match=r"corrupt\.size: cannot go with a step's crop"):
+        lplc.run("lfw", settings={"protocol.corrupt": {"kind": "block", "share": 0.1, "size": [200, 200]}})

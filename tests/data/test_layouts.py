@@ -93,3 +93,10 @@ def test_another_set_under_a_named_config_is_told_by_its_counts(cli, width):
     result = cli("run", "extended-yaleb", "--set", "dataset.path=other.mat")
     assert result.exit_code == 2
     assert "expected 38 classes and 2414 samples, found 10 and 30" in result.stderr
+
+
+def test_the_lighting_subsets_go_by_the_lights_angle():
+    lights = {"+000E+00": "train", "+020E-40": "test", "-025E+00": "train", "-035E+40": "test", "+050E-40": None}
+    names = {f"yaleB01/yaleB01_P00A{light}.pgm": part for light, part in lights.items()}
+    found = layouts.yaleb_subsets(folder_with(names))
+    assert dict(zip(found.names, found.parts, strict=True)) == {name: part for name, part in names.items() if part}

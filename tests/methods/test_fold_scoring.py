@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lplc import CRC, DSRC, LLC, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
+from lplc import CRC, DSRC, FDDL, LLC, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
 from lplc.methods.fold import Fold
 
 WEIGHTS = [{"lam": 1e-4}, {"lam": 1e-2}, {"lam": 0.3}]
@@ -55,3 +55,18 @@ def test_a_search_refuses_what_a_fit_refuses(digits, model, lam):
     assert next(scores).shape == (3, 10)
     with pytest.raises(ValueError, match=r"^lam must be"):
         next(scores)
+
+
+def test_a_query_weight_is_refused_whether_or_not_the_fold_has_kept_a_model(digits):
+    scores = FDDL(max_iter=1).score_settings([{"gamma": 0.1}, {"gamma": 1}], Fold(digits.X, digits.y, digits.X_test))
+    next(scores)
+    with pytest.raises(ValueError, match=r"^gamma must be below 1"):
+        next(scores)
+
+
+def test_a_large_fold_is_scored_in_batches(digits, monkeypatch):
+    monkeypatch.setattr("lplc.methods.representation.base._MOST_FOLD_CORRELATIONS", 1000)
+    fold = Fold(digits.X, digits.y, digits.X_test)
+    monkeypatch.delattr("lplc.methods.representation.base.RepresentationClassifier._fold_batch")
+    for setting, scores in zip(WEIGHTS, CRC().score_settings(WEIGHTS, fold), strict=True):
+        assert_allclose(scores, plain(CRC(), setting, fold))

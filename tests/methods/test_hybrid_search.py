@@ -56,7 +56,7 @@ def test_what_a_plain_fit_refuses_fails(tiny, rough):
 def test_a_rough_score_is_that_of_a_short_fit_near_by_with_the_settings_own_ridge(train, digits):
     fold = Fold(*train, digits.X_test[:20], rough=True)
     (scores,) = small(LPLCHDL, max_iter=20).score_settings([{"lam": 1e6, "gamma": 0.2, "eta": 3.0}], fold)
-    near = small(LPLCHDL, lam=1e3, gamma=0.1, eta=10, max_iter=lplc_hdl._ROUGH_ITERATIONS, dtype="float32").fit(*train)
+    near = small(LPLCHDL, lam=1e3, gamma=0.1, eta=3, max_iter=4, dtype="float32").fit(*train)
     near.projection_ = ridge_projection(near.atoms_, 0.2)
     assert_allclose(scores, near.decision_function(fold.queries), atol=1e-4)
 
@@ -79,10 +79,8 @@ def test_near_settings_share_a_dictionary_and_all_share_the_start(tiny, monkeypa
     assert (len(starts), len(dictionaries)) == (1, 2)
 
 
-def test_a_weight_snaps_to_the_nearest_power_and_upward_from_half_way():
-    assert [lplc_hdl.snapped(weight, 10, 100) for weight in (0, 0.5, 1, 99, 100)] == pytest.approx(
-        [0, 0.1, 10, 10, 1e3]
-    )
+def test_a_weight_rounds_to_the_nearest_decade_and_upward_from_half_way():
+    assert list(map(lplc_hdl.nearest_decade, (0.03, 10**-0.5, 1, 40))) == pytest.approx([0.01, 1, 1, 100])
 
 
 @pytest.mark.parametrize("weak", [{"eta": 0.1}, {"lam": 0.1}])

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lplc import LPLCHDL, LPLCHDLCV
-from lplc.methods.hybrid.lplc_hdl_cv import credits, fold_places, folds_of
+from lplc.methods.fold import fold_places
+from lplc.methods.hybrid.lplc_hdl_cv import credits, folds_of
 
 CHOSEN = ("lam", "gamma", "eta", "atoms_per_class", "shared_atoms")
 
@@ -40,8 +41,8 @@ def test_the_choice_follows_the_data(digits):
 def test_copies_share_a_fold_and_count_as_one_sample():
     labels = np.repeat([0, 1, 2], [1, 6, 7])
     samples = np.arange(28.0).reshape(14, 2)
-    once = fold_places(samples, labels, np.random.RandomState(0))
-    thrice = fold_places(np.tile(samples, (3, 1)), np.tile(labels, 3), np.random.RandomState(0))
+    once = fold_places(samples, labels, 5, np.random.RandomState(0))
+    thrice = fold_places(np.tile(samples, (3, 1)), np.tile(labels, 3), 5, np.random.RandomState(0))
     assert_array_equal(thrice, np.tile(once, 3))
     assert set(once) == {-1, 0, 1, 2, 3, 4}
 

@@ -9,13 +9,14 @@ from functools import cache
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import lplc
 from lplc.methods import METHODS, base
 
-WEIGHTS = ["alpha", "beta", "gamma", "eta", "lam", "lam1", "lam2", "rho", "tau", "w"]
+WEIGHTS = ["alpha", "beta", "gamma", "eta", "lam", "lam1", "lam2", "rho", "tau", "theta", "w", "shrinkage", "steepness"]
 # A value for each numeric parameter that is no method's default.
 OTHER_VALUES = {
     **dict.fromkeys(WEIGHTS, 0.3),
@@ -25,6 +26,7 @@ OTHER_VALUES = {
     "n_neighbors": 4,
     "n_nonzero_coefs": 4,
     "delta": 0.2,
+    "n_components": 20,
     "version": 1,
     "max_iter": 2,
     "tol": 0.01,
@@ -36,8 +38,12 @@ PARAMETERS = [(name, parameter) for name, method in METHODS.items() for paramete
 def make(name, **params):
     """Seeded, with few iterations where they are spent on a dictionary, and with no sizes to search."""
     quick = {"random_state": 0, "max_iter": 4} if "atoms_per_class" in METHODS[name].domains else {}
+    if name == "auto":
+        quick |= {"random_state": 0}
     if name == "lplc-hdl-cv":
         quick |= {"atoms_per_class": 4, "shared_atoms": 2}
+    if name == "rsc":
+        quick |= {"max_iter": 3, "lam": 0.01}
     return METHODS[name](**{**quick, **params})
 
 
@@ -46,7 +52,7 @@ def other_values(name, parameter):
     default = method().get_params()[parameter]
     if isinstance(default, str):
         return set(re.split(", | or ", method.domains[parameter].text)) - {default, "float64"}
-    if parameter == "tol" and "atoms_per_class" in method.domains:
+    if parameter == "tol" and (method.has_objective or name == "rsc"):
         return [10.0]
     return [OTHER_VALUES[parameter]]
 
@@ -84,7 +90,7 @@ def _array_api(monkeypatch):
 # The checks' data are not of unit norm, and have so few features that classes span them all, or tie.
 @pytest.mark.filterwarnings("ignore::lplc.ModelWarning")
 @pytest.mark.usefixtures("_array_api")
-@parametrize_with_checks([for_blobs(name) for name in METHODS])
+@parametrize_with_checks([for_blobs(name) for name in METHODS if name != "auto"])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -92,8 +98,8 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::lplc.ModelWarning")
 @pytest.mark.usefixtures("_array_api")
-@parametrize_with_checks([lplc.LPLCHDLCV(max_iter=4, random_state=0)])
-def test_scikit_learn_checks_with_a_search_over_sizes(estimator, check):
+@parametrize_with_checks([lplc.LPLCHDLCV(max_iter=4, random_state=0), make("auto")])
+def test_scikit_learn_checks_with_a_long_search(estimator, check):
     check(estimator)
 
 
@@ -130,7 +136,8 @@ def test_each_ablation_changes_the_scores(name, part, digits, fitted):
 
 def test_the_defaults_are_usable(name, digits):
     # Least squares on one-hot labels has one hyperplane for a class, and does not aim at the margin.
-    floor = 0.85 if name == "ridge" else 0.88
+    # RSC gives up a fifth of a digit's few dark pixels, by design.
+    floor = 0.85 if name in ("ridge", "rsc") else 0.88
     seed = {"random_state": 0} if "random_state" in METHODS[name].domains else {}
     assert METHODS[name](**seed).fit(digits.X, digits.y).score(digits.X_test, digits.y_test) >= floor
 
@@ -141,7 +148,8 @@ def test_the_default_grid_is_valid_and_brackets_the_defaults(name):
         method(**setting).check_params()
     for parameter, values in method.grid.items():
         default = method().get_params()[parameter]
-        assert default is None or min(values) < default < max(values)
+        is_least = default is None or not method.domains[parameter].contains(default / 2)
+        assert default is None or ((is_least or min(values) < default) and default < max(values))
 
 
 @pytest.mark.parametrize("classes", [np.arange(10) ** 2 - 7, np.array(list("abcdefghij"))], ids=["gaps", "text"])
@@ -156,6 +164,7 @@ def test_renaming_the_classes_changes_nothing(name, digits, fitted, classes):
 def test_each_parameter_changes_something(name, parameter, digits, fitted):
     # A start from principal directions draws nothing while a class has enough of them.
     fixed = {"init": "samples"} if parameter == "random_state" and "init" in METHODS[name].domains else {}
+    fixed |= {"atoms_per_class": 25} if (name, parameter) == ("svgdl", "random_state") else {}
     # A sparse code is exact at any tolerance.
     fixed |= {"lam": 1e-5} if (name, parameter) == ("src", "tol") else {}
     default = scores(make(name, **fixed), digits) if fixed else fitted(name).decision_function(digits.X_test)
@@ -225,7 +234,7 @@ def test_predicting_more_queries_takes_memory_only_for_their_labels(name, dtype,
 
 
 def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):
-    if name in ("llc", "dsrc", "lplc-hdl-cv"):
+    if name in ("llc", "dsrc", "lplc-hdl-cv", "knn", "lda", "rsc", "auto"):
         predicted = make(name).fit(1000 * digits.X, digits.y).predict(1000 * digits.X_test)
         assert_array_equal(predicted, fitted(name).predict(digits.X_test))
     else:
@@ -237,6 +246,15 @@ def test_the_batch_size_changes_nothing(name, digits, fitted, monkeypatch):
     whole = fitted(name).decision_function(digits.X_test[:30])
     monkeypatch.setattr(base, "BATCH", 7)
     assert_allclose(fitted(name).decision_function(digits.X_test[:30]), whole, rtol=1e-9, atol=1e-11)
+
+
+def test_a_search_scores_each_setting_as_a_plain_fit_does(name, digits):
+    X, y, queries = digits.X[::3], digits.y[::3], digits.X_test[:12]
+    settings = [{}, *({parameter: values[-2]} for parameter, values in METHODS[name].grid.items())]
+    model = make(name, **({"tol": 1e-12} if name == "softmax" else {}))
+    for setting, found in zip(settings, model.score_settings(settings, lplc.Fold(X, y, queries)), strict=True):
+        expected = clone(model).set_params(**setting).fit(X, y).decision_function(queries)
+        assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
 
 
 def test_the_same_seed_gives_the_same_result(name, digits, fitted):
@@ -258,6 +276,7 @@ def test_two_classes_get_one_score(name, digits):
     assert np.mean(predicted == digits.y_test[test]) > 0.95
 
 
+@pytest.mark.filterwarnings("ignore:the blend and its probabilities could not be chosen")
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_degenerate_classes_give_a_finite_model(name, digits, dtype):
     X, y = digits.X.astype(dtype), digits.y.copy()

@@ -194,3 +194,10 @@ def test_a_second_fit_keeps_nothing_of_the_first(digits, method):
     model = method().fit(digits.X[::5], digits.y[::5])
     refitted, fresh = (each.fit(digits.X[1::5], digits.y[1::5]) for each in (model, method()))
     assert_allclose(refitted.decision_function(digits.X_test[:9]), fresh.decision_function(digits.X_test[:9]))
+
+
+def test_nrcs_second_rule_compares_with_the_reconstruction(train, digits):
+    model = NRC(rule="reconstruction").fit(*train)
+    codes, owners = model.transform(digits.X_test[:9]), np.sort(train[1])
+    parts = [(codes * (owners != label)) @ model.atoms_ for label in range(10)]
+    assert_allclose(model.decision_function(digits.X_test[:9]), -np.sum(np.square(parts), axis=2).T)

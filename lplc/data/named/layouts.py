@@ -18,6 +18,8 @@ from lplc.errors import InputError
 from lplc.files import content_digest, data_roots, file_digest
 
 _LFW_IMAGES_PER_PERSON = range(11, 21)
+# In degrees between the light and the camera. Subset 2 ends at 25, subset 3 has 35 to 51, and subset 4 starts at 60.
+_MOST_TRAINING_ANGLE, _MOST_TEST_ANGLE = 30, 55
 
 
 def yale(folder: Path) -> Samples:
@@ -33,10 +35,24 @@ def yale(folder: Path) -> Samples:
 
 def cropped_yale(folder: Path) -> Samples:
     """Read a folder for each person. The ambient shots and the files marked ``.bad`` are no samples."""
-    return image_files(
-        folder,
-        [(person.name, path) for person in _folders(folder) for path in _files(person, person.name, r"_P00A.+\.pgm")],
-    )
+    return image_files(folder, _crops(folder))
+
+
+def yaleb_subsets(folder: Path) -> Samples:
+    """Read the crops of lighting subsets 1 and 2 as the training part, and those of subset 3 as the test part."""
+    files, parts = [], []
+    for person, path in _crops(folder):
+        # The name has the light's azimuth and elevation, as in yaleB01_P00A-035E+15.pgm.
+        azimuth, elevation = np.radians([int(number) for number in re.findall(r"[AE]([+-]\d+)", path.stem)])
+        if (angle := np.degrees(np.arccos(np.cos(azimuth) * np.cos(elevation)))) < _MOST_TEST_ANGLE:
+            files.append((person, path))
+            parts.append("train" if angle < _MOST_TRAINING_ANGLE else "test")
+    return image_files(folder, files, parts)
+
+
+def _crops(folder: Path) -> list[tuple[str, Path]]:
+    pattern = r"_P00A[+-]\d+E[+-]\d+\.pgm"
+    return [(person.name, path) for person in _folders(folder) for path in _files(person, person.name, pattern)]
 
 
 def lfw(folder: Path) -> Samples:
@@ -112,6 +128,7 @@ def _files(folder: Path, prefix: str, pattern: str) -> list[Path]:
 LAYOUTS: dict[str, Callable[..., Samples]] = {
     "yale": yale,
     "cropped-yale": cropped_yale,
+    "yaleb-subsets": yaleb_subsets,
     "lfw": lfw,
     "caltech": caltech,
     "flowers": flowers,

@@ -77,7 +77,7 @@ class DLSI(LassoDictionaryClassifier):
     The formulas follow Vu and Monga's program, and were not checked against the original, which is said to
     leave atoms that classes have in common out of the score. This does not. An iteration takes one sweep over each
     class's atoms. The program starts from samples and learns each class apart for some rounds.
-    Neither start here has those rounds; ``pca`` is FDDL's.
+    Neither start here has those rounds; ``pca`` is FDDL's. Double an ``eta`` that is quoted for that program.
 
     References
     ----------

@@ -51,6 +51,7 @@ class FDDL(LassoCodingClassifier):
     -----
     The formulas follow Vu and Monga's statement and program, and were not checked against the original.
     As there, all codes are solved together, not class by class, so times are not those of the original.
+    Halve the paper's lambda1 for ``lam1``, and its query weight for ``gamma``: it has no factors 1/2.
     The ``pca`` start is said to be the authors'. Samples fill it up where a class has too few directions.
     The program starts from samples and learns each class apart for some rounds, which ``samples`` omits.
 
@@ -70,10 +71,13 @@ class FDDL(LassoCodingClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         self._check_l1_weight("lam1", samples, gain=2)
-        self._check_l1_weight("gamma", samples)
+        self._check_query_weights(samples)
         learner = self._learn(FisherLearner, samples, labels, self.lam1, lam2=self.lam2)
         self.mean_codes_ = learner.mean_codes()
         self._lasso = self._new_lasso()
+
+    def _check_query_weights(self, samples: Array) -> None:
+        self._check_l1_weight("gamma", samples)
 
     def _query_l1(self) -> float:
         return float(self.gamma)

@@ -82,7 +82,7 @@ class DLCOPAR(LassoCodingClassifier):
     The formulas follow Vu and Monga's statement and program, and were not checked against the original. The
     local rule's cost includes its l1 term. An iteration takes one sweep over each block of atoms. The
     program starts from samples and learns each block apart for some rounds, which ``samples`` omits. The
-    ``pca`` start is lplc's choice.
+    ``pca`` start is lplc's choice, so ``init: samples`` comes closer to that program's figures.
 
     References
     ----------
@@ -100,9 +100,12 @@ class DLCOPAR(LassoCodingClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         self._check_l1_weight("lam", samples, gain=4)
-        self._check_l1_weight("gamma", samples)
+        self._check_query_weights(samples)
         self._learn(CoparLearner, samples, labels, float(self.lam) / 2, eta=self.eta)
         self._lasso = self._new_lasso()
+
+    def _check_query_weights(self, samples: Array) -> None:
+        self._check_l1_weight("gamma", samples)
 
     def _query_l1(self) -> float:
         return float(self.gamma)

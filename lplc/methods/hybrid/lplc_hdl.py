@@ -46,9 +46,9 @@ from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
 from lplc.solvers.threads import product, scatter
 
-# The iterations that a dictionary learns for in a rough search, if lam and eta are at least so large. At smaller ones
-# the atoms drift for all iterations, and accuracy falls as they do, so an early stop would flatter just those settings.
-_ROUGH_ITERATIONS, _SETTLING_WEIGHT = 4, 1.0
+# A rough search takes so many times fewer iterations, if lam and eta are at least so large. At smaller ones the
+# atoms drift for all iterations, and accuracy falls as they do, so an early stop would flatter just those settings.
+_ROUGH_SPEED_UP, _SETTLING_WEIGHT = 5, 1.0
 
 
 @dataclass(frozen=True)
@@ -203,12 +203,10 @@ def iterate(problem: Problem, state: State) -> float:
     return error + penalties(problem, state)
 
 
-def snapped(weight: float, anchor: float, ratio: float) -> float:
-    """Round a weight to the nearest of ``anchor`` times the whole powers of ``ratio``. Zero stays zero."""
-    if weight == 0:
-        return 0.0
+def nearest_decade(weight: float) -> float:
+    """Round a positive weight to a power of ten."""
     # The margin sends a weight that lies half way to the larger value, whatever the logarithm's rounding.
-    return anchor * math.pow(ratio, math.floor(math.log(weight / anchor, ratio) + 0.501))
+    return 10.0 ** math.floor(math.log10(weight) + 0.501)
 
 
 @estimator
@@ -309,15 +307,14 @@ class LPLCHDL(RidgeHybridClassifier):
         return float(self.gamma if self.beta is None else self.beta)
 
     def _rough_params(self) -> dict[str, Any]:
-        # The atoms change slowly with each weight, and hardly at all with a large lam or eta. Below 1e-3 a ridge
-        # weight would need float64.
+        # The atoms change slowly with the ridge weight, and hardly with lam past 1e3. Below 1e-3 a ridge weight
+        # would need float64.
         settles = min(self.lam, self.eta) >= _SETTLING_WEIGHT
         return {
-            "lam": snapped(min(self.lam, 1e3), 10, 100),
-            "gamma": snapped(self.gamma and max(self.gamma, 1e-3), 1, 10),
-            "beta": snapped(max(self._ridge(), 1e-3), 1, 10),
-            "eta": snapped(min(self.eta, 1e3), 10, 100),
-            "max_iter": min(self.max_iter, _ROUGH_ITERATIONS) if settles else self.max_iter,
+            "lam": min(self.lam, 1e3),
+            "gamma": nearest_decade(max(self.gamma, 1e-3)) if self.gamma else 0.0,
+            "beta": nearest_decade(max(self._ridge(), 1e-3)),
+            "max_iter": math.ceil(self.max_iter / _ROUGH_SPEED_UP) if settles else self.max_iter,
         }
 
     def _learn(self, training: Training) -> Array:

@@ -21,7 +21,7 @@ from scipy.special import ndtr
 from sklearn.utils import check_random_state
 
 from lplc.methods.coding import ProjectionClassifier
-from lplc.methods.fold import Fold
+from lplc.methods.fold import Fold, fold_places
 from lplc.methods.hybrid.lplc_hdl import LPLCHDL
 from lplc.methods.parameters import NON_NEGATIVE, PRECISION, SEED, Seed, estimator, optional, parameter, whole
 from lplc.solvers.arrays import Array
@@ -46,22 +46,9 @@ _CHOSEN = ("atoms_per_class", "shared_atoms", "lam", "gamma", "eta")
 LabelledFold = tuple[Fold, Array]
 
 
-def fold_places(samples: Array, labels: Array, rng: np.random.RandomState) -> Array:
-    """Deal the samples to stratified folds. Returns each one's fold, (n_samples,), or -1 for a class's only sample.
-
-    Copies count as one, since a copy in another fold would reward remembering.
-    """
-    _, firsts, members = np.unique(np.column_stack([labels, samples]), axis=0, return_index=True, return_inverse=True)
-    order = rng.permutation(np.sort(firsts))
-    places = np.empty(len(labels), dtype=int)
-    places[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(order)) % _FOLDS
-    # NumPy 2.0.0 returns `members` as a column.
-    return np.where(np.bincount(labels[firsts])[labels] > 1, places[firsts[members.ravel()]], -1)
-
-
 def folds_of(samples: Array, labels: Array, rng: np.random.RandomState) -> list[LabelledFold]:
     """Make the folds, in coordinates of the samples' span. There may be none at all."""
-    places, samples = fold_places(samples, labels, rng), Span.of(samples).coordinates
+    places, samples = fold_places(samples, labels, _FOLDS, rng), Span.of(samples).coordinates
     folds: list[LabelledFold] = []
     for place in range(_FOLDS):
         held_out = places == place

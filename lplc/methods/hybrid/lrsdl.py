@@ -47,7 +47,8 @@ class LRSDL(LassoCodingClassifier):
     -----
     The authors' two programs have different decision rules, and this is the MATLAB one. A shared atom
     that goes unused shrinks to zero and is kept. The programs start from samples and learn each block
-    apart for some rounds, which ``samples`` omits. The ``pca`` start is lplc's choice.
+    apart for some rounds, which ``samples`` omits. The ``pca`` start is lplc's choice, so
+    ``init: samples`` comes closer to their figures. Their weights are these as printed.
 
     References
     ----------

@@ -5,12 +5,14 @@ once for both, and in a search once for all settings.
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from lplc.methods.base import Classifier
 from lplc.methods.coding import CodingClassifier, ProjectionClassifier
 from lplc.methods.fold import Fold
 from lplc.methods.fold_scoring import FoldScoringClassifier
@@ -24,6 +26,8 @@ from lplc.solvers.threads import product
 _LEAST_RIDGE_FOR_FLOAT32 = 1e-2
 # From this weight on, relative to a system's diagonal, a factorisation in float32 is good enough to rank settings.
 _LEAST_RIDGE_FOR_ESTIMATE = 3e-5
+# A fold with more is scored by plain fits, which take their queries in batches.
+_MOST_FOLD_CORRELATIONS = 2**24
 
 
 class Batch(NamedTuple):
@@ -122,6 +126,11 @@ class RepresentationClassifier(FoldScoringClassifier, CodingClassifier):
     def _scores(self, queries: Array) -> Array:
         batch = self._batch(queries, self._product_precision(queries))
         return self._batch_scores(batch, self._batch_codes(batch))
+
+    def _score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
+        if len(fold.queries) * len(fold.samples) > _MOST_FOLD_CORRELATIONS:
+            return Classifier._score_settings(self, settings, fold)
+        return super()._score_settings(settings, fold)
 
     def _fold_batch(self, fold: Fold) -> Batch:
         """Take the fold's samples as the atoms, and return its queries with their products."""

@@ -29,7 +29,7 @@ class CRC(RidgeCodingClassifier):
 
     Notes
     -----
-    The formulas are the usual statement of the method and were not checked against the original.
+    The decision rule is that of the authors' program, and its lambda is this one as printed. The paper was not read.
 
     References
     ----------

@@ -28,7 +28,8 @@ class DSRC(SystemClassifier):
 
     Notes
     -----
-    The formulas follow the authors' demonstration program, and were not checked against the publication.
+    The formulas follow the authors' demonstration program, and give all seven figures of the paper's Table III. Its
+    gamma is this one as printed, and the grid is the paper's.
     The sum includes i = j. The system is singular when a class holds duplicates, or more samples than
     features, so 1e-10 of its largest diagonal entry is added as a ridge. A class that spans all features
     then explains any query at little cost, and gives a warning: ``wdsrc`` has a real ridge.
@@ -41,7 +42,7 @@ class DSRC(SystemClassifier):
 
     published_name = "DSRC"
 
-    gamma: float = parameter(1e-2, POSITIVE, grid=decades(-5, 0))
+    gamma: float = parameter(1e-2, POSITIVE, grid=decades(-5, 2))
 
     _scale_free = True
     _n_square_matrices = 3

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lplc.methods.fold import Fold
-from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
+from lplc.methods.parameters import POSITIVE, decades, estimator, one_of, parameter, whole
 from lplc.methods.representation.base import Batch, RepresentationClassifier
 from lplc.solvers.arrays import Array
 from lplc.solvers.ridge import invert_positive
@@ -22,6 +22,9 @@ class NRC(RepresentationClassifier):
     ----------
     rho
         ADMM's penalty weight, for samples of unit norm.
+    rule
+        ``query`` is the rule above. ``reconstruction`` is that of the authors' program, which compares each class's
+        part with ``X a`` in place of y.
     max_iter
         The number of steps. Stopping early is the method's regulariser, so all are taken.
 
@@ -34,8 +37,8 @@ class NRC(RepresentationClassifier):
 
     Notes
     -----
-    The iteration follows the first author's program. The decision rule and the five steps were not checked
-    against the publication; one of the authors' scripts compares with ``X a`` in place of y.
+    The iteration follows the first author's program. The decision rules and the five steps were not checked
+    against the publication. The paper's rho is this one as printed.
 
     References
     ----------
@@ -46,6 +49,7 @@ class NRC(RepresentationClassifier):
     published_name = "NRC"
 
     rho: float = parameter(0.1, POSITIVE, grid=decades(-3, 1))
+    rule: str = parameter("query", one_of("query", "reconstruction"), query=True)
     max_iter: int = parameter(5, whole(1), query=True)
 
     _n_square_matrices = 4
@@ -64,6 +68,11 @@ class NRC(RepresentationClassifier):
     def _fold_codes(self, fold: Fold, batch: Batch) -> Array:
         self._invert()
         return self._steps(product(batch.correlations, self._scaled_inverse) / (self.rho / 2))
+
+    def _batch_scores(self, batch: Batch, codes: Array) -> Array:
+        if self.rule == "reconstruction":
+            batch = self._batch(product(codes, self.atoms_), self.atoms_.dtype)
+        return super()._batch_scores(batch, codes)
 
     def _steps(self, ridge_codes: Array) -> Array:
         """Run ADMM from zero, where its first step reaches ``ridge_codes``, (n_queries, n_atoms)."""

@@ -3,6 +3,7 @@
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import Batch, RepresentationClassifier
+from lplc.methods.symptoms import WEAK_DIRECTIONS, classes_differ_in_weak_directions
 from lplc.solvers.arrays import Array, greatest_length, sort_by_class
 from lplc.solvers.lasso import lasso
 
@@ -33,7 +34,7 @@ class SRC(RepresentationClassifier):
     -----
     This is the penalised form that comparisons use, and was not checked against the original, which
     bounds the residual instead. There is no sparse error term for occlusion. The lasso is solved to
-    ``tol``, so no step count acts as a hidden parameter.
+    ``tol``, so no step count acts as a hidden parameter. The RSC paper's 0.001 is 5e-4 here, which gives its figures.
 
     References
     ----------
@@ -49,8 +50,16 @@ class SRC(RepresentationClassifier):
     # It holds five once a code has too many entries for the homotopy.
     _n_square_matrices = 1
 
-    def _take_atoms(self, samples: Array, labels: Array) -> None:
+    def _check_query_weights(self, samples: Array) -> None:
         self._check_l1_weight("lam", samples, gain=greatest_length(samples))
+
+    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
+        if classes_differ_in_weak_directions(samples, labels):
+            return f"{WEAK_DIRECTIONS}: lower the l1 weight to 1e-3 or less, or search it"
+        return None
+
+    def _take_atoms(self, samples: Array, labels: Array) -> None:
+        self._check_query_weights(samples)
         self.atoms_, self._columns = self._shared("sorted", lambda: sort_by_class(samples, labels))
 
     def _prepare(self) -> None:

@@ -35,6 +35,7 @@ _PART_ENTRIES = 2**17
 _LEAST_STRIP = 64  # the columns that the compiled loops take at a time
 # No float64 from (0, 1) is small enough to turn on a switch of lower log-odds.
 _HOPELESS = -40.0
+_MOST_PROBES = 500  # training samples that a fit with the defaults is tried on
 
 
 class Factors:
@@ -276,6 +277,15 @@ class JBDC(PursuitClassifier):
 
     n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[3, 10, 30, 100], query=True)
     max_iter: int = parameter(40, whole(1))
+
+    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
+        probes = slice(None, None, 1 + len(samples) // _MOST_PROBES)
+        if len(samples) <= len(self.atoms_) or np.mean(self._scores(samples[probes]).argmax(1) == labels[probes]) > 0.9:
+            return None
+        return (
+            "With more samples than atoms its classifier can drift, and it gets a tenth of its own samples wrong: "
+            "raise atoms_per_class, or lower max_iter to about 5"
+        )
 
     def _fit(self, samples: Array, labels: Array) -> None:
         precision = np.float32 if greatest_length(samples) <= _LONGEST_FOR_FLOAT32 else np.float64

@@ -60,6 +60,9 @@ class LCKSVD(KSVDClassifier):
     unit atoms, as a query's are. From the start on, version 2 is D-KSVD. The LPLC-HDL paper does not name its
     version; the configs take 2. Atoms are refitted, replaced and dropped as in ``ksvd``.
 
+    ``alpha`` and ``beta`` grow with the samples' squared length. The published 16 and 4 are for samples of length about
+    2400, and so are 3e-6 and 7e-7 at unit norm. The program's arguments are their square roots.
+
     References
     ----------
     Jiang, Lin and Davis, "Label consistent K-SVD: learning a discriminative dictionary for recognition",
