@@ -1,8 +1,7 @@
 """Compare lplc-hdl-cv with the best that hindsight can do at the same dictionary sizes.
 
     python benchmarks/auto_weights.py grid [SET ...]     the best setting of a wide grid, picked by its test accuracy
-    python benchmarks/auto_weights.py compare [SET ...]  that setting and lplc-hdl-cv, on all splits
-    python benchmarks/auto_weights.py fresh [SET ...]    the same two on the splits of the next seed
+    python benchmarks/auto_weights.py compare [SET ...]  lplc-hdl-cv on the same splits
     python benchmarks/auto_weights.py time [SET ...]     lplc-hdl-cv's time in plain fits; needs an idle machine
 
 The grid is scored on test samples, so its winner is a yardstick and never a result. The fits are stored in
@@ -21,14 +20,12 @@ from threadpoolctl import threadpool_limits
 import lplc
 from lplc.config.loading import load_config
 from lplc.experiment.inputs import load_inputs
-from lplc.files import data_roots
 from lplc.workers import Cores
 
 RESULTS = Path(__file__).resolve().parents[1] / "results"
 TABLE = RESULTS / "reference" / "auto-weights.csv"
-STORED = "features/caltech101-dinov2-small.npz"
 # The splits on which all settings are scored. The best few then run on all.
-SCREENING = {"yale": 30, "digits": 5, "extended-yaleb": 2, "lfw": 2, "caltech101": 2}
+SCREENING = {"yale": 30, "digits": 5, "extended-yaleb": 2, "lfw": 2, "coil20": 2}
 FINALISTS = 5
 WIDE = list(product([0.1, 10, 1e3, 1e5], [1e-4, 1e-3, 1e-2, 0.1, 1, 10], [1e-3, 0.1, 10, 1e3]))
 
@@ -40,28 +37,25 @@ def sizes_of(name):
 
 def config_of(name, rows):
     config = load_config(name).model_dump(mode="json", exclude_none=True, include={"dataset", "features", "protocol"})
-    if name == "caltech101":
-        path = next(root / STORED for root in data_roots() if (root / STORED).exists())
-        config |= {"dataset": {"loader": "table", "path": str(path)}, "features": ["unit_norm"]}
     path = RESULTS / "auto-weights" / f"{name}.yaml"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps({**config, "methods": rows}))
     return path
 
 
-def accuracies(name, rows, splits=None, seed=None):
+def accuracies(name, rows, splits=None):
     path = config_of(name, rows)
-    return lplc.run(path, path.with_suffix(""), splits=splits, seed=seed).groupby("method")["accuracy"].mean()
+    return lplc.run(path, path.with_suffix(""), splits=splits).groupby("method")["accuracy"].mean()
 
 
-def ranked(name, settings, splits=None, seed=None):
+def ranked(name, settings, splits=None):
     """Pairs of a setting and its mean accuracy, the best first."""
     weights = {str(setting): setting for setting in settings}
     rows = {
         key: {"method": "lplc-hdl", "params": {**sizes_of(name), "lambda": lam, "gamma": gamma, "eta": eta}}
         for key, (lam, gamma, eta) in weights.items()
     }
-    means = accuracies(name, rows, splits, seed).sort_values(ascending=False, kind="stable")
+    means = accuracies(name, rows, splits).sort_values(ascending=False, kind="stable")
     return [(weights[key], mean) for key, mean in means.items()]
 
 
@@ -73,17 +67,13 @@ def hindsight(name):
     return ranked(name, [setting for setting, _ in screened[:FINALISTS]])[0]
 
 
-def compare(name):
+def best_of_grid(name):
     (lam, gamma, eta), best = hindsight(name)
-    automatic = accuracies(name, {"lplc-hdl-cv": {"params": sizes_of(name)}}).item()
-    return {"lambda": lam, "gamma": gamma, "eta": eta, "best_of_grid": round(best, 4), "cv": round(automatic, 4)}
+    return {"lambda": lam, "gamma": gamma, "eta": eta, "best_of_grid": round(best, 4)}
 
 
-def fresh(name):
-    """The best of many settings is partly luck, which does not repeat on other splits."""
-    ((_, best),) = ranked(name, [hindsight(name)[0]], seed=1)
-    automatic = accuracies(name, {"lplc-hdl-cv": {"params": sizes_of(name)}}, seed=1).item()
-    return {"fresh_best_of_grid": round(best, 4), "fresh_cv": round(automatic, 4)}
+def compare(name):
+    return {"cv": round(accuracies(name, {"lplc-hdl-cv": {"params": sizes_of(name)}}).item(), 4)}
 
 
 def plain_fits(name):
@@ -103,10 +93,7 @@ def plain_fits(name):
 
 def main(command, *names):
     for name in names or SCREENING:
-        if command == "grid":
-            hindsight(name)
-            continue
-        figures = {"compare": compare, "fresh": fresh, "time": plain_fits}[command](name)
+        figures = {"grid": best_of_grid, "compare": compare, "time": plain_fits}[command](name)
         table = pd.read_csv(TABLE, index_col="data") if TABLE.exists() else pd.DataFrame()
         for column, figure in figures.items():
             table.loc[name, column] = figure

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lplc.errors import ModelWarning
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import Domain
+from lplc.methods.symptoms import classes_differ_in_weak_directions
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.threads import own_threads
 
@@ -76,6 +77,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     tunes_itself: ClassVar[bool] = False
     # Whether the length of the samples leaves the decisions unchanged.
     _scale_free = False
+    # What to change, if the default weights pass over the weak directions in which some classes differ.
+    _for_weak_directions: ClassVar[str] = ""
     # In a search, the fold that it is fitted on.
     _fold: Fold | None = None
 
@@ -121,6 +124,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _poor_fit(self, samples: Array, labels: Array) -> str | None:
         """Say why the default weights, just fitted on these samples, do not suit them, and what to do."""
+        if self._for_weak_directions and classes_differ_in_weak_directions(samples, labels):
+            return f"The classes differ in weak directions, as faces do in changing light: {self._for_weak_directions}"
         return None
 
     def check_params(self) -> None:
@@ -141,7 +146,9 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         with clear_failures(), own_threads():
             self._fit(samples, labels)
             if self._fold is None and self._has_default_weights() and (cause := self._poor_fit(samples, labels)):
-                warnings.warn(f"the defaults may do badly here. {cause}", ModelWarning, stacklevel=2)
+                warnings.warn(
+                    f"unless a search chose them, the defaults may do badly here. {cause}", ModelWarning, stacklevel=2
+                )
         self.classes_ = classes
         return self
 

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 from lplc.methods.coding import CodingClassifier, DictionaryClassifier
 from lplc.methods.learning import SeededClassifier
 from lplc.methods.parameters import Seed, estimator, one_of, parameter
-from lplc.methods.symptoms import WEAK_DIRECTIONS, classes_differ_in_weak_directions, has_opposite_classes
+from lplc.methods.symptoms import has_opposite_classes
 from lplc.solvers.arrays import (
     Array,
     class_means,
@@ -201,7 +201,7 @@ class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
     def _poor_fit(self, samples: Array, labels: Array) -> str | None:
         if has_opposite_classes(samples, labels):
             return "Two classes lie opposite each other, and atoms cannot tell x from -x: do not centre the samples"
-        return None
+        return super()._poor_fit(samples, labels)
 
     def _query_tol(self) -> float:
         return _ROUGH_QUERY_TOL if self._fold is not None and self._fold.rough else _QUERY_TOL
@@ -220,17 +220,13 @@ class Coded:
 class LassoCodingClassifier(CodingClassifier, LassoDictionaryClassifier):
     """Gives a query one lasso code on all atoms. Its correlations with them serve the code and the residuals."""
 
+    _for_weak_directions = "lower the l1 weight of a query's code to 1e-3 or less"
     # In a search, what was coded last. The next setting may only weigh it differently.
     _last_coded: Coded | None = None
 
     @abstractmethod
     def _query_l1(self) -> float:
         """Return the l1 weight of a query's code."""
-
-    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
-        if classes_differ_in_weak_directions(samples, labels):
-            return f"{WEAK_DIRECTIONS}: lower the l1 weight of a query's code to 1e-3 or less, or search it"
-        return super()._poor_fit(samples, labels)
 
     def _anchor(self) -> tuple[Array, float]:
         """Return the mean and the weight of a further term, ``weight |z0 - mean|^2 / 2``, on the shared code z0."""

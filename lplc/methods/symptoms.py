@@ -6,7 +6,6 @@ from lplc.solvers.arrays import Array, class_means, directions, sort_by_class
 from lplc.solvers.ridge import gram_of, invert_positive, shifted
 
 _MOST_LEFT_OUT = 800
-WEAK_DIRECTIONS = "The classes differ in weak directions, as faces do in changing light, which sparse codes miss"
 
 
 def has_opposite_classes(samples: Array, labels: Array) -> bool:

@@ -36,12 +36,15 @@ def test_jbdc_with_far_more_samples_than_atoms(real_data):
     assert lplc.JBDC(max_iter=5, random_state=0).fit(X[train], y[train]).score(X, y) > poor.score(X, y) + 0.1
 
 
-@pytest.mark.parametrize(("method", "weight"), [(lplc.SRC, "lam"), (lplc.FDDL, "gamma")])
-def test_classes_that_differ_far_less_than_their_light_does(method, weight):
+@pytest.mark.parametrize(
+    ("method", "way_out"),
+    [(lplc.SRC, {"lam": 1e-4}), (lplc.FDDL, {"gamma": 1e-4}), (lplc.Ridge, {"lam": 1e-3}), (lplc.SVM, {"C": 1e4})],
+)
+def test_classes_that_differ_far_less_than_their_light_does(method, way_out):
     rng, labels = np.random.RandomState(0), np.arange(200) % 10
     faces = 1 + 0.012 * rng.randn(10, 100)[labels] + 0.1 * rng.randn(200, 6) @ rng.randn(6, 100)
     X = normalize(faces + 0.005 * rng.randn(200, 100))
-    with pytest.warns(lplc.ModelWarning, match="weak directions.*to 1e-3 or less"):
+    with pytest.warns(lplc.ModelWarning, match="weak directions.*: (lower|raise) "):
         poor = method().fit(X[:60], labels[:60])
-    mended = method(**{weight: 1e-4}).fit(X[:60], labels[:60])
+    mended = method(**way_out).fit(X[:60], labels[:60])
     assert mended.score(X[60:], labels[60:]) > poor.score(X[60:], labels[60:]) + 0.1

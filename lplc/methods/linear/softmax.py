@@ -80,6 +80,8 @@ class Softmax(FoldScoringClassifier, LinearClassifier):
     max_iter: int = parameter(1000, whole(1))
     tol: float = parameter(1e-7, POSITIVE)
 
+    _for_weak_directions = "raise C to 1e6 or more"
+
     def _fit(self, samples: Array, labels: Array) -> None:
         self._solve(samples, labels, self.tol)
 

@@ -59,6 +59,8 @@ class SVM(FoldScoringClassifier, LinearClassifier):
     max_iter: int = parameter(1000, whole(1))
     tol: float = parameter(1e-4, POSITIVE)
 
+    _for_weak_directions = "raise C to 1000"
+
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return 3 * square_bytes(n_samples) if self.solver == "gram" else 0
 

@@ -49,6 +49,7 @@ class LLC(RepresentationClassifier):
     lam: float = parameter(1e-3, POSITIVE, grid=decades(-6, -1), query=True)
 
     _scale_free = True
+    _for_weak_directions = "raise n_neighbors to a few hundred, and lower the ridge weight to 1e-5"
 
     @property
     def _keeps_gram(self) -> bool:

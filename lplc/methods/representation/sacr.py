@@ -48,6 +48,7 @@ class SACR(RidgeCodingClassifier):
     n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100], query=True)
 
     _n_square_matrices = 1
+    _for_weak_directions = "lower the ridge weight to 1e-4, and raise n_nonzero_coefs to 30"
 
     def _prepare(self) -> None:
         self._kept_gram = self._gram()

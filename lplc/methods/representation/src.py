@@ -3,7 +3,6 @@
 from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import Batch, RepresentationClassifier
-from lplc.methods.symptoms import WEAK_DIRECTIONS, classes_differ_in_weak_directions
 from lplc.solvers.arrays import Array, greatest_length, sort_by_class
 from lplc.solvers.lasso import lasso
 
@@ -47,16 +46,12 @@ class SRC(RepresentationClassifier):
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1), query=True)
     tol: float = parameter(1e-3, POSITIVE, query=True)
 
+    _for_weak_directions = "lower the l1 weight to 1e-3 or less"
     # It holds five once a code has too many entries for the homotopy.
     _n_square_matrices = 1
 
     def _check_query_weights(self, samples: Array) -> None:
         self._check_l1_weight("lam", samples, gain=greatest_length(samples))
-
-    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
-        if classes_differ_in_weak_directions(samples, labels):
-            return f"{WEAK_DIRECTIONS}: lower the l1 weight to 1e-3 or less, or search it"
-        return None
 
     def _take_atoms(self, samples: Array, labels: Array) -> None:
         self._check_query_weights(samples)
