@@ -45,8 +45,9 @@ class WhitenedAtoms:
         lacks, solutions = 1 - weights**2, start.copy()
         sides = (weights**2 * targets) @ self.basis.T
         residuals = sides - self._times_system(start, lacks)
-        rows, sizes = np.arange(len(targets)), squared_norms(residuals)
-        goals = tol**2 * np.maximum(squared_norms(sides), sizes)
+        rows: Array = np.arange(len(targets))
+        sizes = squared_norms(residuals)
+        goals: Array = tol**2 * np.maximum(squared_norms(sides), sizes)
         searches = residuals.copy()
         for _ in range(_MOST_STEPS):
             if not (going := sizes > goals).all():

@@ -107,7 +107,8 @@ class Race(Search):
 
     def _first_value(self, name: str) -> Any:
         """Start near the method's default, since a race keeps a value until another is clearly better."""
-        default, values = self.defaults.get(name), self.axes[name]
+        default: Any = self.defaults.get(name)
+        values = self.axes[name]
         if not all(type(value) in (int, float) and value > 0 for value in [default, *values]):
             return default if default in values else super()._first_value(name)
         # Of two equally near values the larger is taken: a stronger penalty is the safer one.

@@ -29,6 +29,8 @@ from lplc.solvers.arrays import Array, batches, directions, square_bytes, square
 from lplc.solvers.kernels import kernel_map, median_distance, squared_distances
 from lplc.solvers.threads import product
 
+Candidate = tuple[int, type[Classifier], dict[str, Any]]  # a view, a method and its setting
+
 _GAMMAS = (0.5, 2.0)  # of the views after the first
 _SETTINGS: dict[type[Classifier], list[dict[str, Any]]] = {
     LDA: [{"shrinkage": shrinkage} for shrinkage in (0.01, 0.1, 0.5)],
@@ -46,10 +48,9 @@ _MOST_CLASSES = 300  # that the choice is made on
 _MOST_LANDMARKS = 2000
 # WDSRC holds several matrices of samples by samples, and is no candidate beyond so many.
 _MOST_FOR_ONE_SYSTEM = 3000
-# With nothing to hold out, the blend is these on the first view, and their mean score is multiplied by this.
-_FALLBACK, _FALLBACK_FACTOR = [(CRC, {"lam": 1e-2}), (Ridge, {"lam": 0.1})], 2.0
-
-Candidate = tuple[int, type[Classifier], dict[str, Any]]  # a view, a method and its setting
+# With nothing to hold out, the blend is these, and their mean score is multiplied by this.
+_FALLBACK: list[Candidate] = [(0, CRC, {"lam": 1e-2}), (0, Ridge, {"lam": 0.1})]
+_FALLBACK_FACTOR = 2.0
 
 
 def comparable(method: type[Classifier], scores: Array) -> Array:
@@ -133,6 +134,9 @@ class AutoClassifier(Classifier):
     tunes_itself = True
     _scale_free = True
 
+    _landmarks: Array  # (n_landmarks, n_features)
+    _maps: Array  # each kernel's `kernel_map`
+
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return len(_GAMMAS) * square_bytes(min(n_samples, _MOST_LANDMARKS))
 
@@ -155,8 +159,8 @@ class AutoClassifier(Classifier):
             rows = self._view(view, samples)
             for member in np.array(self.members_)[self._views == view]:
                 member._fit(rows, labels)
-        if not self._views.any():
-            self._landmarks, self._maps = self._landmarks[:0].copy(), self._maps[:0].copy()
+        if not self._views.any():  # a model file need not hold what no member uses
+            self._landmarks = self._maps = np.empty(0)
 
     def _choose(
         self, samples: Array, labels: Array, methods: list[type[Classifier]], rng: np.random.RandomState
@@ -168,7 +172,7 @@ class AutoClassifier(Classifier):
         if (places < 0).all():
             self.weights_, self._variances = np.full(len(_FALLBACK), 1 / len(_FALLBACK)), np.zeros(len(_FALLBACK))
             self._factor = _FALLBACK_FACTOR
-            return [(0, method, setting) for method, setting in _FALLBACK]
+            return _FALLBACK
         views = [self._view(view, samples) for view in range(1 + len(_GAMMAS))]
         candidates, variances, scores = [], [], []
         # Neither a poor candidate nor a fold with one sample of each class is cause for a warning.
@@ -203,10 +207,11 @@ class AutoClassifier(Classifier):
     def _scores(self, queries: Array) -> Array:
         views = {view: self._view(view, queries) for view in set(self._views.tolist())}
         parts = zip(self.members_, self._views.tolist(), self._variances, self.weights_, strict=True)
-        return self._factor * sum(
+        weighted = [
             weight * standardized(comparable(type(member), member._scores(views[view])), variance)
             for member, view, variance, weight in parts
-        )
+        ]
+        return self._factor * np.sum(weighted, axis=0)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's probability, (n_samples, n_classes)."""

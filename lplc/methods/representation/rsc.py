@@ -192,7 +192,8 @@ class RSC(CodingClassifier):
             target, atoms = self._weighted(targets[row], weights)
             if self.penalty == "l2":
                 return ridge_projection(atoms, self.lam) @ target
-            return exact_lasso(gram_of(atoms), atoms @ target, target @ target, self.lam * np.linalg.norm(target))
+            length = float(np.linalg.norm(target))
+            return exact_lasso(gram_of(atoms), atoms @ target, length**2, self.lam * length)
 
         return lambda rows, weights: np.array(list(map(code_one, rows, weights)), targets.dtype)
 
