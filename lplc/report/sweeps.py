@@ -105,7 +105,7 @@ def _notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[
         yield f"The same values go to {', '.join(design.sweep.also)}."
     if own_steps := [labels[name] for name, row in design.rows.items() if row.features is not None]:
         yield f"With feature steps of their own: {', '.join(own_steps)}."
-    yield from _corruption_notes({cell.config.protocol.corrupt for cell in design.cells})
+    yield from _corruption_notes([cell.config.protocol.corrupt for cell in design.cells])
     if design.sweep.show == "accuracy":
         yield "These are test scores. They describe the method, and a value picked from them is tuned on test data."
     if design.sweep.paper:
@@ -120,9 +120,9 @@ def _notes(config: Config, swept: Swept, labels: Mapping[str, str]) -> Iterator[
         yield f"{counted(n_short, 'setting')} failed on some splits. The CSV file has the counts."
 
 
-def _corruption_notes(corruptions: set[Corrupt | None]) -> set[str]:
+def _corruption_notes(corruptions: list[Corrupt | None]) -> set[str]:
     """Describe the cells' corruption, unless more than its share varies. The table's own headings then tell."""
-    share = "the stated share" if len(corruptions) > 1 else ""
+    share = "the stated share" if any(corrupt != corruptions[0] for corrupt in corruptions) else ""
     sentences = {corrupt.describe(share) if corrupt else "" for corrupt in corruptions}
     return sentences - {""} if len(sentences) == 1 else set()
 

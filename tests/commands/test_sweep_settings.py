@@ -73,7 +73,7 @@ def test_a_dimension_curve_has_the_figures_of_plain_runs_and_a_wide_table(sweep)
 def test_a_corruption_curve_starts_at_the_clean_table(sweep):
     X, y = load_digits(return_X_y=True)
     np.savez("set.npz", X=X[:120], y=y[:120])
-    protocol = {"train_per_class": 5, "splits": 2, "corrupt": {"kind": "pixels", "share": 0.1}}
+    protocol = {"train_per_class": 5, "splits": 2, "corrupt": {"kind": "pixels", "share": 0.1, "size": [8, 8]}}
     dataset = {"loader": "table", "path": "set.npz", "image_shape": [8, 8]}
     frame = sweep({"row": "all", "vary": {"protocol.corrupt.share": [0, 0.5]}}, dataset=dataset, protocol=protocol)
     assert frame["mean"][::2].tolist() == pytest.approx(means({"protocol.corrupt": None}))

@@ -134,9 +134,6 @@ class AutoClassifier(Classifier):
     tunes_itself = True
     _scale_free = True
 
-    _landmarks: Array  # (n_landmarks, n_features)
-    _maps: Array  # each kernel's `kernel_map`
-
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return len(_GAMMAS) * square_bytes(min(n_samples, _MOST_LANDMARKS))
 
@@ -160,7 +157,8 @@ class AutoClassifier(Classifier):
             for member in np.array(self.members_)[self._views == view]:
                 member._fit(rows, labels)
         if not self._views.any():  # a model file need not hold what no member uses
-            self._landmarks = self._maps = np.empty(0)
+            self._landmarks: Array = np.empty(0)
+            self._maps: Array = np.empty(0)
 
     def _choose(
         self, samples: Array, labels: Array, methods: list[type[Classifier]], rng: np.random.RandomState
