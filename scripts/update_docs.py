@@ -15,9 +15,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from lplc.config.loading import load_config
 from lplc.config.papers import load_paper
 from lplc.report.claims import Evidence, claim_tables
 from lplc.report.markup import markdown_grid, markdown_text, signed, spread
+from lplc.report.names import labels_of
 from lplc.report.tables.published import RULE
 from lplc.report.tables.timing import timing_table
 from lplc.store.reading import read_folder
@@ -27,6 +29,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "benchmarks"))
 import bench  # noqa: E402 (the benchmarks are no package)
 import intervals  # noqa: E402
+import nine_sets  # noqa: E402
 
 REFERENCE = ROOT / "results" / "reference"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -148,6 +151,26 @@ def whole_tables_table():
     return markdown_grid(rows, 2)
 
 
+def published_curve(path):
+    """Write a sweep's measured means, each with the published one in brackets."""
+    frame = pd.read_csv(path)
+    labels, axis = labels_of(read_folder(path.parents[1]).run.manifest.config), frame.columns[1]
+    rows = [["method", *(f"{value:g}" for value in frame[axis].unique())]]
+    for name, row in frame.groupby("method", sort=False):
+        measured = ["" if pd.isna(mean) else f"{mean:.2f}" for mean in row["mean"]]
+        published = ["" if pd.isna(mean) else f" ({mean:g})" for mean in row["paper_mean"]]
+        rows.append([labels[name], *((left + right).strip() for left, right in zip(measured, published, strict=True))])
+    return markdown_grid(rows, 1)
+
+
+def self_tuning_table():
+    rows = [
+        [load_config(row.data).title, f"{row.best_of_grid:.2f}", f"{row.cv:.2f}", f"{row.best_of_grid - row.cv:.2f}"]
+        for row in pd.read_csv(REFERENCE / "auto-weights.csv").itertuples()
+    ]
+    return markdown_grid([["data", "best of the grid", "`lplc-hdl-cv`", "gap"], *rows], 1)
+
+
 def blocks():
     """Return the text of every generated block, by its name."""
     answers = zip(PAPER.claims, claim_tables(evidence()), strict=True)
@@ -160,6 +183,13 @@ def blocks():
         "best": best_table(),
         "bench": markdown_grid([bench.HEADER, *map(bench.cells, pd.read_csv(bench.RESULTS).itertuples())], 2),
         "intervals": markdown_grid(intervals.summary_cells(), 1),
+        "nine-sets": markdown_grid(nine_sets.summary_cells(), 1),
+        "self-tuning": self_tuning_table(),
+        **{
+            path.relative_to(REFERENCE).with_suffix("").as_posix().replace("/sweeps", ""): published_curve(path)
+            for paper in ("dsrc", "rsc")
+            for path in (REFERENCE / paper).glob("*/sweeps/*.csv")
+        },
         "peers": peers_table(),
         "timing": grid(timing_table(timing.summary, timing.manifest)),
         "whole-tables": whole_tables_table(),

@@ -3,7 +3,7 @@ title: DSRC, by Xu et al., IEEE TNNLS 28(10), 2017
 row: dsrc
 label: DSRC
 tables:
-  - {config: dsrc/georgia-tech, number: III, megabytes: 1, minutes: {fits: 0.1, sweeps: 0.4}}
+  - {config: dsrc/georgia-tech, number: III, minutes: {fits: 0.1, sweeps: 0.2}}
 claims:
   published:
     question: Is the published accuracy of DSRC reached?

@@ -14,7 +14,7 @@ tables:
   - config: extended-yaleb
     number: 3
     megabytes: 3
-    minutes: {fits: 5.5, sweeps: 1.5, timing: 1}
+    minutes: {fits: 4.5, sweeps: 1.5, timing: 1}
     quick: true
     quick_splits: 3
     timed: true
@@ -28,7 +28,7 @@ tables:
   - config: caltech101
     number: 5
     megabytes: 150
-    minutes: {features: 5, fits: 30, sweeps: 17, timing: 4}
+    minutes: {features: 5, fits: 17, sweeps: 17, timing: 4}
     timed: true
   - config: flowers102
     number: 6

@@ -5,9 +5,9 @@ label: RSC
 
 # Minutes are those of one core of an AMD EPYC.
 tables:
-  - {config: rsc/extended-yaleb, number: 1, megabytes: 60, minutes: {features: 0.2, fits: 2, sweeps: 3}}
-  - {config: rsc/ar, number: 2, minutes: {fits: 0.6, sweeps: 1}}
-  - {config: rsc/damaged, number: 4, megabytes: 60, minutes: {fits: 0.5, sweeps: 8}}
+  - {config: rsc/extended-yaleb, number: 1, minutes: {fits: 2.4, sweeps: 3}}
+  - {config: rsc/ar, number: 2, minutes: {fits: 0.7, sweeps: 0.7}}
+  - {config: rsc/damaged, number: 4, minutes: {fits: 1.3, sweeps: 16}}
 claims:
   published:
     question: Is the published accuracy of RSC reached?

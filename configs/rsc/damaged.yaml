@@ -10,7 +10,7 @@ protocol:
   corrupt: {kind: block, share: 0.5, size: [48, 42]}
 published_in: Table 4 of Yang, Zhang, Yang and Zhang, CVPR 2011
 not_comparable: >-
-  the images are 48 x 42 and not 96 x 84, which would take five times as long, and a block is noise and not a photo
+  the images are 48 x 42 and not 96 x 84, and a block is noise and not a photo
 methods:
   rsc:
     features: [pixels: {size: [48, 42]}]
