@@ -165,7 +165,12 @@ def published_curve(path):
 
 def self_tuning_table():
     rows = [
-        [load_config(row.data).title, f"{row.best_of_grid:.2f}", f"{row.cv:.2f}", f"{row.best_of_grid - row.cv:.2f}"]
+        [
+            load_config(row.data).title or row.data,
+            f"{row.best_of_grid:.2f}",
+            f"{row.cv:.2f}",
+            f"{row.best_of_grid - row.cv:.2f}",
+        ]
         for row in pd.read_csv(REFERENCE / "auto-weights.csv").itertuples()
     ]
     return markdown_grid([["data", "best of the grid", "`lplc-hdl-cv`", "gap"], *rows], 1)

@@ -109,9 +109,9 @@ def test_the_committed_answers_are_what_the_code_gives_and_agree_with_the_result
     assert [len(table.rows) for table in tables] == [5, 5, 25, 15]
     verdicts = {row[0]: row[-1] for row in tables[0].rows}
     assert list(verdicts.values()) == ["consistent", "below", "not comparable", "above", "not comparable"]
-    for name, verdict in verdicts.items():
+    for name, verdict in zip(TABLES, verdicts.values(), strict=True):
         table = verdict_table(update_docs.folder(name).run)
-        assert {row[0]: row[-1] for row in table.rows}["lplc-hdl"] == verdict
+        assert {row[0]: row[-1] for row in table.rows}["LPLC-HDL"] == verdict
         assert markdown(table) in (REFERENCE / "report" / "tables.md").read_text("utf-8")
 
 

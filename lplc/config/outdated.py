@@ -126,7 +126,7 @@ def _withdraw_from_row(old: Row, row: Row, stated: dict[str, Any], *, moved: boo
         changes = {"chosen": "given", "note": None}
     elif (moved or old.features != row.features) and row.chosen != "given":
         changes = {"chosen": "elsewhere"}
-    if old.predictions != row.predictions and (old.note or "").startswith(_MADE_BEFORE):
+    if old.predictions != row.predictions and (row.note or "").startswith(_MADE_BEFORE):
         changes["note"] = None
     if old.method and row.method and old.method != row.method:
         changes["label"] = None

@@ -6,6 +6,7 @@ from lplc.solvers.arrays import Array, class_means, directions, sort_by_class
 from lplc.solvers.ridge import gram_of, invert_positive, shifted
 
 _MOST_LEFT_OUT = 800
+_LEAST_LEAD = 5  # samples; fewer may be chance
 
 
 def has_opposite_classes(samples: Array, labels: Array) -> bool:
@@ -24,4 +25,4 @@ def classes_differ_in_weak_directions(samples: Array, labels: Array) -> bool:
     inverse, targets = invert_positive(shifted(gram, 1e-3)), labels[:, None] == np.arange(labels.max() + 1)
     by_ridge = (targets - inverse @ targets / inverse.diagonal()[:, None]).argmax(axis=1)
     by_neighbor = labels[shifted(gram, -3).argmax(axis=1)]
-    return bool(np.mean(by_ridge == labels) > np.mean(by_neighbor == labels) + 0.15)
+    return bool(np.sum(by_ridge == labels) - np.sum(by_neighbor == labels) > max(0.15 * len(labels), _LEAST_LEAD))

@@ -55,10 +55,10 @@ def test_what_a_plain_fit_refuses_fails(tiny, rough):
 
 def test_a_rough_score_is_that_of_a_short_fit_near_by_with_the_settings_own_ridge(train, digits):
     fold = Fold(*train, digits.X_test[:20], rough=True)
-    (scores,) = small(LPLCHDL, max_iter=20).score_settings([{"lam": 1e6, "gamma": 0.2, "eta": 3.0}], fold)
-    near = small(LPLCHDL, lam=1e3, gamma=0.1, eta=3, max_iter=4, dtype="float32").fit(*train)
-    near.projection_ = ridge_projection(near.atoms_, 0.2)
-    assert_allclose(scores, near.decision_function(fold.queries), atol=1e-4)
+    (scores,) = small(LPLCHDL, max_iter=20).score_settings([{"lam": 1e6, "gamma": 2e-4, "eta": 3.0}], fold)
+    near = small(LPLCHDL, lam=1e3, gamma=1e-3, eta=3, max_iter=4, dtype="float32").fit(*train)
+    near.projection_ = ridge_projection(near.atoms_, 2e-4)
+    assert_allclose(scores, near.decision_function(fold.queries), rtol=1e-2, atol=1e-3)
 
 
 @pytest.mark.parametrize("method", SETTINGS)
@@ -74,13 +74,9 @@ def test_rough_scores_do_not_depend_on_what_was_asked_before(method, tiny):
 def test_near_settings_share_a_dictionary_and_all_share_the_start(tiny, monkeypatch):
     starts, dictionaries = (calls_of(monkeypatch, lplc_hdl, name) for name in ("kmeans_start", "start"))
     fold = Fold(tiny.X, tiny.y, tiny.queries, rough=True)
-    for setting in [{"gamma": 0.1}, {"gamma": 1.0}, {"gamma": 0.3}, {"gamma": 0.1, "lam": 1e5, "rule": "l1"}]:
+    for setting in [{"gamma": 0.1}, {"gamma": 1e-3}, {"gamma": 1e-4}, {"gamma": 0.1, "lam": 1e5, "rule": "l1"}]:
         list(small(LPLCHDL).score_settings([setting], fold))
     assert (len(starts), len(dictionaries)) == (1, 2)
-
-
-def test_a_weight_rounds_to_the_nearest_decade_and_upward_from_half_way():
-    assert list(map(lplc_hdl.nearest_decade, (0.03, 10**-0.5, 1, 40))) == pytest.approx([0.01, 1, 1, 100])
 
 
 @pytest.mark.parametrize("weak", [{"eta": 0.1}, {"lam": 0.1}])

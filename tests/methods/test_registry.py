@@ -160,7 +160,7 @@ def test_renaming_the_classes_changes_nothing(name, digits, fitted, classes):
 
 
 @pytest.mark.parametrize(("name", "parameter"), PARAMETERS)
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*more samples than atoms")
 def test_each_parameter_changes_something(name, parameter, digits, fitted):
     # A start from principal directions draws nothing while a class has enough of them.
     fixed = {"init": "samples"} if parameter == "random_state" and "init" in METHODS[name].domains else {}

@@ -203,12 +203,6 @@ def iterate(problem: Problem, state: State) -> float:
     return error + penalties(problem, state)
 
 
-def nearest_decade(weight: float) -> float:
-    """Round a positive weight to a power of ten."""
-    # The margin sends a weight that lies half way to the larger value, whatever the logarithm's rounding.
-    return 10.0 ** math.floor(math.log10(weight) + 0.501)
-
-
 @estimator
 class LPLCHDL(RidgeHybridClassifier):
     """Locality preserving, label-aware hybrid dictionary learning.
@@ -307,13 +301,12 @@ class LPLCHDL(RidgeHybridClassifier):
         return float(self.gamma if self.beta is None else self.beta)
 
     def _rough_params(self) -> dict[str, Any]:
-        # The atoms change slowly with the ridge weight, and hardly with lam past 1e3. Below 1e-3 a ridge weight
-        # would need float64.
+        # The atoms hardly change with lam past 1e3. Below 1e-3 a ridge weight would need float64.
         settles = min(self.lam, self.eta) >= _SETTLING_WEIGHT
         return {
             "lam": min(self.lam, 1e3),
-            "gamma": nearest_decade(max(self.gamma, 1e-3)) if self.gamma else 0.0,
-            "beta": nearest_decade(max(self._ridge(), 1e-3)),
+            "gamma": self.gamma and max(self.gamma, 1e-3),
+            "beta": max(self._ridge(), 1e-3),
             "max_iter": math.ceil(self.max_iter / _ROUGH_SPEED_UP) if settles else self.max_iter,
         }
 

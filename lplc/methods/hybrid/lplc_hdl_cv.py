@@ -2,7 +2,7 @@
 
 A search over lam, gamma and eta together would take hundreds of fits. Four facts cut that to a few:
 
-- The atoms change slowly with gamma, so a rough search scores neighbouring values with one dictionary.
+- A few iterations show which power of ten suits gamma. Only that value and its two neighbours get longer trials.
 - Past the size of the atoms' Gram matrix lam changes nothing, so one value stands for all large ones.
 - At a large eta the shared codes are small and learning settles in a few iterations, so gamma is searched there.
   At a smaller eta it is slow, and the trials run almost as long as the last fit. All share a k-means start.
@@ -82,10 +82,12 @@ def trials(folds: list[LabelledFold], settings: Sequence[LPLCHDL], *, rough: boo
     return [credits(np.concatenate(scores), labels) for scores in zip(*by_fold, strict=True)]
 
 
-def best_gamma(folds: list[LabelledFold], setting: LPLCHDL) -> float:
-    """Return the gamma with the highest mean credit in a rough search."""
-    all_credits = trials(folds, [replace(setting, gamma=gamma) for gamma in _GAMMAS], rough=True)
-    return _GAMMAS[np.argmax(np.mean(all_credits, axis=1))]
+def with_best_gamma(folds: list[LabelledFold], setting: LPLCHDL) -> tuple[LPLCHDL, Array]:
+    """Score every second gamma roughly, and then the best and its neighbours. Returns the winner and its credits."""
+    variants = [replace(setting, gamma=gamma) for gamma in _GAMMAS]
+    middle = 1 + 2 * int(np.argmax(np.mean(trials(folds, variants[1::2], rough=True), axis=1)))
+    near = variants[middle - 1 : middle + 2]
+    return max(zip(near, trials(folds, near), strict=True), key=lambda pair: pair[1].mean())
 
 
 def search(folds: list[LabelledFold], setting: LPLCHDL, axes: dict[str, tuple[Any, ...]]) -> LPLCHDL:
@@ -97,8 +99,7 @@ def search(folds: list[LabelledFold], setting: LPLCHDL, axes: dict[str, tuple[An
     best = replace(setting, **{name: values[0] for name, values in axes.items()})
     if not folds:
         return best
-    best = replace(best, gamma=best_gamma(folds, best))
-    (scores,) = trials(folds, [best])
+    best, scores = with_best_gamma(folds, best)
     for name, values in axes.items():
         for value in values[1:]:
             rival = replace(best, **{name: value})
