@@ -1,5 +1,6 @@
 """Worker processes on this machine, for fits, for feature extraction and for all code of a user's."""
 
+import math
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor
 
 from lplc.errors import InputError, RunError, counted, log
 
@@ -174,6 +175,8 @@ def _start_worker(parent: int) -> None:
     # Standard output is for the table alone, also where C code or another program prints.
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    # The pool takes 300 MB of growth for a leak, replaces the worker and warns. A search keeps that much on purpose.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
     # Only the parent answers Ctrl-C, so that a method cannot swallow it and return half trained.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

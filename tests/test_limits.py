@@ -160,7 +160,7 @@ def test_the_unpacked_size_of_an_archive(kind):
     [
         (
             {"wdsrc": {}},
-            "wdsrc needs at least 33.5 GiB, and this process may use 2.0 GiB. Train on fewer samples",
+            "wdsrc needs at least 26.8 GiB, and this process may use 2.0 GiB. Train on fewer samples",
         ),
         ({"lplc-hdl": {"params": {"atoms_per_class": 10**6}}}, "Lower its atoms_per_class"),
         ({"lplc-hdl": {"params": {"shared_atoms": 10**6}}}, "Lower its shared_atoms"),
@@ -177,7 +177,8 @@ def test_a_system_that_cannot_fit_in_memory(small, row, message):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", METHODS)
 @pytest.mark.slow
-def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_samples(name):
+def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_samples(name, monkeypatch):
+    monkeypatch.setattr("lplc.methods.symptoms._MOST_LEFT_OUT", 40)  # whose memory does not grow beyond its limit
     method, n_samples = METHODS[name], 400
     rows = np.random.RandomState(0).rand(n_samples, 8).astype("f4") / 2
     for atoms in [2, 40] if "atoms_per_class" in method.domains else [None]:
@@ -195,7 +196,7 @@ def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_
 
 
 def test_workers_are_cut_to_those_that_have_memory(monkeypatch):
-    monkeypatch.setattr(executor, "shared_memory", lambda: 130_000_000)
+    monkeypatch.setattr(executor, "shared_memory", lambda: 104_000_000)
     local = executor.LocalExecutor(Cores(8, 2))
     local.limit_to_memory([("row", find_method("wdsrc", None), {})], (1000, 64, 10))
     assert (local.workers, local.threads) == (3, 2)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info
 import lplc
 from lplc import workers
 from lplc.experiment.tasks import task_seed
-from lplc.workers import Cores, in_workers
+from lplc.workers import Cores, end_workers, finished_calls, in_workers
 
 RECORDS = Path("results/small/records")
 BOTH = ["LPLCHDL", "CRC"]
@@ -187,3 +187,14 @@ def test_workers_follow_a_change_of_the_environment(monkeypatch):
     for value in ("one", "other"):
         monkeypatch.setenv("LPLC_TEST", value)
         assert workers.call_in_worker(os.getenv, "LPLC_TEST") == value
+
+
+@pytest.mark.slow
+def test_a_worker_that_keeps_much_memory_is_not_taken_for_leaking():
+    keep = "import builtins, numpy, time; builtins.kept = numpy.ones(45_000_000); time.sleep(1.1)"
+    cores = Cores(1, 1)
+    calls = [(eval, ("__import__('os').getpid()",)), (exec, (keep,)), (eval, ("__import__('os').getpid()",))]
+    end_workers()
+    first, _, last = (next(finished_calls(call, [given], cores, ordered=True))[1].result() for call, given in calls)
+    end_workers()
+    assert first == last

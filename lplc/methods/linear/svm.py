@@ -62,7 +62,7 @@ class SVM(FoldScoringClassifier, LinearClassifier):
     _for_weak_directions = "raise C to 1000"
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
-        return 3 * square_bytes(n_samples) if self.solver == "gram" else 0
+        return 4 * square_bytes(n_samples) if self.solver == "gram" else 0
 
     def _fit(self, samples: Array, labels: Array) -> None:
         samples = samples.astype(np.float64, copy=False)

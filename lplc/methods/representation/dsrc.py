@@ -45,7 +45,7 @@ class DSRC(SystemClassifier):
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-5, 2))
 
     _scale_free = True
-    _n_square_matrices = 3
+    _n_square_matrices = 2
 
     def _system_weights(self) -> tuple[float, float, float]:
         if sizes_of(self._columns).max() >= self.atoms_.shape[1]:

@@ -48,7 +48,7 @@ class ProCRC(SystemClassifier):
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-4, 0))
     gamma: float = parameter(1e-3, NON_NEGATIVE, grid=decades(-5, 0))
 
-    _n_square_matrices = 3
+    _n_square_matrices = 2
 
     def _system_weights(self) -> tuple[float, float, float]:
         return self.lam, 1 + self.gamma * (len(self._columns) - 2), self.gamma

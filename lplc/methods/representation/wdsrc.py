@@ -80,7 +80,7 @@ class WDSRC(RepresentationClassifier):
     tol: float = parameter(1e-10, POSITIVE, query=True)
     dtype: DTypeLike = parameter("auto", PRECISION, query=True)
 
-    _n_square_matrices = 5
+    _n_square_matrices = 4
 
     def _system_weights(self) -> tuple[float, float, float]:
         """Return the arguments of ``_system`` for a query whose weights are all typical."""
