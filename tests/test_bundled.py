@@ -79,7 +79,7 @@ def test_the_docs_model_is_saved_and_opened(capsys):
 
 @pytest.mark.slow
 def test_the_docs_own_method_joins_a_table():
-    Path("nearest_mean.py").write_text(*blocks("own-methods.md", "python"))
+    Path("nearest_mean.py").write_text("\n".join(blocks("own-methods.md", "python")))
     (config,) = blocks("own-methods.md", "yaml")
     Path("c.yaml").write_text(config.replace("yale", "digits"))
     runs = lplc.run("c.yaml", methods=["mine", "forest"], splits=1, jobs=1)

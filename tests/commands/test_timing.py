@@ -147,7 +147,7 @@ def test_users_methods_work_and_a_failure_loses_no_other_row(cli, small, machine
     assert [re.sub(r"[\d.]+", "s", row[3]) for row in cells(result.stdout)] == ["s†", "s†", "failed"]
     assert (result.exit_code, result.stderr.splitlines()[-1]) == (1, "Error: broken failed on 1 split of small")
     assert "broken on Optical digits: Failed on 1 of 1 split: ValueError: too few" in result.stdout
-    assert "Row mine of small: Used up to 2.0 cores" in result.stdout
+    assert "mine on Optical digits: Used up to 2.0 cores" in result.stdout
     # A row that fails on the few classes warms up on the whole split.
     assert re.findall(r"fitting (\d+)", capfd.readouterr().err) == ["20", "20", "50", "20", "50", "50", "50", "50"]
     assert cli("timing", config, "--methods", "broken").exit_code == 1
