@@ -50,6 +50,7 @@ def test_softmax_zeroes_the_gradient_of_its_objective(train, n_classes):
     assert_allclose(pulls.sum(axis=0), 0, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:.C. was deprecated")  # its successor is not in the oldest scikit-learn
 def test_softmax_equals_scikit_learn(train, digits):
     peer = LogisticRegression(C=30, solver="newton-cg", tol=1e-12).fit(*train)
     scores = Softmax(C=30, tol=1e-12).fit(*train).decision_function(digits.X_test)
