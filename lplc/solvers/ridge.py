@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 from scipy import linalg
 
 from lplc.solvers.arrays import Array
-from lplc.solvers.threads import blas_threads, scatter
+from lplc.solvers.threads import blas_threads, product, scatter
 
 # Below this ridge weight, float32's rounding of a Gram matrix rivals the weight and costs accuracy.
 _SMALLEST_FLOAT32_RIDGE = 1e-3
@@ -35,6 +35,15 @@ def gram_of(rows: Array) -> Array:
         return scatter(wide.T)
     with blas_threads(len(rows) * rows.size / 2):
         return wide @ wide.T
+
+
+def left_singular_vectors(rows: Array) -> tuple[Array, Array]:
+    """Return those of float64 rows, (n_rows, rank), and the squared singular values, from the smaller Gram matrix."""
+    is_wide = len(rows) <= rows.shape[1]
+    energies, vectors = np.linalg.eigh(gram_of(rows if is_wide else rows.T))
+    kept = energies > 1e-12 * energies[-1]
+    energies, vectors = energies[kept], vectors[:, kept]
+    return vectors if is_wide else product(rows, vectors / np.sqrt(energies)), energies
 
 
 def _cholesky(matrix: Array, *, overwrite: bool = False) -> Array:

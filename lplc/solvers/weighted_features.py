@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lplc.solvers.arrays import Array, squared_norms
-from lplc.solvers.ridge import gram_of
+from lplc.solvers.ridge import left_singular_vectors
 from lplc.solvers.threads import product
 
 _MOST_STEPS = 200
@@ -29,11 +29,7 @@ class WhitenedAtoms:
     def of(cls, atoms: Array, ridge: float) -> "WhitenedAtoms":
         """Decompose the atoms on their smaller side. The results have their precision."""
         wide = atoms.astype(np.float64, copy=False)
-        is_wide = len(atoms) <= atoms.shape[1]
-        energies, vectors = np.linalg.eigh(gram_of(wide if is_wide else wide.T))
-        kept = energies > 1e-12 * energies[-1]
-        energies, vectors = energies[kept], vectors[:, kept]
-        left = vectors if is_wide else product(wide, vectors / np.sqrt(energies))
+        left, energies = left_singular_vectors(wide)
         to_codes = (left / np.sqrt(energies + ridge)).T
         return cls(product(to_codes, wide).astype(atoms.dtype), to_codes.astype(atoms.dtype, order="C"))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lplc import CRC, DSRC, FDDL, LLC, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
+from lplc import CRC, DLSR, DSRC, FDDL, LLC, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
 from lplc.methods.fold import Fold
 
 WEIGHTS = [{"lam": 1e-4}, {"lam": 1e-2}, {"lam": 0.3}]
@@ -70,3 +70,9 @@ def test_a_large_fold_is_scored_in_batches(digits, monkeypatch):
     monkeypatch.delattr("lplc.methods.representation.base.RepresentationClassifier._fold_batch")
     for setting, scores in zip(WEIGHTS, CRC().score_settings(WEIGHTS, fold), strict=True):
         assert_allclose(scores, plain(CRC(), setting, fold))
+
+
+def test_two_methods_can_share_a_fold(digits):
+    fold = Fold(digits.X, digits.y, digits.X_test[:9])
+    for model in (Softmax(), DLSR()):
+        assert_allclose(next(model.score_settings([{}], fold)), plain(model, {}, fold), atol=1e-6)

@@ -8,17 +8,8 @@ from lplc.methods.representation.knn import class_distances
 from lplc.solvers.arrays import Array, inner, one_hot, sort_by_class, square_bytes
 from lplc.solvers.descent import descend
 from lplc.solvers.kernels import squared_distances
-from lplc.solvers.ridge import gram_of
+from lplc.solvers.ridge import left_singular_vectors
 from lplc.solvers.threads import product
-
-
-def principal_axes(centred: Array) -> tuple[Array, Array]:
-    """Return the left singular vectors of the samples, (n_samples, rank), and the squared singular values."""
-    is_wide = len(centred) <= centred.shape[1]
-    energies, vectors = np.linalg.eigh(gram_of(centred if is_wide else centred.T))
-    kept = energies > 1e-12 * energies[-1]
-    energies, vectors = energies[kept], vectors[:, kept]
-    return vectors if is_wide else product(centred, vectors / np.sqrt(energies)), energies
 
 
 @estimator
@@ -77,7 +68,7 @@ class DLSR(Classifier):
         mean = samples.mean(axis=0)
         samples -= mean
         # One decomposition serves every iteration, and in a search every weight.
-        axes, energies = self._shared("principal axes", lambda: principal_axes(samples))
+        axes, energies = self._shared("left singular vectors", lambda: left_singular_vectors(samples))
         plain, shares = one_hot(self._rows), (energies / (energies + self.lam))[:, None]
         signs, targets = 2 * plain - 1, plain
         fitted, offset = np.empty(0), np.empty(0)
