@@ -133,17 +133,24 @@ def streamed_calls(
             end_workers()
 
 
-def in_workers(function: Callable[..., T], calls: Iterable[Arguments], cores: Cores) -> Generator[T]:
-    """Yield the function's result for each tuple of arguments, in order. This process stands in for a single worker."""
-    if cores.workers == 1:
+def in_workers(
+    function: Callable[..., T], calls: Iterable[Arguments], cores: Cores, *, runs_user_code: bool = False
+) -> Generator[T]:
+    """Yield the function's result for each tuple of arguments, in order.
+
+    This process stands in for a single worker, unless the function runs a user's code.
+    """
+    _pool.has_user_code |= runs_user_code
+    if cores.workers == 1 and not runs_user_code:
         yield from (function(*arguments) for arguments in calls)
         return
     try:
         with closing(finished_calls(function, calls, cores, ordered=True)) as finished:
             yield from (future.result() for _, future in finished)
     except BrokenExecutor as error:
+        cause = "by a crash in your code or" if runs_user_code else "most often"
         raise RunError(
-            "a worker process was killed, most often for lack of memory. What was finished is kept: "
+            f"a worker process was killed, {cause} for lack of memory. What was finished is kept: "
             "run the command again, with a lower --jobs if this repeats."
         ) from error
 

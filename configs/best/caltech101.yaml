@@ -5,6 +5,8 @@ features_chosen: split-0
 feature_grid:
   - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm]
   - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm, center, unit_norm]
+  - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056, mirror: true}}, unit_norm]
+  - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056, mirror: true}}, unit_norm, center, unit_norm]
 protocol: {train_per_class: 10, splits: 10, seed: 0, second_metric: balanced_accuracy, folds: 3, search: by-axis}
 methods:
   lplc-hdl:
@@ -25,3 +27,4 @@ methods:
     params: {solver: gram, C: 10}
     chosen: split-0
     bounds: [88.7, 89.8]
+  auto: {}

@@ -6,6 +6,8 @@ features_chosen: split-0
 feature_grid:
   - [{pixels: {size: [32, 32]}}, sqrt, unit_norm]
   - [{pixels: {size: [32, 32]}}, sqrt, sqrt, unit_norm]
+  - [{pixels: {size: [32, 32], mirror: true}}, sqrt, unit_norm]
+  - [{pixels: {size: [32, 32], mirror: true}}, sqrt, sqrt, unit_norm]
 protocol: {train_per_class: 20, splits: 10, seed: 0, folds: 3, search: by-axis}
 methods:
   lplc-hdl:
@@ -26,3 +28,4 @@ methods:
     params: {solver: gram, C: 1e3}
     chosen: split-0
     bounds: [99, 100]
+  auto: {}

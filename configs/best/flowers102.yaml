@@ -6,6 +6,8 @@ features_chosen: split-0
 feature_grid:
   - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm]
   - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm, center, unit_norm]
+  - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056, mirror: true}}, unit_norm]
+  - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056, mirror: true}}, unit_norm, center, unit_norm]
 protocol: {split: official, seed: 0, metric: balanced_accuracy, folds: 2, search: by-axis}
 methods:
   lplc-hdl:
@@ -26,3 +28,4 @@ methods:
     params: {solver: gram, C: 30}
     chosen: split-0
     bounds: [98.9, 100]
+  auto: {}

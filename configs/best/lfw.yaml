@@ -8,6 +8,10 @@ feature_grid:
   - [{dense_sift: {crop: [78, 70, 172, 195], size: [124, 92], step: 6}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
   - [{dense_sift: {crop: [62, 45, 188, 205], size: [100, 80], step: 4}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
   - [{dense_sift: {crop: [62, 45, 188, 205], size: [160, 126], patch: 20, step: 8}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
+  - [{dense_sift: {crop: [78, 70, 172, 195], size: [64, 48], step: 4, mirror: true}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
+  - [{dense_sift: {crop: [78, 70, 172, 195], size: [124, 92], step: 6, mirror: true}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
+  - [{dense_sift: {crop: [62, 45, 188, 205], size: [100, 80], step: 4, mirror: true}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
+  - [{dense_sift: {crop: [62, 45, 188, 205], size: [160, 126], patch: 20, step: 8, mirror: true}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
 protocol: {train_per_class: 8, splits: 10, seed: 0, folds: 4, search: by-axis}
 methods:
   lplc-hdl:
@@ -28,3 +32,4 @@ methods:
     params: {solver: gram, C: 3e5}
     chosen: split-0
     bounds: [77.6, 78.7]
+  auto: {}

@@ -10,6 +10,12 @@ feature_grid:
   - [{pixels: {crop: [120, 80, 240, 220], size: [32, 32]}}, unit_norm]
   - [{dense_sift: {size: [64, 80]}}, sqrt, unit_norm]
   - [{dense_sift: {crop: [100, 30, 260, 230], size: [80, 64]}}, sqrt, unit_norm]
+  - [{pixels: {size: [24, 24], mirror: true}}, unit_norm]
+  - [{pixels: {size: [24, 24], mirror: true}}, sqrt, unit_norm]
+  - [{pixels: {crop: [100, 30, 260, 230], size: [32, 32], mirror: true}}, unit_norm]
+  - [{pixels: {crop: [120, 80, 240, 220], size: [32, 32], mirror: true}}, unit_norm]
+  - [{dense_sift: {size: [64, 80], mirror: true}}, sqrt, unit_norm]
+  - [{dense_sift: {crop: [100, 30, 260, 230], size: [80, 64], mirror: true}}, sqrt, unit_norm]
 protocol: {train_per_class: 6, splits: 30, seed: 0}
 methods:
   lplc-hdl:
@@ -31,3 +37,4 @@ methods:
     params: {solver: gram, C: 1e5}
     chosen: split-0
     bounds: [98.4, 99.5]
+  auto: {}

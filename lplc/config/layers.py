@@ -170,10 +170,27 @@ def _anchored_row(name: str, row: Any, folder: Path) -> Any:
 
 
 def _anchored_step(step: Any, folder: Path) -> Any:
-    """A model's name is a path where there is such a folder, or where it starts like one. Any other is the Hub's."""
-    match step:
+    """Tell a step where its files are.
+
+    A model's name is a path where there is such a folder, or where it starts like one. Any other is the Hub's.
+    """
+    match {step: None} if is_user_method(step) else step:
         case {"deep": {"model": str(model)}} if model:
             path = folder / user_path(model)
             if os.path.isdir(path) or model.startswith((".", "~")):  # noqa: PTH112 (Path.is_dir can raise)
                 return merge(step, {"deep": {"model": str(path.resolve())}})
+        case {"join": list(branches)} if all(isinstance(branch, list) for branch in branches):
+            return {**step, "join": [[_anchored_step(inner, folder) for inner in branch] for branch in branches]}
+        case dict(named) if len(named) == 1 and is_user_method(name := next(iter(named))):
+            return {name: _anchored_options(name, named[name] or {}, folder)}
     return step
+
+
+def _anchored_options(name: str, options: Any, folder: Path) -> Any:
+    """Give a user's step the folder of its module: the one that it states, or this one if the module is there."""
+    match options:
+        case {"folder": str(stated)} if stated:
+            return {**options, "folder": str((folder / user_path(stated)).resolve())}
+        case dict() if module_file(folder, name.partition(":")[0]):
+            return {**options, "folder": str(folder.resolve())}
+    return options

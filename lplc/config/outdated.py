@@ -6,7 +6,7 @@ keeps it.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,14 @@ from lplc.config.layers import Layer
 from lplc.config.protocol import BESIDE_SPLITS
 from lplc.config.rows import CITED_BY, SCORES, TIMES, Row, figures
 from lplc.config.schema import Config
+from lplc.features.step import parts_of
 from lplc.files import value_digest
 
 Changes = dict[str, Any]  # to merge into the settings; None removes a key
 _MADE_BEFORE = "Its predictions were made with other"  # starts the note of an imported row
+# Options that leave a step's features as they are. A network counts by its name, so that pinning the revision that was
+# in use changes nothing.
+_BESIDE_FEATURES = {"revision", "device", "folder"}
 
 
 def outdated_claims(before: Config | None, after: Config, layer: Layer) -> Iterator[Changes]:
@@ -44,10 +48,9 @@ def training_digest(config: Config, rows: Iterable[str] = ()) -> str:
     dataset = config.dataset.model_dump(
         include=None if config.dataset.is_user_data else {"loader"}, exclude_defaults=True
     )
-    # A network counts by its name, so that pinning the revision that was in use changes nothing.
     steps = [
-        {"step": step.name, **step.model_dump(mode="json", exclude={"revision"}, exclude_defaults=True)}
-        for step in chain(config.features, *(config.methods[name].features or [] for name in sorted(rows)))
+        {"step": step.name, **step.model_dump(mode="json", exclude=_BESIDE_FEATURES, exclude_defaults=True)}
+        for step in parts_of(config.features, *(config.methods[name].features or [] for name in sorted(rows)))
     ]
     for section, key in product([protocol, dataset, *steps], ["path", "split_files", "model"]):
         if key in section:

@@ -28,9 +28,11 @@ from lplc.data.named.manifests import manifests
 from lplc.data.tables.options import Options
 from lplc.errors import InputError, unknown
 from lplc.features.grey import Side
+from lplc.features.join import Join
 from lplc.features.pixels import Pixels
-from lplc.features.step import ImageStep, Step
+from lplc.features.step import Step, parts_of
 from lplc.features.transforms import UnitNorm
+from lplc.plugins.user_step import UserRowStep
 
 _USERS_LOADERS = {"images": "a folder of images, or a list of them", "table": "a .mat, .npz or .csv file"}
 
@@ -227,7 +229,7 @@ class Config(Section):
         if self.protocol.corrupt and not self.dataset.holds_images:
             raise FieldError(("protocol", "corrupt"), self._lack_of_images())
         pipelines = [self.features, *(self.feature_grid or []), *(row.features or [] for row in self.methods.values())]
-        is_cropped = any(getattr(step, "crop", None) for step in chain(*pipelines))
+        is_cropped = any(getattr(step, "crop", None) for step in parts_of(*pipelines))
         if self.protocol.corrupt and self.protocol.corrupt.size and is_cropped:
             problem = "cannot go with a step's crop, which would take another part of the resized images"
             raise FieldError(("protocol", "corrupt", "size"), problem)
@@ -236,12 +238,22 @@ class Config(Section):
     def _lack_of_images(self) -> str:
         return f"needs images, and {self.dataset.loader} has none. If its rows are images, set dataset.image_shape"
 
-    def _complete(self, steps: list[Step], key: KeyPath) -> None:
-        """Check that only a first step takes images, and add ``pixels`` where images have no such step."""
+    def _complete(self, steps: list[Step], key: KeyPath, *, is_at_start: bool = True) -> None:
+        """Check that only a first step takes images, and add ``pixels`` where images have no such step.
+
+        The same holds for each branch of a join, which ``is_at_start`` if no step comes before the join.
+        """
+        gets_images = self.dataset.holds_images and is_at_start
+        if gets_images and steps and isinstance(steps[0], UserRowStep):
+            steps[0] = steps[0].on_images()
         for position, step in enumerate(steps):
-            if isinstance(step, ImageStep) and not self.dataset.holds_images:
-                raise FieldError((*key, position), f"{step.name} {self._lack_of_images()}")
-            if isinstance(step, ImageStep) and position > 0:
-                raise FieldError((*key, position), f"{step.name} needs images, so it must be the first step")
-        if self.dataset.holds_images and not any(isinstance(step, ImageStep) for step in steps):
+            if isinstance(step, Join):
+                for number, branch in enumerate(step.branches):
+                    is_first = is_at_start and position == 0
+                    self._complete(branch, (*key, position, step.name, number), is_at_start=is_first)
+            elif step.takes_images and not self.dataset.holds_images:
+                raise FieldError((*key, position), f"{step.label} {self._lack_of_images()}")
+            elif step.takes_images and not (is_at_start and position == 0):
+                raise FieldError((*key, position), f"{step.label} needs images, so it must be the first step")
+        if gets_images and not (steps and steps[0].takes_images):
             steps.insert(0, Pixels(size=self.dataset.image_shape) if self.dataset.image_shape else Pixels())

@@ -7,28 +7,55 @@ from pydantic import BeforeValidator, PlainSerializer, ValidationError
 from lplc.config.sections import FieldError, locate, refuse_unknown
 from lplc.errors import unknown
 from lplc.features import STEPS
+from lplc.features.join import Join
 from lplc.features.step import Step
+from lplc.plugins.finding import is_user_method
+from lplc.plugins.user_step import user_step
+
+_DEEPEST_JOIN = 4
 
 
-def _step(given: Any) -> Step:
-    """Make a feature step from its name, or from a mapping of its name to its options."""
+def _step(given: Any, depth: int = 0) -> Step:
+    """Make a feature step from its name, or from a mapping of its name to its options. It lies in ``depth`` joins."""
     if isinstance(given, str):
         given = {given: None}
     if not isinstance(given, dict) or len(given) != 1:
         raise ValueError("must be a step's name, or one name with its options, as in `pixels: {size: [32, 32]}`")
     ((name, options),) = given.items()
-    if name not in STEPS:
-        raise ValueError(unknown("feature step", name, STEPS))
-    if isinstance(options, dict):
-        refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
-        options = {key: value for key, value in options.items() if value is not None}
+    if name not in STEPS and not is_user_method(name):
+        raise ValueError(
+            f"{unknown('feature step', name, STEPS)}. One of your own has the form my_module:MyTransformer"
+        )
+    if name == Join.name:
+        return _join(options, depth + 1)
     try:
-        return STEPS[name].model_validate({} if options is None else options)
+        return _built_in(name, options) if name in STEPS else user_step(name, options)
     except ValidationError as error:
         path, problem = locate(error)
         raise FieldError((name, *path), problem) from error
 
 
-FeatureStep = Annotated[
-    Step, BeforeValidator(_step), PlainSerializer(lambda step: {step.name: step.model_dump(exclude_none=True)})
-]
+def _built_in(name: str, options: Any) -> Step:
+    if isinstance(options, dict):
+        refuse_unknown("option", options, STEPS[name].model_fields, below=(name,))
+        options = {key: value for key, value in options.items() if value is not None}
+    return STEPS[name].model_validate({} if options is None else options)
+
+
+def _join(given: Any, depth: int) -> Join:
+    if not (isinstance(given, list) and len(given) > 1 and all(isinstance(branch, list) for branch in given)):
+        problem = "must be two or more lists of steps, as in [[spatial_pyramid], [color_histogram, sqrt]]"
+        raise FieldError((Join.name,), problem)
+    if depth > _DEEPEST_JOIN:
+        raise FieldError((Join.name,), f"makes over {_DEEPEST_JOIN} joins within each other, which is the limit")
+    branches: list[list[Step]] = [[] for _ in given]
+    for number, branch in enumerate(given):
+        for position, step in enumerate(branch):
+            try:
+                branches[number].append(_step(step, depth))
+            except ValueError as error:
+                raise FieldError((Join.name, number, position, *getattr(error, "path", ())), str(error)) from error
+    return Join(branches=branches)
+
+
+FeatureStep = Annotated[Step, BeforeValidator(lambda given: _step(given)), PlainSerializer(lambda step: step.stated())]

@@ -4,7 +4,8 @@ A path is a key of ``--set``, but it can also reach into a list of steps by a st
 ``features.pca.n_components``.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -58,17 +59,30 @@ def _change_steps(holders: list[dict[str, Any]], keys: list[str], value: Any) ->
     """Change the ``features`` of each holder: the whole list, or with ``keys`` the options of the step of that name."""
     if not keys:
         # Later paths may reach into these steps. So they are copied, and a bare name gets room for options.
-        is_list = isinstance(value, list)
-        holders[0]["features"] = [{step: {}} if isinstance(step, str) else step for step in value] if is_list else value
+        steps, is_list = deepcopy(value), isinstance(value, list)
+        holders[0]["features"] = [{step: {}} if isinstance(step, str) else step for step in steps] if is_list else steps
         return
-    name, *option = keys
     lists = [holder.get("features") or [] for holder in holders]
     if not all(isinstance(steps, list) and all(isinstance(step, dict) for step in steps) for steps in lists):
         raise InputError("features: must be a list of steps")
-    require_known("step", [name], list(dict.fromkeys(key for steps in lists for step in steps for key in step)))
+    # The name of a user's step may have dots, before its colon.
+    end = next((number for number, key in enumerate(keys, 1) if ":" in key), 1)
+    name, option = ".".join(keys[:end]), keys[end:]
+    names = (key for steps in lists for within, place in _places(steps) for key in within[place])
+    require_known("step", [name], list(dict.fromkeys(names)))
     for steps in lists:
-        places = [place for place, step in enumerate(steps) if name in step]
+        places = [(within, place) for within, place in _places(steps) if name in within[place]]
         if len(places) > 1:
             raise InputError(f"the features have {name} more than once. Give the whole list as the value of `features`")
-        for place in places:
-            steps[place] = merge(steps[place], _nested([name, *option], value))
+        for within, place in places:
+            within[place] = merge(within[place], _nested([name, *option], value))
+
+
+def _places(steps: list[Any]) -> Iterator[tuple[list[Any], int]]:
+    """Yield the list that each step lies in, and its place there. The steps within a join count too."""
+    for place, step in enumerate(steps):
+        if isinstance(step, dict):
+            yield steps, place
+        match step:
+            case {"join": list(branches)}:
+                yield from (found for branch in branches if isinstance(branch, list) for found in _places(branch))

@@ -4,7 +4,7 @@ import hashlib
 import io
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -27,14 +27,19 @@ MOST_PIXELS = 2**28
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
 
 
-def decode(path: Path, digest: str | None = None) -> Image.Image:
-    """Read an image ``as_shown``, with its path as ``info["file"]``. The file must still have the given digest."""
+def decode(path: Path, digest: str | None = None, least_side: int | None = None) -> Image.Image:
+    """Read an image ``as_shown``, with its path as ``info["file"]``. The file must still have the given digest.
+
+    With ``least_side``, a JPEG is decoded at 1/2, 1/4 or 1/8 of its size, as long as both sides keep that many pixels.
+    """
     try:
         content = path.read_bytes()
         if digest not in (None, hashlib.sha256(content).hexdigest()):
             raise ValueError("it changed during this run; run the command again")
         # Pillow warns of damaged metadata, and of a size at half of its limit.
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if least_side:
+                image.draft(None, (least_side, least_side))
             shown = as_shown(image)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} has over {MOST_PIXELS:,} pixels, which is the limit. Shrink it") from error
@@ -72,17 +77,23 @@ class Images:
 
     sources: Sequence[Path | Image.Image]
     digests: Sequence[str]  # of each one's content
+    least_side: int | None = field(default=None, kw_only=True)  # see `decode`
 
     def __len__(self) -> int:
         return len(self.sources)
 
     def __iter__(self) -> Iterator[Image.Image]:
         for source, digest in zip(self.sources, self.digests, strict=True):
-            yield decode(source, digest) if isinstance(source, Path) else source
+            yield decode(source, digest, self.least_side) if isinstance(source, Path) else source
 
     def take(self, positions: Collection[int]) -> Self:
         """Return the images at these positions, still undecoded."""
-        return type(self)([self.sources[i] for i in positions], [self.digests[i] for i in positions])
+        sources, digests = [self.sources[i] for i in positions], [self.digests[i] for i in positions]
+        return replace(self, sources=sources, digests=digests)
+
+    def needing_only(self, side: int) -> Self:
+        """Return the same images, of which large JPEG files are decoded smaller, with no side below ``side``."""
+        return replace(self, least_side=side)
 
 
 @dataclass(frozen=True)

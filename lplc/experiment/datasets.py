@@ -71,7 +71,7 @@ def download_samples(dataset: Dataset) -> Samples:
 def pipeline_of(steps: Sequence[Step], samples: Samples, cores: Cores, *, may_compute: bool = True) -> Pipeline:
     """Return the pipeline that makes the samples' features. Without ``may_compute``, it only reads the cache."""
     decoder = source_digest(Images.__module__, within=Images.__module__)
-    return Pipeline(steps, samples.values, decoder, cores, Cache(may_compute, samples.cache_checksums))
+    return Pipeline(steps, samples.values, decoder, cores, Cache(may_compute, samples.cache_checksums), samples.labels)
 
 
 @reading_files("dataset.path: ")

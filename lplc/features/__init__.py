@@ -4,17 +4,18 @@
 A step's cache key covers its file and what that imports, so each cached step has a file that no other step imports.
 """
 
+from lplc.features.color import ColorHistogram
 from lplc.features.deep import Deep
 from lplc.features.dense_sift import DenseSift
+from lplc.features.join import Join
 from lplc.features.kernel import Kernel
 from lplc.features.pca import PCA
 from lplc.features.pixels import Pixels
 from lplc.features.projection import RandomProjection
 from lplc.features.pyramid import SpatialPyramid
 from lplc.features.step import Step
-from lplc.features.transforms import Center, Sqrt, UnitNorm
+from lplc.features.transforms import Center, Sqrt, Standardize, UnitNorm
 
-STEPS: dict[str, type[Step]] = {
-    step.name: step
-    for step in (Pixels, DenseSift, SpatialPyramid, Deep, UnitNorm, Center, Sqrt, PCA, RandomProjection, Kernel)
-}
+_ON_IMAGES = (Pixels, DenseSift, SpatialPyramid, ColorHistogram, Deep)
+_ON_ROWS = (UnitNorm, Center, Standardize, Sqrt, PCA, RandomProjection, Kernel)
+STEPS: dict[str, type[Step]] = {step.name: step for step in (*_ON_IMAGES, *_ON_ROWS, Join)}

@@ -13,6 +13,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +32,7 @@ from lplc.files import (
 )
 from lplc.progress import progress_bar
 
-CHUNK = 128  # images; the most work that a worker loses in an interruption
-
-Extraction = Callable[[Sequence[Images]], Generator[Matrix]]  # yields the features of each chunk of images
+Extraction = Callable[[Images], Generator[Matrix]]  # yields the images' features in order, a chunk at a time
 
 
 @dataclass(frozen=True)
@@ -140,14 +139,15 @@ def _extract_missing(name: str, folder: Path, images: Images, extract: Extractio
     log.info("%s of %s: %d cached.", name, counted(len(images), "image"), n_done)
     if not missing:
         return
-    chunks = [images.take(missing[first : first + CHUNK]) for first in range(0, len(missing), CHUNK)]
-    with progress_bar(total=len(missing), unit="image") as bar, closing(extract(chunks)) as results:
+    missing_images = images.take(missing)
+    digests = iter(missing_images.digests)
+    with progress_bar(total=len(missing), unit="image") as bar, closing(extract(missing_images)) as chunks:
         try:
-            for chunk, rows in zip(chunks, results, strict=True):
-                path = folder / f"chunk-{value_digest(list(chunk.digests))}.npy"
-                _write(path, _npy_bytes(len(chunk), [rows]), chunk.digests)
-                n_done += len(chunk)
-                bar.update(len(chunk))
+            for rows in chunks:
+                of_chunk = list(islice(digests, len(rows)))
+                _write(folder / f"chunk-{value_digest(of_chunk)}.npy", _npy_bytes(len(rows), [rows]), of_chunk)
+                n_done += len(rows)
+                bar.update(len(rows))
         except InputError as error:
             if not n_done:
                 raise

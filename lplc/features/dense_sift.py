@@ -35,5 +35,5 @@ class DenseSift(Framed):
     def row(self, image: Image.Image, state: State) -> Matrix:
         return descriptors(self.grey(image), self.patch, self.step).ravel()
 
-    def describe(self) -> str:
+    def describe_features(self) -> str:
         return f"dense SIFT ({self.patch}-pixel patches every {self.step}) of {self.describe_frame()} pixels"

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from pydantic import Field, NonNegativeInt, field_validator
 
 from lplc.errors import InputError
@@ -49,6 +49,13 @@ class Framed(ImageByImage):
                 f"which is {image.width} wide and {image.height} high. It is [left, top, right, bottom], in pixels."
             )
         return grey_levels(image.crop((left, top, right, bottom)), *self.size)
+
+    def mirrored(self, image: Image.Image) -> Image.Image:
+        """Mirror the crop in its place, since the mirrored whole would have something else there."""
+        left, top, right, bottom = self.crop or (0, 0, *image.size)
+        mirrored = image.copy()
+        mirrored.paste(ImageOps.mirror(image.crop((left, top, right, bottom))), (left, top))
+        return mirrored
 
     def describe_frame(self) -> str:
         """Return the crop and the size in words, for a table's note."""

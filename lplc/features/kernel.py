@@ -34,7 +34,7 @@ class Kernel(Learning, RowStep):
     def fitted_width(self, n_given: int, state: State) -> int:
         return len(state["landmarks"])
 
-    def fit(self, values: Matrix) -> State:
+    def fit(self, values: Matrix, labels: np.ndarray | None = None) -> State:
         """Return the (n, n_features) ``landmarks``, their (1,) ``median`` squared distance, and the (n, n) ``map``."""
         if len(values) > self.most_landmarks:
             rng = np.random.RandomState(self.seed)  # its stream is frozen, unlike a Generator's

@@ -5,77 +5,94 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 from joblib import cpu_count
+from PIL import Image
 
+from lplc.features.devices import has_bfloat16
 from lplc.features.step import Images, Matrix
 
 # Larger batches fall out of a processor's cache.
 _CPU_BATCH = 4
 _GPU_BATCH = 64
+_OPTIONS: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+
+Inputs = dict[str, torch.Tensor]  # a model's arguments, each with a first axis for the images
 
 
-def accelerator() -> torch.device | None:
-    """Return the GPU that PyTorch can use, if there is one."""
-    return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-
-
-@lru_cache(1)
-def load_network(folder: Path, digest: str) -> "Network":
+@lru_cache(2)  # a join may have two
+def load_network(folder: Path, digest: str, device: torch.device, dtype: str) -> "Network":
     """Load the network once for all chunks of a process. ``digest`` tells new files in the folder from old ones."""
-    return Network(folder)
+    return Network(folder, device, in_bfloat16=dtype == "bfloat16" or (dtype == "auto" and has_bfloat16(device)))
 
 
 class Network:
-    """A pretrained model with its own preprocessor, on the GPU if there is one."""
+    """A pretrained model with its own preprocessor. ``side`` is about the size at which it sees an image."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, device: torch.device, *, in_bfloat16: bool) -> None:
         # Its report would list the classifier's weights, which are left out on purpose.
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        # The default back end depends on whether torchvision is installed, and resizes a little differently.
-        self.prepare = transformers.AutoImageProcessor.from_pretrained(folder, backend="pil", **options)
+        config = transformers.AutoConfig.from_pretrained(folder, **_OPTIONS)
+        self.kind, self.device, self.in_bfloat16 = config.model_type, device, in_bfloat16
+        self.prepare = _preprocessor(folder, self.kind)
+        if self.kind in ("siglip", "siglip2"):  # the part for text, three quarters of the weights, is not even read
+            config = config.vision_config
         model, report = transformers.AutoModel.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, **options
+            folder, config=config, dtype=torch.float32, output_loading_info=True, **_OPTIONS
         )
         # Missing weights are filled with random numbers. A ViT that was saved as a classifier has no pooler.
         missing = sorted(report["missing_keys"])
         if essential := [key for key in missing if not key.startswith("pooler.dense.")]:
             raise ValueError(f"its files lack weights, such as {essential[0]}")
-        self.has_pooler, self.device = not missing, accelerator() or torch.device("cpu")
+        self.has_pooler = not missing
         # Of a model for images and text, such as CLIP, the part for images.
-        self.model = getattr(model, "vision_model", model).eval().to(self.device, memory_format=torch.channels_last)
+        self.model = getattr(model, "vision_model", model).eval().to(device, memory_format=torch.channels_last)
+        self.side = max(self._prepared(Image.new("RGB", (64, 64)))["pixel_values"].shape[2:])
 
     def rows(self, images: Images, batch_size: int | None) -> Matrix:
         """Return the (n_images, width) pooled output."""
         on_cpu = self.device.type == "cpu"
-        # A GPU would wait for a single thread to prepare the images.
-        with ThreadPoolExecutor(1 if on_cpu else cpu_count()) as pool:
-            inputs = np.stack(list(pool.map(partial(self._prepared, images), range(len(images)))))
-        batches = torch.from_numpy(inputs).split(batch_size or (_CPU_BATCH if on_cpu else _GPU_BATCH))
+        size = batch_size or (_CPU_BATCH if on_cpu else _GPU_BATCH)
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
-            with torch.inference_mode():
-                rows = torch.cat([self._pooled(batch) for batch in batches])
+            # A GPU would wait for a single thread to prepare the images.
+            with ThreadPoolExecutor(1 if on_cpu else cpu_count()) as pool:
+                inputs = list(pool.map(partial(self._decoded_and_prepared, images), range(len(images))))
+            with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+                rows = torch.cat([self._pooled(inputs[first : first + size]) for first in range(0, len(inputs), size)])
         finally:
             torch.set_num_threads(threads)
         if not rows.isfinite().all():
             raise ValueError("its output is not finite")
-        return rows.cpu().numpy()
+        return rows.float().cpu().numpy()
 
-    def _prepared(self, images: Images, position: int) -> Any:
-        """Decode one image, and return it as the model takes it: (3, height, width)."""
+    def _decoded_and_prepared(self, images: Images, position: int) -> Inputs:
         (image,) = images.take([position])
-        prepared = self.prepare(image.convert("RGB"), input_data_format="channels_last", return_tensors="np")
-        return prepared["pixel_values"][0]
+        return self._prepared(image.convert("RGB"))
 
-    def _pooled(self, batch: torch.Tensor) -> torch.Tensor:
-        output = self.model(pixel_values=batch.to(self.device, torch.float32, memory_format=torch.channels_last))
+    def _prepared(self, image: Image.Image) -> Inputs:
+        # An image that is 1 or 3 pixels high could be taken for one with its colours first.
+        layout = {} if self.kind == "timm_wrapper" else {"input_data_format": "channels_last"}
+        return dict(self.prepare(image, return_tensors="pt", **layout))
+
+    def _pooled(self, inputs: list[Inputs]) -> torch.Tensor:
+        batch = {name: torch.cat([one[name] for one in inputs]).to(self.device) for name in inputs[0]}
+        if batch["pixel_values"].ndim == 4:
+            batch["pixel_values"] = batch["pixel_values"].to(torch.float32, memory_format=torch.channels_last)
+        output = self.model(**batch)
+        if self.kind == "ijepa":  # it has no class token, and its makers take the mean of the patches
+            return output.last_hidden_state.mean(dim=1)
         pooled = output.get("pooler_output") if self.has_pooler else output.last_hidden_state[:, 0]
         if pooled is None:
             raise ValueError("it has no pooled output")
         return pooled.flatten(1)
+
+
+def _preprocessor(folder: Path, kind: str) -> Any:
+    """Return the model's preprocessor on Pillow. The default one depends on whether torchvision is installed."""
+    if kind.startswith("dinov3"):  # its own is for torchvision alone, and takes the same steps as this one
+        return transformers.ViTImageProcessorPil.from_pretrained(folder, local_files_only=True)
+    return transformers.AutoImageProcessor.from_pretrained(folder, backend="pil", **_OPTIONS)

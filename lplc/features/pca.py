@@ -40,7 +40,7 @@ class PCA(Learning, RowStep):
         if self.n_components >= n_samples:
             raise self._too_many(n_samples - 1, f"it is fitted on {counted(n_samples, 'sample')}", more_samples=True)
 
-    def fit(self, values: Matrix) -> State:
+    def fit(self, values: Matrix, labels: np.ndarray | None = None) -> State:
         """Return the (n_features,) ``mean`` and the (n_components, n_features) ``components``, of length 1."""
         self.check(*values.shape)
         mean = values.mean(axis=0, dtype=np.float64)

@@ -17,5 +17,5 @@ class Pixels(Framed):
     def row(self, image: Image.Image, state: State) -> Matrix:
         return self.grey(image).ravel()
 
-    def describe(self) -> str:
+    def describe_features(self) -> str:
         return f"{self.describe_frame()} grey levels"

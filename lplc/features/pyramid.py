@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from lplc.errors import InputError
 from lplc.features.grey import grey_levels
 from lplc.features.sift import LENGTH, Patch, Stride, descriptors, patch_starts
-from lplc.features.step import MOST_FEATURES, ImageByImage, Images, Learning, Matrix, Seed, State
+from lplc.features.step import MOST_FEATURES, Extractor, ImageByImage, Images, Learning, Matrix, Seed, Shrinking, State
 
 _SOFT_WORDS = 5  # the nearest words that share a descriptor
 _SOFT_DECAY = 10
@@ -68,7 +68,7 @@ def pool(
     return np.vstack(parts)
 
 
-class SpatialPyramid(Learning, ImageByImage):
+class SpatialPyramid(Learning, Shrinking, ImageByImage):
     """Histograms of visual words in ever finer grids. The words are a codebook of SIFT descriptors."""
 
     name = "spatial_pyramid"
@@ -99,10 +99,10 @@ class SpatialPyramid(Learning, ImageByImage):
     def width(self, n_given: int | None) -> int:
         return self.words * (4**self.levels - 1) // 3
 
-    def fit(self, values: Images) -> State:
+    def fit(self, values: Images, labels: np.ndarray | None = None) -> State:
         """Learn the codebook: k-means on an equal number of descriptors from each of up to 1000 random images."""
         rng = np.random.RandomState(self.seed)
-        images = values.take(rng.permutation(len(values))[:_CODEBOOK_IMAGES])
+        images = self.decoded_for(values.take(rng.permutation(len(values))[:_CODEBOOK_IMAGES]), self.max_side)
         n_per_image = math.ceil(_DESCRIPTORS_PER_WORD * self.words / len(images))
         # Threads would add up in another order, and k-means would grow that rounding into another codebook.
         with threadpool_limits(1):
@@ -121,6 +121,10 @@ class SpatialPyramid(Learning, ImageByImage):
             kmeans = KMeans(self.words, init=start, n_init=1, max_iter=_KMEANS_ITERATIONS).fit(points)
         return {"codebook": kmeans.cluster_centers_}
 
+    def extractor(self, state: State) -> Extractor:
+        of_images = super().extractor(state)
+        return lambda images: of_images(self.decoded_for(images, self.max_side))
+
     def row(self, image: Image.Image, state: State) -> Matrix:
         grey = self._grey(image)
         grid = descriptors(grey, self.patch, self.step)
@@ -135,7 +139,7 @@ class SpatialPyramid(Learning, ImageByImage):
         scale = min(1, self.max_side / max(image.size))
         return grey_levels(image, *(max(self.patch, round(scale * side)) for side in (image.height, image.width)))
 
-    def describe(self) -> str:
+    def describe_features(self) -> str:
         return (
             f"spatial pyramid of dense SIFT ({self.patch}-pixel patches every {self.step}, {self.words} words, "
             f"{self.levels} levels, {self.assignment} assignment, {self.pooling} pooling)"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 from pydantic import BaseModel, ConfigDict, Field
 
 from lplc.sources import source_digest
@@ -39,12 +39,15 @@ class Images(Protocol):
     def take(self, positions: Collection[int]) -> Self:
         """Return the images at these positions, still undecoded."""
 
+    def needing_only(self, side: int) -> Self:
+        """Return the same images, of which large JPEG files are decoded smaller, with no side below ``side``."""
+
 
 Extractor = Callable[[Images], Matrix]
 
 
 class Step(BaseModel):
-    """One entry of a config's ``features``. Each is a ``RowStep`` or an ``ImageStep``, and may also be ``Learning``."""
+    """One entry of a config's ``features``. It is a ``RowStep`` or an ``ImageStep``, which may be ``Learning``, or a join."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
@@ -52,10 +55,29 @@ class Step(BaseModel):
     libraries: ClassVar[tuple[str, ...]] = ("numpy",)  # those whose release can change the result
     # Whether its result is worth a place in the cache. The other steps are applied whenever rows are read.
     costly: ClassVar[bool] = False
+    runs_user_code: ClassVar[bool] = False  # which the command's own process never does
 
     @abstractmethod
     def describe(self) -> str:
         """Return a few words for a table's note."""
+
+    @property
+    def label(self) -> str:
+        """Its name in a config."""
+        return self.name
+
+    @property
+    def takes_images(self) -> bool:
+        """Whether it is given images, and not rows."""
+        return False
+
+    def parts(self) -> list["Step"]:
+        """Return the steps that do the work: this one, or those within a join."""
+        return [self]
+
+    def stated(self) -> dict[str, Any]:
+        """Return it as a config states it: its name, with its options."""
+        return {self.name: self.model_dump(exclude_none=True)}
 
     def width(self, n_given: int | None) -> int | None:
         """Return the number of features that it makes of ``n_given``. None is a number that only running can tell."""
@@ -68,13 +90,21 @@ class Step(BaseModel):
         """Return all that decides its result, beside its input and its state: options, code and library versions."""
         source = source_digest(type(self).__module__, "lplc.features")
         versions = {name: metadata.version(name) for name in self.libraries}
-        return {"step": self.name, "options": self.model_dump(exclude={"fit_on"}), "source": source, **versions}
+        # The pipeline sees to these two, so that a codebook and an image's features serve with and without a mirror.
+        options = self.model_dump(exclude={"fit_on", "mirror"})
+        return {"step": self.name, "options": options, "source": source, **versions}
+
+
+def parts_of(*lists: Sequence[Step]) -> list[Step]:
+    """Return all steps of these lists, with each join replaced by the steps within it."""
+    return [part for steps in lists for step in steps for part in step.parts()]
 
 
 class Learning(Step):
-    """A step that is fitted to samples, without their labels."""
+    """A step that is fitted to samples."""
 
     learns: ClassVar[str]  # what, for a table's note
+    takes_labels: ClassVar[bool] = False  # if so, `fit` is given those of a training part, and never any others
 
     fit_on: Literal["train", "all"] = "train"
 
@@ -82,7 +112,7 @@ class Learning(Step):
         """Raise ``InputError`` if data of this shape cannot serve."""
 
     @abstractmethod
-    def fit(self, values: Any) -> State:
+    def fit(self, values: Any, labels: np.ndarray | None = None) -> State:
         """Learn from images, or from a (n_samples, n_features) matrix that it may overwrite."""
 
 
@@ -108,6 +138,23 @@ class ImageStep(Step):
     libraries: ClassVar[tuple[str, ...]] = ("numpy", "pillow")
     costly: ClassVar[bool] = True
 
+    mirror: bool = False  # the features are the mean of the image's and its mirror image's
+
+    @property
+    def takes_images(self) -> bool:
+        return True
+
+    def describe(self) -> str:
+        return self.describe_features() + (", averaged with the mirror image's" if self.mirror else "")
+
+    @abstractmethod
+    def describe_features(self) -> str:
+        """Return a few words on what it takes from one image."""
+
+    def mirrored(self, image: Image.Image) -> Image.Image:
+        """Return a new image in which left and right are swapped."""
+        return ImageOps.mirror(image)
+
     @abstractmethod
     def extractor(self, state: State) -> Extractor:
         """Return the function from images to their rows. It is sent to worker processes, which have one thread each."""
@@ -115,6 +162,21 @@ class ImageStep(Step):
     def most_workers(self) -> int | None:
         """Return the most processes that may extract at once, or None for no limit."""
         return None
+
+    def chunk_size(self) -> int | None:
+        """Return how many images to hand a worker at a time, if the usual number would take too long."""
+        return None
+
+
+class Shrinking(ImageStep):
+    """An image step that shrinks a photo before it looks at it."""
+
+    fast_jpeg: bool = False
+
+    def decoded_for(self, images: Images, side: int) -> Images:
+        """With ``fast_jpeg``, spare the decoding of what is lost anyway in shrinking the images to ``side`` pixels."""
+        # Twice the side leaves the last halving to the step's own filter.
+        return images.needing_only(2 * side) if self.fast_jpeg else images
 
 
 class ImageByImage(ImageStep):

@@ -36,7 +36,7 @@ class Center(Learning, RowStep):
     name = "center"
     learns = "the mean"
 
-    def fit(self, values: Matrix) -> State:
+    def fit(self, values: Matrix, labels: np.ndarray | None = None) -> State:
         return {"mean": values.mean(axis=0, dtype=np.float64).astype(np.float32)}
 
     def apply(self, rows: Matrix, state: State) -> Matrix:
@@ -44,3 +44,21 @@ class Center(Learning, RowStep):
 
     def describe(self) -> str:
         return "centred"
+
+
+class Standardize(Learning, RowStep):
+    """Give each feature mean 0 and variance 1, so that no unit of measurement outweighs the others."""
+
+    name = "standardize"
+    learns = "the mean and the spread"
+
+    def fit(self, values: Matrix, labels: np.ndarray | None = None) -> State:
+        # A constant feature keeps its scale.
+        spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0, dtype=np.float64), 1)
+        return {"mean": values.mean(axis=0, dtype=np.float64), "spread": spread}
+
+    def apply(self, rows: Matrix, state: State) -> Matrix:
+        return ((rows - state["mean"]) / state["spread"]).astype(np.float32)
+
+    def describe(self) -> str:
+        return "standardised"

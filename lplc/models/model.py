@@ -14,8 +14,7 @@ from sklearn.utils import check_array, gen_batches
 from lplc.data.images import Folding, Images, as_shown
 from lplc.data.tables.options import Options
 from lplc.errors import InputError
-from lplc.features.cache import CHUNK
-from lplc.features.pipeline import extract
+from lplc.features.extraction import extract
 from lplc.features.step import ImageStep, Matrix, RowStep, State, Step
 from lplc.files import file_digest, reading_files
 from lplc.methods.base import Classifier

@@ -1,16 +1,11 @@
 """From the ``method`` of a config's row to the method itself."""
 
-import re
-from pathlib import Path
-
 from lplc.errors import unknown
 from lplc.methods import METHODS
 from lplc.plugins.built_in import BuiltInMethod
 from lplc.plugins.method import Method
-from lplc.plugins.user_code import LoadError, read_code
+from lplc.plugins.user_code import LoadError, code_of
 from lplc.plugins.user_method import user_method
-
-_IDENTIFIER = r"[^\W\d]\w*"
 
 
 def is_user_method(name: object) -> bool:
@@ -34,10 +29,4 @@ def find_method(name: str, folder: str | None) -> Method:
         )
     if not is_user_method(name):
         raise LoadError(f"{unknown('method', name, METHODS)}. One of your own has the form my_module:MyClassifier")
-    match = re.fullmatch(rf"({_IDENTIFIER}(?:\.{_IDENTIFIER})*):{_IDENTIFIER}", name)
-    if not match or match[1].endswith(".py"):
-        raise LoadError(
-            f"{name!r} must have the form my_module:MyClassifier, with no space, hyphen, folder or .py. "
-            "The row's key `folder` says where the file is"
-        )
-    return user_method(name, read_code(match[1], Path(folder) if folder else None))
+    return user_method(name, code_of(name, folder, "MyClassifier"))

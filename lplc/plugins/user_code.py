@@ -1,5 +1,6 @@
 """Find a user's module, and take a fingerprint of its code. Nothing here runs that code."""
 
+import re
 import sys
 from dataclasses import dataclass
 from functools import cache, partial
@@ -8,8 +9,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 from lplc.errors import InputError
-from lplc.sources import module_file, top_of, walk_imports
+from lplc.sources import module_file, modules_of, source_digests, top_of, walk_imports
 
+_IDENTIFIER = r"[^\W\d]\w*"
 _distributions = cache(metadata.packages_distributions)
 
 
@@ -32,6 +34,12 @@ class UserCode:
         if not self.is_copy and read_code(self.module, self.folder) != self:
             raise LoadError(f"{self.module} was edited after the run began; run the command again")
 
+    def digests_and_versions(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Return the digest of each module that it runs, with those of lplc, and the version of each other package."""
+        borrowed = modules_of("lplc.methods") if "lplc" in self.packages else []
+        versions = {package: str(release_of(package)) for package in self.packages if package != "lplc"}
+        return dict(self.digests + self.outside_digests) | source_digests(*borrowed), versions
+
     def files(self) -> dict[str, bytes]:
         """Return the content of each file, by its path in the folder. An installed module has none."""
         if self.folder is None:
@@ -40,6 +48,17 @@ class UserCode:
         files = {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
         self.require_unedited()
         return files
+
+
+def code_of(name: str, folder: str | None, example: str) -> UserCode:
+    """Fingerprint the module of a name such as ``my_module:MyClass``. ``example`` is a class's name, for a message."""
+    match = re.fullmatch(rf"({_IDENTIFIER}(?:\.{_IDENTIFIER})*):{_IDENTIFIER}", name)
+    if not match or match[1].endswith(".py"):
+        raise LoadError(
+            f"{name!r} must have the form my_module:{example}, with no space, hyphen, folder or .py. "
+            "The key `folder` says where the file is"
+        )
+    return read_code(match[1], Path(folder) if folder else None)
 
 
 def read_code(module: str, folder: Path | None) -> UserCode:

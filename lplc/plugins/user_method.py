@@ -5,25 +5,22 @@ The command's own process never imports the module. What it needs to know, it as
 
 import inspect
 import json
-import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 
-from lplc.errors import InputError, unknown, unknown_key
+from lplc.errors import InputError, unknown_key
 from lplc.methods.base import ParameterError
 from lplc.plugins.adapter import UserClassifier
+from lplc.plugins.building import built, in_worker, maker_of
 from lplc.plugins.importing import loaded, user_traceback
 from lplc.plugins.method import Method, Params, labelled
-from lplc.plugins.user_code import LoadError, UserCode, release_of
-from lplc.sources import modules_of, source_digests, top_of
-from lplc.workers import call_in_worker
+from lplc.plugins.user_code import LoadError, UserCode
+from lplc.sources import source_digests, top_of
 
 T = TypeVar("T")
 # The ends of names that Python and scikit-learn give to every class, such as `set_score_request`.
@@ -65,29 +62,17 @@ class UserMethod(Method):
         return {key: axis for key, axis in grid.items() if self._takes(key)}
 
     def code_and_versions(self) -> dict[str, str]:
-        packages = self.user_code.packages
-        borrowed = modules_of("lplc.methods") if "lplc" in packages else []
-        versions = {package: str(release_of(package)) for package in packages if package != "lplc"}
-        digests = dict(self.user_code.digests + self.user_code.outside_digests) | source_digests(__name__, *borrowed)
-        return labelled("code", digests) | labelled("version", versions)
+        digests, versions = self.user_code.digests_and_versions()
+        return labelled("code", digests | source_digests(__name__)) | labelled("version", versions)
 
     def apply(self, function: Callable[[Any], T], params: Params, seed: int = 0) -> T:
-        return _in_worker(self.name, self._apply_here, function, params, seed)
+        return in_worker(self.name, self._apply_here, function, params, seed)
 
     def fit_context(self, seed: int) -> AbstractContextManager[None]:
         return loaded(self.user_code, seed)
 
     def new_estimator(self, params: Params, seed: int) -> Any:
-        """Call the user's class or function. Keys such as ``svc__C``, and the seed, reach a pipeline's parts."""
-        params = deepcopy(params)
-        nested = {key: value for key, value in params.items() if "__" in key}
-        estimator = _maker(self.name)(**{key: value for key, value in params.items() if key not in nested})
-        if hasattr(estimator, "get_params") and hasattr(estimator, "set_params"):
-            seeds = {key: value for key, value in estimator.get_params().items() if key.endswith("random_state")}
-            nested = {key: seed for key, value in seeds.items() if value is None} | nested
-        if nested:
-            estimator.set_params(**nested)
-        return estimator
+        return built(self.name, params, seed)
 
     def new_classifier(self, params: Params, seed: int) -> UserClassifier:
         return UserClassifier(self.new_estimator(params, seed))
@@ -108,19 +93,12 @@ class UserMethod(Method):
 @lru_cache(256)
 def user_method(name: str, code: UserCode) -> UserMethod:
     """Have a worker import the module, and look at the class or the function that ``name`` ends in."""
-    return _in_worker(name, _inspect, name, code)
-
-
-def _in_worker(name: str, function: Callable[..., T], *arguments: Any) -> T:
-    try:
-        return call_in_worker(function, *arguments)
-    except BrokenExecutor as error:
-        raise LoadError(f"{name} ended or crashed its process, as it was imported or built") from error
+    return in_worker(name, _inspect, name, code)
 
 
 def _inspect(name: str, code: UserCode) -> UserMethod:
     with loaded(code, 0):
-        maker = _maker(name)
+        maker = maker_of(name)
         arguments = inspect.signature(maker).parameters
         return UserMethod(
             name,
@@ -133,16 +111,6 @@ def _inspect(name: str, code: UserCode) -> UserMethod:
             arguments=tuple(arguments),
             takes_any_keyword=any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()),
         )
-
-
-def _maker(name: str) -> Any:
-    """Return the class or the function, from the module that is ``loaded``."""
-    module, _, member = name.partition(":")
-    if not callable(maker := getattr(sys.modules[module], member, None)):
-        found = vars(sys.modules[module]).items()
-        classes = [key for key, value in found if inspect.isclass(value) and hasattr(value, "fit")]
-        raise LoadError(f"in {module}: {unknown('class', member, classes)}")
-    return maker
 
 
 def _grid_of(owner: Any) -> dict[str, list[Any]]:

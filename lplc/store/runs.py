@@ -18,7 +18,7 @@ from lplc.experiment.inputs import Inputs
 from lplc.experiment.provenance import provenance
 from lplc.experiment.records import Record, accuracies
 from lplc.experiment.tasks import Task
-from lplc.features.step import Learning
+from lplc.features.step import Learning, parts_of
 from lplc.files import file_digest, value_digest
 from lplc.store.manifest import FORMAT_VERSION, Choice, Data, RowOutcome, RunManifest, SplitSearch, StoredConfig
 from lplc.workers import Cores
@@ -179,7 +179,7 @@ def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
     credit, pipelines = credit_of(config.dataset), []
     for name, row in config.measured_rows.items():
         pipelines += config.candidates_of(row) if name in searched else [config.steps_of(row)]
-    fitted = dict.fromkeys((step.learns, step.fit_on) for step in chain(*pipelines) if isinstance(step, Learning))
+    fitted = dict.fromkeys((step.learns, step.fit_on) for step in parts_of(*pipelines) if isinstance(step, Learning))
     tested = np.concatenate([inputs.samples.labels[split.test] for split in inputs.splits])
     data = Data(
         title=credit.title,

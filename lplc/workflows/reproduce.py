@@ -10,6 +10,7 @@ from lplc.data.named.copies import find_copies
 from lplc.data.named.manifests import Manifest, manifest_of
 from lplc.errors import InputError, RunError, counted, log, require_known
 from lplc.features.deep import Deep
+from lplc.features.step import parts_of
 from lplc.report import claims
 from lplc.report.chapters import Chapter, Exhibit
 from lplc.report.markup import aligned, markdown
@@ -167,7 +168,7 @@ def _downloads(table: PaperTable) -> Iterator[str]:
         size = f", {table.megabytes} MB or more," if table.megabytes else ""
         yield f"Downloads {dataset.title}{size} from {dataset.mirrors[0].url}\n  Terms: {dataset.terms}"
     pipelines = [table.loaded.features, *(row.features or [] for row in table.loaded.run_rows.values())]
-    networks = {step.model: step for steps in pipelines for step in steps if isinstance(step, Deep)}
+    networks = {step.model: step for step in parts_of(*pipelines) if isinstance(step, Deep)}
     for network in networks.values():
         try:
             network.require_packages()

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from lplc.data.images import Images
-from lplc.features import cache
+from lplc.features import extraction
 from lplc.features.cache import Cache
 from lplc.features.pca import PCA
 from lplc.features.pipeline import Pipeline
@@ -38,7 +38,7 @@ def textures():
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(cache, "CHUNK", 4)
+    monkeypatch.setattr(extraction, "CHUNK", 4)
 
 
 @pytest.fixture

@@ -106,8 +106,8 @@ def test_a_killed_extraction_goes_on_from_its_last_chunk(config, work, monkeypat
     # The process dies with the third chunk half written.
     program = f"""
 import os, lplc
-from lplc.features import cache
-cache.CHUNK, write, calls = 4, cache._npy_bytes, []
+from lplc.features import cache, extraction
+extraction.CHUNK, write, calls = 4, cache._npy_bytes, []
 def dying(n_rows, blocks):
     calls.append(n_rows)
     for part in write(n_rows, blocks):

@@ -130,7 +130,7 @@ def test_the_gpu_is_sought_in_a_way_that_the_oldest_torch_has(deep_extra, monkey
     """In torch 2.6, `current_accelerator` takes no argument, and raises where there is none."""
     import torch
 
-    from lplc.features.network import accelerator
+    from lplc.features.devices import accelerator
 
     monkeypatch.setattr(torch.accelerator, "is_available", lambda: available)
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda: "gpu" if available else pytest.fail("none"))

@@ -138,8 +138,11 @@ def differences(sweep: StoredSweep, run: RunManifest) -> list[str]:
 
 def _stated(steps: list[dict[str, Any]]) -> list[Any]:
     """Leave out the options that have their defaults, since a file from before an option was added lacks it."""
-    stated = []
+    stated: list[Any] = []
     for name, options in (pair for step in steps for pair in step.items()):
+        if isinstance(options, list):  # the branches of a join
+            stated.append((name, list(map(_stated, options))))
+            continue
         defaults = {key: field.default for key, field in STEPS[name].model_fields.items()} if name in STEPS else {}
         stated.append((name, {key: value for key, value in options.items() if value != defaults.get(key)}))
     return stated
