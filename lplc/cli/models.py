@@ -7,14 +7,14 @@ import click
 from lplc.cli import options
 
 
-@click.command(short_help="Fit one row of a config, and save the model.")
+@click.command(short_help="Fit the best row of a config, and save the model.")
 @click.argument("config")
-@click.option("--method", required=True, metavar="NAME", help="The row to fit.")
+@click.option("--method", metavar="NAME", help="The row to fit. Default: the one that is best in cross-validation.")
 @click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
 @options.settings()
 @options.jobs
 def fit(config: str, layers: list[Any], **other_options: Any) -> None:
-    """Fit a row of CONFIG with its feature steps, and save both in one file.
+    """Fit a row of CONFIG with its feature steps, save both in one file, and say how accurate to expect it.
 
     It learns from all samples, or with `split: official` from the training part.
     """
@@ -26,9 +26,20 @@ def fit(config: str, layers: list[Any], **other_options: Any) -> None:
 @click.command(short_help="Classify images or rows with a saved model.")
 @click.argument("model")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--top", type=click.IntRange(1), metavar="K", help="Print the K best classes, each with its rank and probability."
+)
+@click.option(
+    "--reject",
+    type=float,
+    metavar="SHARE",
+    help="Leave the label empty for a sample that is like no class. That also befalls this share of known samples, "
+    "such as 0.05.",
+)
+@click.option("--skip-unreadable", is_flag=True, help="Leave out a file that cannot be read, with a warning.")
 @options.settings("dataset.layout=columns")
 @options.jobs
-def predict(model: str, paths: tuple[str, ...], layers: list[Any], jobs: int | None) -> None:
+def predict(model: str, paths: tuple[str, ...], layers: list[Any], **other_options: Any) -> None:
     """Classify the samples of each PATH with MODEL, and print CSV: sample, label, score.
 
     For a model of images, PATH is an image, a folder or a list. For one of a table, it is a table.
@@ -36,7 +47,7 @@ def predict(model: str, paths: tuple[str, ...], layers: list[Any], jobs: int | N
     from lplc.workflows.predict import predict
 
     # With colour off, click would remove what looks like an escape code from a name.
-    click.echo(predict(model, paths, layers, jobs=jobs), nl=False, color=True)
+    click.echo(predict(model, paths, layers, **other_options), nl=False, color=True)
 
 
 @click.command(short_help="List the methods, or describe one.")

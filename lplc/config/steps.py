@@ -15,7 +15,7 @@ from lplc.plugins.user_step import user_step
 _DEEPEST_JOIN = 4
 
 
-def _step(given: Any, depth: int = 0) -> Step:
+def _step(given: Any, depth: int, *, may_be_users: bool) -> Step:
     """Make a feature step from its name, or from a mapping of its name to its options. It lies in ``depth`` joins."""
     if isinstance(given, str):
         given = {given: None}
@@ -26,8 +26,10 @@ def _step(given: Any, depth: int = 0) -> Step:
         raise ValueError(
             f"{unknown('feature step', name, STEPS)}. One of your own has the form my_module:MyTransformer"
         )
+    if name not in STEPS and not may_be_users:
+        raise ValueError(f"{name} is not one of lplc's own steps")
     if name == Join.name:
-        return _join(options, depth + 1)
+        return _join(options, depth + 1, may_be_users=may_be_users)
     try:
         return _built_in(name, options) if name in STEPS else user_step(name, options)
     except ValidationError as error:
@@ -42,7 +44,7 @@ def _built_in(name: str, options: Any) -> Step:
     return STEPS[name].model_validate({} if options is None else options)
 
 
-def _join(given: Any, depth: int) -> Join:
+def _join(given: Any, depth: int, *, may_be_users: bool) -> Join:
     if not (isinstance(given, list) and len(given) > 1 and all(isinstance(branch, list) for branch in given)):
         problem = "must be two or more lists of steps, as in [[spatial_pyramid], [color_histogram, sqrt]]"
         raise FieldError((Join.name,), problem)
@@ -52,10 +54,13 @@ def _join(given: Any, depth: int) -> Join:
     for number, branch in enumerate(given):
         for position, step in enumerate(branch):
             try:
-                branches[number].append(_step(step, depth))
+                branches[number].append(_step(step, depth, may_be_users=may_be_users))
             except ValueError as error:
                 raise FieldError((Join.name, number, position, *getattr(error, "path", ())), str(error)) from error
     return Join(branches=branches)
 
 
-FeatureStep = Annotated[Step, BeforeValidator(lambda given: _step(given)), PlainSerializer(lambda step: step.stated())]
+_AS_STATED = PlainSerializer(lambda step: step.stated())
+FeatureStep = Annotated[Step, BeforeValidator(lambda given: _step(given, 0, may_be_users=True)), _AS_STATED]
+# Checking a user's step imports its module, which reading a stranger's file must never do.
+BuiltInStep = Annotated[Step, BeforeValidator(lambda given: _step(given, 0, may_be_users=False)), _AS_STATED]

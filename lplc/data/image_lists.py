@@ -82,9 +82,11 @@ def read_list(path: Path, options: Options) -> Samples:
     return image_files(path.parent, files, [PARTS[cells[part_column].lower()] for _, cells in lines])
 
 
-def listed_images(path: Path) -> list[Path]:
+def listed_images(path: Path, *, may_be_absent: bool = False) -> list[Path]:
     """Return the images of a list, which needs no labels."""
     _, lines, path_column = _table(path, Options())
+    if may_be_absent:
+        return [_image_path(path, cells[path_column]) for _, cells in lines]
     return [_existing_image(path, number, cells[path_column]) for number, cells in lines]
 
 

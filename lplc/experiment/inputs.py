@@ -71,9 +71,7 @@ class TrialMaker:
             try:
                 trials.append(self._trial(pipeline, number, fold, is_fold=True))
             except InputError as error:
-                raise InputError(
-                    f"in a fold of the search, which trains on {len(fold.train)} samples: {error}"
-                ) from error
+                raise InputError(f"in a fold, which trains on {len(fold.train)} samples: {error}") from error
         return trials
 
     def training_pipeline(self, number: int, train: np.ndarray) -> Pipeline:

@@ -47,7 +47,7 @@ Extractor = Callable[[Images], Matrix]
 
 
 class Step(BaseModel):
-    """One entry of a config's ``features``. It is a ``RowStep`` or an ``ImageStep``, which may be ``Learning``, or a join."""
+    """One entry of a config's ``features``. It is a ``RowStep``, an ``ImageStep`` or a ``Join``."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 

@@ -14,10 +14,14 @@ from sklearn.utils import check_array, gen_batches
 from lplc.data.images import Folding, Images, as_shown
 from lplc.data.tables.options import Options
 from lplc.errors import InputError
+from lplc.experiment.fitting import for_each_class
 from lplc.features.extraction import extract
-from lplc.features.step import ImageStep, Matrix, RowStep, State, Step
-from lplc.files import file_digest, reading_files
+from lplc.features.fitted import function_of
+from lplc.features.step import Matrix, State, Step
+from lplc.files import file_digest, reading_files, value_digest
 from lplc.methods.base import Classifier
+from lplc.models.calibration import Calibration
+from lplc.models.novelty import Novelty
 from lplc.workers import Cores
 
 Queries = ArrayLike | Iterable[str | PathLike[str] | Image.Image]
@@ -43,6 +47,9 @@ class Model:
     options: Options = field(default=Options(), repr=False)  # with which its own table was read
     weights: str | None = field(default=None, repr=False)  # the digest of a pretrained network
     folding: Folding | None = field(default=None, repr=False)  # where its images were a table's rows
+    # These two are from held-out samples, so a model may lack them.
+    calibration: Calibration | None = field(default=None, repr=False)
+    novelty: Novelty | None = field(default=None, repr=False)
 
     @property
     def row_width(self) -> int | None:
@@ -62,29 +69,42 @@ class Model:
         """The class name of each sample."""
         return np.concatenate([self.estimator.predict(rows) for rows in self.features(self._checked(X))])
 
+    def predict_proba(self, X: Queries) -> NDArray[Any]:
+        """(n_samples, n_classes) probabilities, calibrated on held-out samples."""
+        calibration, _ = self.held_out_parts()
+        scores = (self.scores(rows) for rows in self.features(self._checked(X)))
+        return np.exp(np.concatenate(list(map(calibration.log_probabilities, scores))))
+
+    def rejects(self, X: Queries, share: float) -> NDArray[np.bool_]:
+        """Whether each sample is none of the classes, at the threshold that turns away this share of known samples."""
+        _, novelty = self.held_out_parts()
+        return np.concatenate([novelty.is_beyond(rows, share) for rows in self.features(self._checked(X))])
+
+    def held_out_parts(self) -> tuple[Calibration, Novelty]:
+        if self.calibration is None or self.novelty is None:
+            raise InputError(
+                "the model has no probabilities and no threshold for rejecting, which are fitted on held-out samples. "
+                "It is from an earlier lplc or from save_model, or none of its samples could be held out. "
+                "`lplc fit` gives a model with both."
+            )
+        return self.calibration, self.novelty
+
+    def scores(self, rows: Matrix) -> NDArray[Any]:
+        return for_each_class(self.estimator.decision_function(rows))
+
     def features(self, values: Images | Matrix, cores: Cores = _ONE_CORE) -> Iterator[Matrix]:
         # In batches, so that memory does not grow with the number of samples.
-        for rows in self._extracted(values, cores):
-            for step, state in self.steps:
-                if isinstance(step, RowStep):
-                    rows = step.apply(rows, state)
-            yield rows
-
-    def _extracted(self, values: Images | Matrix, cores: Cores) -> Iterator[Matrix]:
         if self.folding and not isinstance(values, Images):
             values = self.folding.images(values)
         if not isinstance(values, Images):
-            yield from (values[batch] for batch in gen_batches(len(values), _BATCH))
-            return
-        step, state = self.steps[0]
-        assert isinstance(step, ImageStep)
+            return map(function_of(self.steps), (values[batch] for batch in gen_batches(len(values), _BATCH)))
+        step, _ = self.steps[0]
         if self.weights != weights_of(step):
             raise InputError(
                 f"the model was fitted on the {step.describe()}, and that network's files have changed since. "
                 "Restore them, or fit the model again."
             )
-        chunks = [values.take(range(len(values))[batch]) for batch in gen_batches(len(values), CHUNK)]
-        yield from extract(step, state, cores, chunks)
+        return map(function_of(self.steps[1:]), extract(step, function_of(self.steps[:1]), cores, values))
 
     def _checked(self, given: Any) -> Images | Matrix:
         if self.n_inputs is None and not (self.folding and hasattr(given, "shape") and len(given.shape) == 2):
@@ -103,8 +123,9 @@ class Model:
 
 
 def weights_of(step: Step) -> str | None:
-    """Return the digest of the step's pretrained network, if it has one."""
-    return step.identity()["options"].get("weights")
+    """Return a digest of the step's pretrained networks, if it has any."""
+    digests = [digest for part in step.parts() if (digest := part.identity()["options"].get("weights"))]
+    return value_digest(digests) if len(digests) > 1 else next(iter(digests), None)
 
 
 @reading_files()

@@ -3,6 +3,7 @@
 import json
 import warnings
 import zipfile
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -13,17 +14,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from lplc import __version__
 from lplc.config.sections import locate
-from lplc.config.steps import FeatureStep
+from lplc.config.steps import BuiltInStep
 from lplc.data.images import Folding
 from lplc.data.tables.arrays import open_npz
 from lplc.data.tables.options import Options
 from lplc.errors import InputError, refuse_newer, unknown
-from lplc.features.step import ImageStep, RowStep
+from lplc.features.fitted import function_of
+from lplc.features.join import Join
+from lplc.features.step import Step
 from lplc.files import replacing, user_path, writing_to
 from lplc.limits import require_within_limit
 from lplc.methods import METHODS
 from lplc.methods.base import Classifier
+from lplc.models.calibration import Calibration
 from lplc.models.model import Model
+from lplc.models.novelty import Novelty
 
 MODEL_VERSION = 1
 _HEADER = "model.json"
@@ -32,12 +37,13 @@ _NAMES = {method: name for name, method in METHODS.items()}
 
 
 class _Features(BaseModel):
-    steps: list[FeatureStep]
+    steps: list[BuiltInStep]
     n_inputs: int | None
     columns: list[str] | None
     options: Options
     weights: str | None
     folding: Folding | None = None
+    calibration: Calibration | None = None
 
 
 class _Header(BaseModel):
@@ -74,12 +80,13 @@ def save_model(model: Model | Classifier, path: str | PathLike[str]) -> None:
     check_is_fitted(estimator, "classes_")
     header, arrays = _taken_apart(estimator)
     if isinstance(model, Model):
-        steps = [{step.name: step.model_dump()} for step, _ in model.steps]
-        about = {name: getattr(model, name) for name in ("n_inputs", "columns", "weights", "folding")}
+        steps = [_portable(step).stated() for step, _ in model.steps]
+        about = {name: getattr(model, name) for name in ("n_inputs", "columns", "weights", "folding", "calibration")}
         header.features = _Features.model_validate(
             {"steps": steps, "options": model.options.model_dump(include=set(Options.model_fields)), **about}
         )
         arrays |= {f"{i}/{name}": array for i, (_, state) in enumerate(model.steps) for name, array in state.items()}
+        arrays |= {f"novelty/{name}": array for name, array in (vars(model.novelty) if model.novelty else {}).items()}
     target = user_path(path)
     require_within_limit(f"{target}: the model", sum(array.nbytes for array in arrays.values()))
     with writing_to(target.parent, "Choose another place for the model."):
@@ -107,6 +114,13 @@ def load_model(path: str | PathLike[str]) -> Any:
     except Exception as error:  # a damaged file makes almost any type of error
         cause = ": ".join(map(str, locate(error))) if isinstance(error, ValidationError) else error
         raise InputError(f"{source} is not a whole model file of lplc's ({cause})") from error
+
+
+def _portable(step: Step) -> Step:
+    """Leave out a network's device, which the machine that predicts may not have."""
+    if isinstance(step, Join):
+        return Join(branches=[list(map(_portable, branch)) for branch in step.branches])
+    return step.model_copy(update={"device": None}) if hasattr(step, "device") else step
 
 
 def _is_model(path: Path) -> bool:
@@ -196,13 +210,27 @@ def _put_together(header: _Header, arrays: dict[str, np.ndarray]) -> Model | Cla
         return estimator
     about = header.features
     steps = [(step, _below(arrays, i)) for i, step in enumerate(about.steps)]
-    image_steps = [i for i, step in enumerate(about.steps) if isinstance(step, ImageStep)]
-    if image_steps != ([0] if about.n_inputs is None else []):
+    if not _can_take(about.steps, images=about.n_inputs is None):
         raise ValueError("its steps do not fit its kind of samples")
     if about.folding and not (about.n_inputs is None and about.folding.black < about.folding.white):
         raise ValueError("its rows cannot be folded into images")
     _try_out(estimator, steps, about.n_inputs)
-    return Model(estimator, steps, about.n_inputs, about.columns, about.options, about.weights, about.folding)
+    model = Model(estimator, steps, about.n_inputs, about.columns, about.options, about.weights, about.folding)
+    if about.calibration is None:
+        return model
+    novelty = Novelty(**_below(arrays, "novelty"))
+    novelty.is_beyond(np.ones((1, estimator.n_features_in_), dtype=np.float32), 0.5).item()
+    return replace(model, calibration=about.calibration, novelty=novelty)
+
+
+def _can_take(steps: list[Step], *, images: bool) -> bool:
+    """Tell whether the first step takes that kind of samples, and all others rows. So it must be within a join, too."""
+    for position, step in enumerate(steps):
+        gets_images = images and position == 0
+        branches = step.branches if isinstance(step, Join) else []
+        if step.takes_images != gets_images or not all(_can_take(branch, images=gets_images) for branch in branches):
+            return False
+    return bool(steps) or not images
 
 
 def _try_out(estimator: Classifier, steps: list[tuple[Any, Any]], width: int | None = None) -> None:
@@ -210,10 +238,7 @@ def _try_out(estimator: Classifier, steps: list[tuple[Any, Any]], width: int | N
     if steps and width is None:
         width, steps = steps[0][0].width(None), steps[1:]
         steps = steps if width else []  # only a network can tell its width
-    rows = np.ones((1, width or estimator.n_features_in_), dtype=np.float32)
-    for step, state in steps:
-        assert isinstance(step, RowStep)
-        rows = step.apply(rows, state)
+    rows = function_of(steps)(np.ones((1, width or estimator.n_features_in_), dtype=np.float32))
     with warnings.catch_warnings(action="ignore"):
         scores = estimator.decision_function(rows)
     if scores.size != (len(estimator.classes_) if len(estimator.classes_) > 2 else 1):

@@ -260,17 +260,22 @@ def per_split_tuning(config: Config, grids: Mapping[str, Grid], inputs: Inputs, 
     return Tuning(config, grids, inputs.samples, trains, cores) if grids else None
 
 
-def _folds(config: Config, samples: Samples, trains: Sequence[Any], cores: Cores) -> list[list[Split]]:
-    """Divide each training part into folds.
+def folds_of(config: Config, samples: Samples, trains: Mapping[int, Any], cores: Cores) -> list[list[Split]]:
+    """Divide each training part into folds, of which there may be none. ``trains`` has them by their splits' numbers.
 
     A copy in another fold would reward remembering, so exact copies share a fold whatever the protocol says.
     """
     protocol, n_folds = config.protocol, config.protocol.folds or FOLDS
     groups = near_groups(samples, cores) if protocol.keep_together == "near_copies" else exact_groups(samples.values)
-    folds = [
+    return [
         stratified_folds(train, samples.labels, groups, n_folds, protocol.seed, number)
-        for number, train in enumerate(trains)
+        for number, train in trains.items()
     ]
+
+
+def _folds(config: Config, samples: Samples, trains: Sequence[Any], cores: Cores) -> list[list[Split]]:
+    """Return the folds of a search, and refuse or warn if they cannot serve it well."""
+    folds, n_folds = folds_of(config, samples, dict(enumerate(trains)), cores), config.protocol.folds or FOLDS
     if not all(folds):
         raise InputError(
             "a search must hold samples out, and no class has two different training samples. "

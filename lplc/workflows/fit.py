@@ -1,13 +1,15 @@
-"""``lplc fit``."""
+"""``lplc fit``: search, compare the rows on held-out folds, fit the best on all samples, and save it."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from lplc.config.layers import Layer
 from lplc.config.loading import load_config, unknown_row
+from lplc.config.rows import Row
 from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
 from lplc.data.samples import Samples
@@ -20,80 +22,93 @@ from lplc.experiment.inputs import TrialMaker
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
 from lplc.experiment.tasks import seeded, task_seed
+from lplc.features.step import parts_of
 from lplc.files import user_path, writing_to
 from lplc.methods.base import Classifier
+from lplc.models.calibration import Calibration
 from lplc.models.model import Model, weights_of
 from lplc.models.model_file import require_replaceable, require_storable, save_model
+from lplc.models.novelty import Novelty
 from lplc.progress import running_clock
+from lplc.report.statistics.held_out import expected_accuracy
 from lplc.store.searches import described
+from lplc.studies.held_out import HeldOutScores, held_out_scores
 from lplc.studies.tuning import Tuning, grids_of
 from lplc.workers import Cores, share_cores
 
 
-def fit(name_or_path: str, layers: Sequence[Layer], *, method: str, out: str, jobs: int | None) -> str:
-    """Fit the row ``method`` and its feature steps, and save them as a model file."""
+def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: str, jobs: int | None) -> str:
+    """Fit the row ``method``, or else the best row, with its feature steps, and save them as a model file."""
     config, cores = load_config(name_or_path, layers), share_cores(jobs)
-    estimator = _estimator(config, method)
+    config = _with_rows(config, _candidates(config) if method is None else {method: _named_row(config, method)})
     path = user_path(out)
     with writing_to(path.parent, "Choose another place with --out."), tempfile.TemporaryFile(dir=path.parent):
         require_replaceable(path)
-    row = config.methods[method]
-    config = config.model_copy(update={"methods": {method: row}, "features": config.steps_of(row)})
-    config.require_packages()
+    for row in config.methods.values():
+        for step in config.steps_of(row):
+            step.require_packages()
 
     samples = load_samples(config.dataset)
-    train = _training_part(config, samples)
-    if config.protocol.tune and config.searched_rows:
-        config = _tuned(config, method, samples, train, cores)
-        estimator = _estimator(config, method)
-    pipeline = TrialMaker(config, config.features, samples, cores).training_pipeline(0, train)
-    row, shape = config.methods[method], (len(train), pipeline.width or 1, len(samples.classes))
-    LocalExecutor(Cores(1, 1)).limit_to_memory([(method, row.find_method(), row.resolved_params())], shape)
-    states, features = pipeline.fitted(train)
-    log.info("Fitting %s on %s.", method, counted(len(train), "sample"))
-    with running_clock("Fitting"), limited_and_watched(cores.total) as caught:
-        try:
-            estimator.fit(features, samples.labels[train])
-        except (ValueError, MemoryError) as error:
-            raise RunError(f"{method} failed: {error}") from error
-    for message in sorted({str(warning.message) for warning in caught}):
-        log.warning("%s warned: %s", method, message)
-    if estimator.tunes_itself:
-        log.info("It chose: %s.", spelt_out(estimator.best_params_))
-    # It learns from positions, as in a run, so that the classes keep their order.
-    estimator.classes_ = np.array(samples.classes, dtype=object)
+    train, executor = _training_part(config, samples), LocalExecutor(cores)
+    chosen: dict[str, str] = {}
+    with tempfile.TemporaryDirectory() as folder, executor.opened([]):
+        runner = Runner(executor, RecordStore(Path(folder)))
+        if config.protocol.tune and config.searched_rows:
+            config, chosen = _tuned(config, samples, train, cores, runner)
+        for name, row in config.methods.items():
+            width = TrialMaker(config, config.steps_of(row), samples, cores).clean.width
+            shape = len(train), width or 1, len(samples.classes)
+            executor.limit_to_memory([(name, row.find_method(), row.resolved_params())], shape)
+        results = held_out_scores(config, samples, train, cores, runner)
+    name = _best_row(results, config.protocol.metric)
+    if name in chosen:
+        log.info("The search chose: %s.", chosen[name])
+    held_out = results[name]
+    model = _fitted(config, name, samples, train, cores, held_out if isinstance(held_out, HeldOutScores) else None)
+    save_model(model, path)
 
-    n_inputs = None if config.dataset.holds_images else samples.values.shape[1]  # type: ignore[union-attr]
-    weights = weights_of(config.features[0]) if n_inputs is None else None
-    steps = list(zip(config.features, states, strict=True))
-    save_model(Model(estimator, steps, n_inputs, samples.columns, config.dataset, weights, samples.folding), path)
     part = "all" if len(train) == len(samples.labels) else "the official training part's"
-    return f"Wrote {path}: {method}, fitted on {part} {len(train)} samples in {len(samples.classes)} classes."
+    wrote = f"Wrote {path}: {name}, fitted on {part} {len(train)} samples in {len(samples.classes)} classes."
+    if isinstance(held_out, str):
+        log.warning("the model has no known accuracy, and cannot serve --top or --reject: %s", held_out)
+        return wrote
+    was_chosen = len(results) > 1 or name in chosen
+    return f"{wrote}\n{_expectation(held_out, config.protocol.metric, was_chosen=was_chosen)}"
 
 
-def _estimator(config: Config, name: str) -> Classifier:
-    """Build the row's estimator with split 0's seed, or refuse one that no model file can hold."""
-    rows, seed = config.run_rows, task_seed(config.protocol.seed, 0)
+def _with_rows(config: Config, rows: Mapping[str, Row]) -> Config:
+    return config.model_copy(update={"methods": dict(rows)})
+
+
+def _named_row(config: Config, name: str) -> Row:
+    """Return the row, or refuse one that no model file can hold."""
     config.require_fitted_here([name], "--method")
-    if name not in rows:
-        raise InputError(f"--method: {unknown_row(name, rows)}")
-    return rows[name].find_method().apply(require_storable, seeded(rows[name].resolved_params(), seed), seed)
+    if name not in config.run_rows:
+        raise InputError(f"--method: {unknown_row(name, config.run_rows)}")
+    row = config.run_rows[name]
+    row.find_method().apply(require_storable, row.resolved_params())
+    for step in parts_of(*(config.candidates_of(row) if config.protocol.tune else [config.steps_of(row)])):
+        if step.runs_user_code:
+            raise InputError(
+                f"{step.label} cannot go into a model file, which holds no code and so only lplc's own steps. "
+                "In Python, fit it yourself and store it with pickle or skops."
+            )
+    return row
 
 
-def _tuned(config: Config, name: str, samples: Samples, train: np.ndarray, cores: Cores) -> Config:
-    """Search as a run does inside each split, on the model's training samples. Returns the config with the winner."""
-    tuning, executor = Tuning(config, grids_of(config), samples, [train], cores), LocalExecutor(cores)
-    with tempfile.TemporaryDirectory() as folder, executor.opened([config.methods[name].find_method()]):
-        tuning.run(Runner(executor, RecordStore(Path(folder))))
-    if not (found := tuning.winner(name, 0)):
-        raise RunError(f"{name}: {tuning.failure(name, 0)}")
-    search_id, best = found
-    log.info(
-        "The search chose: %s.",
-        ", ".join(filter(None, [spelt_out(best.setting), described(tuning.steps(search_id))])),
-    )
-    row = config.methods[name].with_params(best.setting)
-    return config.model_copy(update={"methods": {name: row}, "features": tuning.steps(search_id)})
+def _candidates(config: Config) -> dict[str, Row]:
+    """Return the rows that a model file can hold."""
+    rows, refusals = {}, {}
+    for name in config.run_rows:
+        try:
+            rows[name] = _named_row(config, name)
+        except InputError as error:
+            refusals[name] = error
+    if not rows:
+        raise next(iter(refusals.values()), InputError("the config has no row that lplc fits itself"))
+    if refusals:
+        log.warning("left out %s, since a model file holds no code of yours.", ", ".join(refusals))
+    return rows
 
 
 def _training_part(config: Config, samples: Samples) -> np.ndarray:
@@ -102,3 +117,91 @@ def _training_part(config: Config, samples: Samples) -> np.ndarray:
         return np.arange(len(samples.labels))
     use_validation = bool(config.protocol.use_validation)
     return official_split(samples.parts, samples.labels, samples.classes, use_validation=use_validation).train
+
+
+def _tuned(
+    config: Config, samples: Samples, train: np.ndarray, cores: Cores, runner: Runner
+) -> tuple[Config, dict[str, str]]:
+    """Search as a run does inside each split, on the model's training samples.
+
+    Returns the config with each row's winner, and in words what was chosen for each.
+    """
+    tuning, rows, chosen = Tuning(config, grids_of(config), samples, [train], cores), dict(config.methods), {}
+    tuning.run(runner)
+    for name in tuning.grids:
+        if found := tuning.winner(name, 0):
+            steps, setting = tuning.steps(found[0]), found[1].setting
+            rows[name] = rows[name].with_params(setting).model_copy(update={"features": steps})
+            of_steps = described(steps) if len(tuning.candidates[name]) > 1 else ""
+            chosen[name] = ", ".join(filter(None, [spelt_out(setting), of_steps]))
+        elif len(rows) == 1:
+            raise RunError(f"{name}: {tuning.failure(name, 0)}")
+        else:
+            log.warning("left out %s: %s", name, tuning.failure(name, 0))
+            del rows[name]
+    return _with_rows(config, rows), chosen
+
+
+def _best_row(results: Mapping[str, HeldOutScores | str], metric: str) -> str:
+    """Return the most accurate row. Of equal ones, it is that which gives the true classes the most probability."""
+    if len(results) == 1:
+        return next(iter(results))
+    ranks = {}
+    for name, result in results.items():
+        if isinstance(result, HeldOutScores):
+            logs = Calibration.fitted(result.scores, result.labels).log_probabilities(result.scores)
+            accuracy = expected_accuracy(result.scores, result.labels, metric).estimate
+            ranks[name] = round(accuracy, 6), logs[np.arange(len(logs)), result.labels].mean()
+    if not ranks:
+        cause = str(next(iter(results.values()))).rstrip(".")
+        raise InputError(f"the rows cannot be compared: {cause}. --method names one, and needs no comparison.")
+    for name in (name for name in results if name not in ranks):
+        log.warning("left out %s: %s", name, results[name])
+    order = sorted(ranks, key=ranks.__getitem__, reverse=True)
+    log.info("On held-out samples: %s.", ", ".join(f"{name} {ranks[name][0]:.1f}%" for name in order))
+    return order[0]
+
+
+def _fitted(
+    config: Config, name: str, samples: Samples, train: np.ndarray, cores: Cores, held_out: HeldOutScores | None
+) -> Model:
+    """Fit the row and its steps on all training samples, with split 0's seed."""
+    row, seed = config.methods[name], task_seed(config.protocol.seed, 0)
+    steps, labels = config.steps_of(row), samples.labels[train]
+    estimator: Classifier = row.find_method().apply(require_storable, seeded(row.resolved_params(), seed), seed)
+    states, features = TrialMaker(config, steps, samples, cores).training_pipeline(0, train).fitted(train)
+    log.info("Fitting %s on %s.", name, counted(len(train), "sample"))
+    with running_clock("Fitting"), limited_and_watched(cores.total) as caught:
+        try:
+            estimator.fit(features, labels)
+        except (ValueError, MemoryError) as error:
+            raise RunError(f"{name} failed: {error}") from error
+    for message in sorted({str(warning.message) for warning in caught}):
+        log.warning("%s warned: %s", name, message)
+    if estimator.tunes_itself:
+        log.info("It chose: %s.", spelt_out(estimator.best_params_))
+    # It learns from positions, as in a run, so that the classes keep their order.
+    estimator.classes_ = np.array(samples.classes, dtype=object)
+
+    n_inputs = None if config.dataset.holds_images else samples.values.shape[1]  # type: ignore[union-attr]
+    weights = weights_of(steps[0]) if n_inputs is None else None
+    fitted_steps = list(zip(steps, states, strict=True))
+    model = Model(estimator, fitted_steps, n_inputs, samples.columns, config.dataset, weights, samples.folding)
+    if held_out is None:
+        return model
+    folds = (
+        (trial.features[trial.split.train], trial.labels[trial.split.train], trial.features[trial.split.test])
+        for trial in held_out.trials
+    )
+    calibration = Calibration.fitted(held_out.scores, held_out.labels)
+    return replace(model, calibration=calibration, novelty=Novelty.fitted(features, labels, folds))
+
+
+def _expectation(held_out: HeldOutScores, metric: str, *, was_chosen: bool) -> str:
+    accuracy = expected_accuracy(held_out.scores, held_out.labels, metric)
+    caution = " They also chose the model, so this may be a little high." if was_chosen else ""
+    return (
+        f"Expect about {accuracy.estimate:.1f}% {metric.replace('_', ' ')} on new samples of the same kind "
+        f"(95% interval: {accuracy.low:.1f} to {accuracy.high:.1f}), as on {len(held_out.labels)} samples that were "
+        f"held out in turn.{caution}"
+    )

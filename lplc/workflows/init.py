@@ -33,6 +33,7 @@ from lplc.plugins.finding import find_method, is_user_method
 from lplc.plugins.user_code import LoadError
 from lplc.sources import module_file
 from lplc.workers import Cores
+from lplc.workflows.first_features import first_features
 
 _MOST_PER_CLASS = 30
 _MOST_ATOMS = 2000
@@ -42,8 +43,6 @@ _MOST_NAMED_FILE_BYTES = 2**27
 # a system of all training samples, which takes minutes beyond so many of them. So does the fourth's quicker solver.
 _DEFAULT_ROWS = ("lplc-hdl", "wdsrc", "crc", "svm", "auto")
 _MOST_FOR_ONE_SYSTEM = 3000
-_IMAGE_FEATURES = 32 * 32  # about the fewest that a new config takes from image files
-_PROBED_IMAGES = 24
 
 
 def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequence[str]) -> str:
@@ -65,6 +64,7 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
     stated = {**dataset.model_dump(exclude_none=True), "path": Path(place).as_posix()}
 
     protocol, n_train = _protocol(samples)
+    features = first_features(samples.values, shape, int(n_train.sum()))
     head = [
         f"# {len(samples.labels)} samples in {len(samples.classes)} classes, {_span(samples)} of each.",
         *(f"# {line}" for choice in choices for line in textwrap.wrap(choice, 110)),
@@ -73,14 +73,13 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         *shape_lines,
         "",
         "features:",
-        *_features(samples.values, shape),
+        *features.lines,
         "",
         "protocol:",
         *protocol,
         *_search(n_train),
     ]
-    n_features = _IMAGE_FEATURES if isinstance(samples.values, Images) else samples.values.shape[1]
-    tail = ["", *_rows(methods, n_train, n_features, target)]
+    tail = ["", *_rows(methods, n_train, features.width, target)]
     text = "\n".join([*head, *tail, ""])
     if (n_copies := len(samples.labels) - len(np.unique(exact_groups(samples.values)))) > 0:
         option = f"keep_together: copies  # the data has {counted(n_copies, 'exact duplicate')}"
@@ -98,7 +97,7 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
     classes = ", ".join(map(repr, samples.classes[:6])) + (", ..." if len(samples.classes) > 6 else "")
     found = f"Found {len(samples.labels)} samples in {len(samples.classes)} classes: {classes}"
     command = f"lplc run {shlex.quote(str(target))}"
-    lines = [found, *choices, f"Wrote {target}. Run it with: {command}"]
+    lines = [found, *choices, *features.remarks, f"Wrote {target}. Run it with: {command}"]
     if config.protocol.tune:
         quick = f"{command} --set protocol.tune=null"
         lines.append(f"That searches the weights in every split. For a quick table with the defaults: {quick}")
@@ -242,25 +241,6 @@ def _search(n_train: Any) -> list[str]:
         "  tune: per-split  # weights are chosen on each split's training part; without this line, the defaults run",
         "  search: race  # drops poor settings early; `by-axis` and `staged` score each on every fold, and take longer",
     ]
-
-
-def _features(values: Images | Any, image_shape: list[int] | None) -> Iterator[str]:
-    if image_shape:
-        yield f"  - pixels: {{size: {image_shape}}}  # every pixel of a row; any other image step may take its place"
-    elif not isinstance(values, Images):
-        yield f"  # A sample has {counted(values.shape[1], 'feature')}. Further steps: center, sqrt, pca."
-    else:
-        probed = values.take(range(0, len(values), 1 + len(values) // _PROBED_IMAGES))
-        sizes, detailed = zip(*((image.size, image.convert("L").entropy() > 4) for image in probed), strict=True)
-        width, height = np.median(sizes, axis=0)
-        shrink = min(1, 32 / np.sqrt(width * height), 512 / max(width, height))
-        size = [max(1, round(side * shrink)) for side in (height, width)]
-        aligned = min(width, height) < 100 or (len(set(sizes)) == 1 and max(width, height) <= 256)
-        pyramid = not aligned and np.mean(detailed) > 0.5 and len(values) >= 8
-        yield f"  {'# ' if pyramid else ''}- pixels: {{size: {size}}}  # grey levels, for aligned images such as faces"
-        yield f"  {'' if pyramid else '# '}- spatial_pyramid: {{words: 256, fit_on: all}}  # for photos"
-        yield "  # - deep: {model: facebook/dinov2-small}  # for photos too; needs PyTorch and transformers"
-    yield "  - unit_norm"
 
 
 def _rows(methods: Sequence[str], n_train: Any, n_features: int, target: Path) -> Iterator[str]:

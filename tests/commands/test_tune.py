@@ -207,7 +207,7 @@ def test_a_wrong_grid_is_refused_before_any_fit(cli, small, fits, command, row, 
     [
         ({"protocol": {**PER_SPLIT, "train_per_class": 1}}, "no class has two different training samples"),
         ({"protocol": {**PER_SPLIT, "splits": 500}, "methods": {"lplc-hdl": {}}}, "and the limit is 200,000"),
-        ({"features": [{"pca": {"n_components": 45}}]}, "in a fold of the search, which trains on 40 samples"),
+        ({"features": [{"pca": {"n_components": 45}}]}, "in a fold, which trains on 40 samples"),
         ({"feature_grid": ["unit_norm"]}, "feature_grid: must be a list of lists"),
         ({"feature_grid": [["unit_norm"], ["pixels"]]}, "feature_grid[1][0]: pixels needs images"),
     ],
