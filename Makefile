@@ -17,7 +17,7 @@ INSTALL := $(APT) update && $(APT) install --no-install-recommends
 PYTEST := pytest --numprocesses auto --maxprocesses 8
 QUICK_TESTS := $(PYTEST) -m 'not slow' $(TEST_ARGS)
 
-.PHONY: install deep programs demo test test-all test-lowest test-newest lint data check check-all
+.PHONY: install deep programs demo test test-all test-lowest test-newest test-timm lint data check check-all
 .PHONY: timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds docs-tables
 
 install: $(ENVIRONMENT)
@@ -64,6 +64,13 @@ test-lowest: $(ENVIRONMENT)
 
 test-newest: $(ENVIRONMENT)
 	$(call test_with,newest,$(NEWEST_PYTHON),highest)
+
+# The tests that need timm. It needs torchvision, and so a PyTorch from PyPI: some gigabytes, in an environment apart.
+test-timm:
+	$(PYTHON) -m venv .venvs/timm
+	.venvs/timm/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[test,timm]'
+	.venvs/timm/bin/python -c 'import timm'
+	.venvs/timm/bin/pytest -m timm tests/features
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .

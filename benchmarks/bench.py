@@ -12,6 +12,7 @@ import sys
 from dataclasses import asdict
 
 import blend
+import extraction
 import first_table
 import growth
 import iteration
@@ -37,10 +38,21 @@ from lplc.studies.timing import MOST_OTHER_CORES, watched
 AGAINST_RELEASE = (first_table, tuning, table_fits, threads, many_classes)
 PARTS = {
     part.__name__: part
-    for part in (*AGAINST_RELEASE, iteration, prediction, robust, blend, packages, sparse_codes, growth, jobs)
+    for part in (
+        *AGAINST_RELEASE,
+        iteration,
+        prediction,
+        robust,
+        blend,
+        extraction,
+        packages,
+        sparse_codes,
+        growth,
+        jobs,
+    )
 }
 RESULTS = REFERENCE.with_name("bench.csv")
-HEADER = ["what", "against", "baseline", "lplc", "ratio", "target", "accuracy or gap"]
+HEADER = ["what", "against", "baseline", "lplc", "ratio", "target", "accuracy, gap or cosine"]
 
 
 def measured(name):
@@ -61,7 +73,7 @@ def cells(row):
     target = (
         "" if pd.isna(row.target) else f"{'≤' if row.is_cost else '≥'} {row.target:g}" + ", missed" * (not row.is_met)
     )
-    style = ".2f" if row.quality == "accuracy" else ".0e"
+    style = {"accuracy": ".2f", "cosine": ".5f"}.get(row.quality, ".0e")
     qualities = [format(value, style) for value in (row.baseline_quality, row.lplc_quality) if pd.notna(value)]
     return [row.what, row.against, *sides, ratio, target, " / ".join(qualities)]
 

@@ -16,11 +16,12 @@ from lplc.workers import share_cores
 CONFIG = str(Path(__file__).resolve().with_name("workload.yaml"))
 # In points. lplc is "as accurate" if it is no further than this below the other side.
 TOLERANCE = 0.5
+RATE = "images/s"  # the one unit in which more is better
 
 
 @dataclass(frozen=True)
 class Figure:
-    """Two measurements from one run. The ratio is the baseline's over lplc's, or the reverse where it is a cost."""
+    """Two measurements from one run. The ratio is the baseline's over lplc's, or the reverse for a cost or a rate."""
 
     what: str
     against: str
@@ -29,14 +30,14 @@ class Figure:
     unit: str = "s"
     is_cost: bool = False
     target: float | None = None  # the least ratio, or the most for a cost
-    quality: str = "accuracy"  # or a worst duality gap
+    quality: str = "accuracy"  # or a worst duality gap, or the least cosine between two sides' features
     baseline_quality: float | None = None
     lplc_quality: float | None = None
     is_as_good: bool = True
 
     @property
     def ratio(self):
-        return self.lplc / self.baseline if self.is_cost else self.baseline / self.lplc
+        return self.lplc / self.baseline if self.is_cost or self.unit == RATE else self.baseline / self.lplc
 
     @property
     def is_met(self):

@@ -30,6 +30,7 @@ sys.path.append(str(ROOT / "benchmarks"))
 import bench  # noqa: E402 (the benchmarks are no package)
 import intervals  # noqa: E402
 import nine_sets  # noqa: E402
+import photos  # noqa: E402
 
 REFERENCE = ROOT / "results" / "reference"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,7 +45,7 @@ TITLES = {
     "flowers102": "Flowers",
 }
 # The project's own goals for configs/best/, in percent.
-TARGETS = {"yale": 98, "extended-yaleb": 99.6, "lfw": 80, "caltech101": 89, "flowers102": 99.4}
+TARGETS = {"yale": 98, "extended-yaleb": 99.6, "lfw": 80, "caltech101": 89.5, "flowers102": 99.5}
 # benchmarks/peers.py's settings, in words.
 PEER_SETTINGS = {
     "src": "λ 0.01",
@@ -112,10 +113,10 @@ def per_split_table():
 
 
 def best_table():
-    methods = [PAPER.row, "crc", "svm"]
+    methods = [PAPER.row, "crc", "svm", "auto"]
     rows = [["data set", *(f"`{row}`" for row in methods), "target", "verdict"]]
     for name, target in TARGETS.items():
-        shortfall = target - mean(f"best/{name}", PAPER.row)
+        shortfall = target - max(mean(f"best/{name}", row) for row in methods)
         rows.append(
             [
                 f"[{TITLES[name]}](../results/reference/best/{name}/table.md)",
@@ -189,6 +190,7 @@ def blocks():
         "bench": markdown_grid([bench.HEADER, *map(bench.cells, pd.read_csv(bench.RESULTS).itertuples())], 2),
         "intervals": markdown_grid(intervals.summary_cells(), 1),
         "nine-sets": markdown_grid(nine_sets.summary_cells(), 1),
+        "photos": markdown_grid(photos.summary_cells(), 2),
         "self-tuning": self_tuning_table(),
         **{
             path.relative_to(REFERENCE).with_suffix("").as_posix().replace("/sweeps", ""): published_curve(path)

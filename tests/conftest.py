@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if item.get_closest_marker("timm") and not find_spec("timm"):
+            item.add_marker(pytest.mark.skip("the extra `timm` is not installed; `make test-timm` runs this"))
 
 
 @pytest.fixture(scope="session", autouse=True)

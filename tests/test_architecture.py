@@ -76,6 +76,8 @@ def test_only_the_defaults_of_commands_name_a_method_or_a_paper():
         docstrings = {node.value for node in ast.walk(tree(module)) if isinstance(node, ast.Expr)}
         for node in ast.walk(tree(module)):
             is_text = isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings
+            if is_text and node.value == "auto" and part_of(module) == "features":
+                continue  # a network's precision
             if is_text and (node.value in METHODS or re.search("lplc-hdl|wdsrc", node.value, re.IGNORECASE)):
                 naming.add(module)
     assert naming == {"lplc.workflows.init"}

@@ -27,4 +27,5 @@ methods:
     params: {solver: gram, C: 10}
     chosen: split-0
     bounds: [88.7, 89.8]
-  auto: {}
+  auto:
+    params: {}

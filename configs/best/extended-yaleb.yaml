@@ -28,4 +28,5 @@ methods:
     params: {solver: gram, C: 1e3}
     chosen: split-0
     bounds: [99, 100]
-  auto: {}
+  auto:
+    params: {}

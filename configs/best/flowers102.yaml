@@ -28,4 +28,5 @@ methods:
     params: {solver: gram, C: 30}
     chosen: split-0
     bounds: [98.9, 100]
-  auto: {}
+  auto:
+    params: {}

@@ -32,4 +32,5 @@ methods:
     params: {solver: gram, C: 3e5}
     chosen: split-0
     bounds: [77.6, 78.7]
-  auto: {}
+  auto:
+    params: {}

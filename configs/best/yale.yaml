@@ -37,4 +37,5 @@ methods:
     params: {solver: gram, C: 1e5}
     chosen: split-0
     bounds: [98.4, 99.5]
-  auto: {}
+  auto:
+    params: {}

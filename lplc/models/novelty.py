@@ -19,7 +19,7 @@ _MOST_KEPT_BYTES = 2**26  # of training samples in a model
 
 @dataclass(frozen=True)
 class Novelty:
-    """Training samples to measure from, and the distances that known samples have from them."""
+    """Points to measure from, and the distances that known samples have from them."""
 
     exemplars: Matrix  # (n_exemplars, n_features)
     known_distances: np.ndarray  # (n_held_out,), ascending: each from the exemplars of a fold that held it out
@@ -47,10 +47,16 @@ class Novelty:
 
 
 def _exemplars(rows: Matrix, labels: np.ndarray) -> Matrix:
-    """Return all rows, or if they are too many, an even choice within each class."""
-    if (stride := math.ceil(rows.nbytes / _MOST_KEPT_BYTES)) == 1:
-        return rows
-    return np.concatenate([rows[np.flatnonzero(labels == label)[::stride]] for label in np.unique(labels)])
+    """Return each class's mean and its rows, or an even choice of those if they are too many.
+
+    Among hundreds of features the mean is nearer to a class's new sample than any one row is, and steadier.
+    The rows serve a class that has several clusters.
+    """
+    stride, exemplars = math.ceil(rows.nbytes / _MOST_KEPT_BYTES), []
+    for label in np.unique(labels):
+        of_class = rows[labels == label]
+        exemplars += [of_class.mean(axis=0, keepdims=True), of_class[::stride].copy()]
+    return np.concatenate(exemplars)
 
 
 def _nearest(rows: Matrix, exemplars: Matrix) -> np.ndarray:

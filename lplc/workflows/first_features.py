@@ -12,6 +12,9 @@ _PROBED_IMAGES = 24
 _NETWORK = "facebook/dinov2-small"
 _REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 _NETWORK_WIDTH, _PYRAMID_WIDTH = 384, 512 * 21
+# What each kind of features takes once, and for each image, beside its decoding.
+_SECONDS = {"pixels": (0, 0.001), "network": (15, 0.16), "pyramid": (15, 0.035)}
+_PIXEL_SECONDS = 1e-8
 # Up to so many features, a few samples of one class span them all, so no class has a subspace of its own.
 _MOST_MEASUREMENTS = 40
 _MOST_LANDMARKS = 500
@@ -22,6 +25,7 @@ class FirstFeatures:
     lines: list[str]  # of the config
     width: int  # about how many features they give
     remarks: list[str] = field(default_factory=list)  # for the terminal
+    seconds: float = 0  # that one core needs for all samples, in the unit of `first_time`
 
 
 def first_features(values: Images | np.ndarray, image_shape: list[int] | None, n_train: int) -> FirstFeatures:
@@ -86,14 +90,17 @@ def _for_image_files(images: Images) -> FirstFeatures:
         remarks = [f"These are photos, so the features are those of {_NETWORK}. Its first use downloads 88 MB."]
     else:
         chosen, n_features = "pyramid", _PYRAMID_WIDTH
+        seen = "shapes and colours" if in_color else "shapes"
         remarks = [
-            f"These are photos, so the features are their {'shapes and colours' if in_color else 'shapes'}. A pretrained "
-            "network would make far fewer mistakes, and init takes one once the extra `deep` is installed: "
-            + INSTALL_COMMAND
+            f"These are photos, so the features are their {seen}. If left and right tell the classes apart, as for "
+            "arrows, remove `mirror` from the config.",
+            "A pretrained network would make far fewer mistakes. init takes one once the extra `deep` is installed: "
+            + INSTALL_COMMAND,
         ]
     others = [f"  # {line}" for name, lines in options.items() if name != chosen for line in lines]
     lines = [*(f"  {line}" for line in options[chosen]), "  - unit_norm", "  # In place of the first step:", *others]
-    return FirstFeatures(lines, n_features, remarks)
+    once, each = _SECONDS[chosen]
+    return FirstFeatures(lines, n_features, remarks, once + len(images) * (each + _PIXEL_SECONDS * width * height))
 
 
 def _has_color(levels: np.ndarray) -> bool:

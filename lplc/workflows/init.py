@@ -32,8 +32,9 @@ from lplc.files import content_digest, file_digest, reading_files, user_path, wr
 from lplc.plugins.finding import find_method, is_user_method
 from lplc.plugins.user_code import LoadError
 from lplc.sources import module_file
-from lplc.workers import Cores
+from lplc.workers import Cores, share_cores
 from lplc.workflows.first_features import first_features
+from lplc.workflows.first_time import rough_duration, split_seconds
 
 _MOST_PER_CLASS = 30
 _MOST_ATOMS = 2000
@@ -88,7 +89,7 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
             text = text.replace(option, f"# {option}")
     try:
         config = config_from_text(text, target)
-        splits_of(config, samples, Cores(1, 1))
+        n_splits = len(splits_of(config, samples, Cores(1, 1)))
     except InputError as error:
         raise InputError(f"{target} would not run, so it was not written. {error}") from error
 
@@ -98,9 +99,17 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
     found = f"Found {len(samples.labels)} samples in {len(samples.classes)} classes: {classes}"
     command = f"lplc run {shlex.quote(str(target))}"
     lines = [found, *choices, *features.remarks, f"Wrote {target}. Run it with: {command}"]
+    work = split_seconds(int(n_train.sum()), features.width, len(n_train), is_searched=bool(config.protocol.tune))
+    n_cores, added = (
+        share_cores(None).total,
+        ", plus the time of the rows that you added" if {*methods} - {*_DEFAULT_ROWS} else "",
+    )
+    duration = rough_duration(features.seconds + n_splits * work, n_cores)
+    lines.append(f"The run takes roughly {duration} on this machine's {counted(n_cores, 'core')}{added}.")
+    lines.append(f"For a model to use on new samples: lplc fit {shlex.quote(str(target))} --out model.lplc")
     if config.protocol.tune:
         quick = f"{command} --set protocol.tune=null"
-        lines.append(f"That searches the weights in every split. For a quick table with the defaults: {quick}")
+        lines.append(f"The run searches the weights in every split. For a quick table with the defaults: {quick}")
     return "\n".join(lines)
 
 

@@ -1,14 +1,19 @@
 import errno
+import re
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 from scipy.io import savemat
+from sklearn.datasets import load_iris, load_sample_images
 
+from lplc.config.layers import layer_for_key
 from lplc.config.loading import load_config
+from lplc.workflows import first_features, first_time
 
 ROWS = ["lplc-hdl", "wdsrc", "crc", "svm", "auto"]
 
@@ -26,10 +31,50 @@ def stripes(folder, counts, size):
     rng = np.random.RandomState(0)
     for label, count in enumerate(counts):
         Path(folder, f"kind {label}").mkdir(parents=True)
+        angle = label * np.pi / 4  # so that none is another's mirror image
         for i in range(count):
             y, x = np.indices(size(rng))
-            levels = 100 * np.sin((x * np.cos(label) + y * np.sin(label)) / 3) + rng.normal(128, 8, x.shape)
+            levels = 100 * np.sin((x * np.cos(angle) + y * np.sin(angle)) / 3) + rng.normal(128, 8, x.shape)
             Image.fromarray(levels.clip(0, 255).astype("u1")).save(Path(folder, f"kind {label}", f"{i}.png"))
+
+
+@pytest.fixture
+def no_network(monkeypatch):
+    monkeypatch.setattr(first_features, "has_deep_extra", lambda: False)
+
+
+@pytest.mark.parametrize("has_extra", [True, False])
+def test_photos_get_a_network_or_else_shapes_and_colours_and_word_of_the_extra(cli, monkeypatch, has_extra):
+    monkeypatch.setattr(first_features, "has_deep_extra", lambda: has_extra)
+    for number in range(8):
+        Path(f"photos/{number % 2}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(load_sample_images().images[number % 2][10 * number :]).save(
+            f"photos/{number % 2}/{number}.jpg"
+        )
+    said = cli("init", "photos").stdout
+    steps = [step.name for step in load_config("photos.yaml").features[0].parts()]
+    assert steps == (["deep"] if has_extra else ["spatial_pyramid", "color_histogram", "sqrt", "sqrt"])
+    assert ("pip install 'torch" in said) != has_extra
+    assert ("left and right" in said) != has_extra
+    assert re.search(r"takes roughly \d+ (second|minute)", said)
+    # The comments offer the other steps, and they are sound too.
+    offered = Path("photos.yaml").read_text().partition("first step:\n")[2].partition("\n\n")[0]
+    for step in yaml.safe_load(offered.replace("  # ", "", 1).replace("\n  # ", "\n")):
+        assert load_config("photos.yaml", [layer_for_key("features", [step], "test")]).features[0].takes_images
+
+
+@pytest.mark.slow
+def test_a_few_measurements_get_features_that_suit_every_row(cli):
+    load_iris(as_frame=True).frame.to_csv("iris.csv", index=False)
+    config, means = started(cli, "iris.csv", config="iris.yaml")
+    assert [step.name for step in config.features] == ["standardize", "kernel"]
+    assert (means > 90).all()
+
+
+@pytest.mark.parametrize(("work", "said"), [(0, "5 seconds"), (90, "50 seconds"), (300, "3 minutes"), (3e4, "4 hours")])
+def test_a_duration_has_one_digit(monkeypatch, work, said):
+    monkeypatch.setattr("timeit.repeat", lambda *_, **__: [first_time._PRODUCT_SECONDS])
+    assert first_time.rough_duration(work, n_cores=2) == said
 
 
 @pytest.mark.parametrize(
@@ -37,6 +82,7 @@ def stripes(folder, counts, size):
     [(lambda _: (60, 40), "39 x 26 grey levels"), (lambda rng: rng.randint(100, 130, 2), "spatial pyramid")],
 )
 @pytest.mark.slow
+@pytest.mark.usefixtures("no_network")
 def test_a_folder_of_images(cli, size, step):
     stripes("my: photos #1 é", [4, 5, 6], size)
     config, means = started(cli, "my: photos #1 é/", "--out", "deep/er/c.yaml", config="deep/er/c.yaml")
@@ -138,8 +184,8 @@ def test_a_full_disk_leaves_no_config(cli, digits, monkeypatch):
     assert [path.name for path in Path().iterdir()] == ["t.npz"]
 
 
-@pytest.mark.parametrize(("n_features", "params"), [(20, {"solver": "gram"}), (4, {})])
+@pytest.mark.parametrize(("n_features", "params"), [(80, {"solver": "gram"}), (45, {})])
 def test_the_svm_works_from_the_gram_matrix_unless_the_samples_far_outnumber_the_features(cli, n_features, params):
-    np.savez("set.npz", X=np.random.default_rng(0).random((40, n_features)), y=np.arange(40) % 2)
+    np.savez("set.npz", X=np.random.default_rng(0).random((240, n_features)), y=np.arange(240) % 4)
     assert cli("init", "set.npz").exit_code == 0
     assert load_config("set.yaml").methods["svm"].params == params

@@ -27,20 +27,21 @@ table = numbered(np.random.RandomState(0).rand(12, 5).astype("f4"), images.label
 for name, options, samples in [
     ("pixels", {}, images),
     ("dense_sift", {}, images),
+    ("color_histogram", {}, images),
     ("spatial_pyramid", {"words": 2}, images),
     ("pca", {"n_components": 2}, table),
     ("random_projection", {"n_components": 2}, table),
 ]:
     pipeline_of([STEPS[name](**options)], samples, Cores(1, 1)).features(np.arange(12))
 """
-IMAGE_STEPS = {"pixels", "dense_sift", "spatial_pyramid"}
+IMAGE_STEPS = {"pixels", "dense_sift", "spatial_pyramid", "color_histogram"}
 ALL_STEPS = IMAGE_STEPS | {"pca", "random_projection"}
 EDITS = [
     (["features/pixels.py", "features/pca.py", "features/transforms.py", "features/deep.py"], {"pixels", "pca"}),
     (["features/dense_sift.py", "features/projection.py"], {"dense_sift", "random_projection"}),
     (["features/pyramid.py", "data/splits.py"], {"spatial_pyramid"}),
     (["features/sift.py"], {"dense_sift", "spatial_pyramid"}),
-    (["features/grey.py"], IMAGE_STEPS),
+    (["features/grey.py"], IMAGE_STEPS - {"color_histogram"}),
     (["data/images.py"], IMAGE_STEPS),
     (["features/matrix.py"], ALL_STEPS),
     (["features/pipeline.py"], ALL_STEPS),

@@ -81,7 +81,7 @@ def test_a_huge_projection_is_refused(extract):
         extract([RandomProjection(n_components=10**6)], rows(2, 1000))
 
 
-OPTIONS = {"center": {}, "kernel": {}, "pca": {"n_components": 3}, "spatial_pyramid": {"words": 6}}
+OPTIONS = {"standardize": {}, "center": {}, "kernel": {}, "pca": {"n_components": 3}, "spatial_pyramid": {"words": 6}}
 
 
 @pytest.mark.parametrize("name", [name for name, step in STEPS.items() if issubclass(step, Learning)])

@@ -65,6 +65,15 @@ def photos(digits):
         [{"pixels": {"size": [8, 8]}}, "sqrt", {"pca": {"n_components": 30}}, "unit_norm"],
         [{"dense_sift": {"size": [24, 24]}}, "center", {"random_projection": {"n_components": 50}}, "unit_norm"],
         [{"spatial_pyramid": {"words": 16, "patch": 8, "step": 4}}, "unit_norm"],
+        [{"pixels": {"size": [8, 8]}}, {"join": [[], ["standardize", "kernel"]]}],
+        [
+            {
+                "join": [
+                    [{"spatial_pyramid": {"words": 16, "patch": 8, "mirror": True}}, {"pca": {"n_components": 20}}],
+                    [{"join": [["color_histogram", "sqrt"], ["center"]]}],
+                ]
+            }
+        ],
     ],
 )
 def test_a_model_of_images_predicts_what_the_run_did(cli, small, photos, features):
