@@ -36,7 +36,9 @@ def test_every_method_is_in_the_docs():
 
 def test_every_step_and_option_is_in_the_docs():
     words = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "features.md").read_text("utf-8")))
-    assert {word for name, step in STEPS.items() for word in (name, *step.model_fields)} <= words
+    assert {word for name, step in STEPS.items() for word in (name, *step.model_fields)} - words == {
+        "branches"
+    }  # a join's list has no key
 
 
 @pytest.mark.parametrize(

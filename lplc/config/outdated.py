@@ -6,7 +6,7 @@ keeps it.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from lplc.config.layers import Layer
 from lplc.config.protocol import BESIDE_SPLITS
 from lplc.config.rows import CITED_BY, SCORES, TIMES, Row, figures
 from lplc.config.schema import Config
-from lplc.features.step import parts_of
+from lplc.features.join import Join
+from lplc.features.step import Step
 from lplc.files import value_digest
 
 Changes = dict[str, Any]  # to merge into the settings; None removes a key
@@ -48,14 +49,21 @@ def training_digest(config: Config, rows: Iterable[str] = ()) -> str:
     dataset = config.dataset.model_dump(
         include=None if config.dataset.is_user_data else {"loader"}, exclude_defaults=True
     )
-    steps = [
+    steps = chain(config.features, *(config.methods[name].features or [] for name in sorted(rows)))
+    return f"sha256:{value_digest([_by_names(protocol), _by_names(dataset), list(map(_essence, steps))])[:12]}"
+
+
+def _essence(step: Step) -> Any:
+    if isinstance(step, Join):
+        return [list(map(_essence, branch)) for branch in step.branches]
+    return _by_names(
         {"step": step.name, **step.model_dump(mode="json", exclude=_BESIDE_FEATURES, exclude_defaults=True)}
-        for step in parts_of(config.features, *(config.methods[name].features or [] for name in sorted(rows)))
-    ]
-    for section, key in product([protocol, dataset, *steps], ["path", "split_files", "model"]):
-        if key in section:
-            section[key] = Path(section[key]).name
-    return f"sha256:{value_digest([protocol, dataset, steps])[:12]}"
+    )
+
+
+def _by_names(section: dict[str, Any]) -> dict[str, Any]:
+    """Replace each path with its last part."""
+    return section | {key: Path(section[key]).name for key in ("path", "split_files", "model") if key in section}
 
 
 def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:

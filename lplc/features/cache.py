@@ -59,10 +59,13 @@ class Cache:
         path = _folder(name, key) / "features.npy"
         return self._provide(path, lambda: _write(path, _npy_bytes(n_rows, blocks())))
 
-    def image_rows(self, name: str, key: str, images: Images, extract: Extraction) -> Path:
-        """Return the .npy file with a row for each image. The key leaves out the images, so sets share their work."""
+    def image_rows(self, name: str, key: str, images: Images, extract: Extraction, title: str) -> Path:
+        """Return the .npy file with a row for each image. The key leaves out the images, so sets share their work.
+
+        ``title`` names the work in the log.
+        """
         path = _folder(name, key) / f"{value_digest(list(images.digests))}.npy"
-        return self._provide(path, partial(self._join_pieces, name, path, images, extract))
+        return self._provide(path, partial(self._join_pieces, title, path, images, extract))
 
     def _provide(self, path: Path, write: Callable[[], str]) -> Path:
         """See to it that the file is there and sound. ``write`` makes it, and returns its checksum."""
@@ -97,10 +100,10 @@ class Cache:
         path.unlink()
         path.with_suffix(".receipt").unlink(missing_ok=True)
 
-    def _join_pieces(self, name: str, path: Path, images: Images, extract: Extraction) -> str:
+    def _join_pieces(self, title: str, path: Path, images: Images, extract: Extraction) -> str:
         """Extract the images that no piece has, and write the piece that has them all in order. Return its checksum."""
         folder, digests = path.parent, set(images.digests)
-        _extract_missing(name, folder, images, extract, known=set(self._find_rows(folder, digests)))
+        _extract_missing(title, folder, images, extract, known=set(self._find_rows(folder, digests)))
         # This reads the new chunks back, because damage that is copied from one would get a valid receipt.
         places = self._find_rows(folder, digests)
         if places.keys() != digests:
@@ -132,11 +135,11 @@ def _folder(name: str, key: str) -> Path:
     return cache_folder().absolute() / "features" / f"{name}-{key[:32]}"
 
 
-def _extract_missing(name: str, folder: Path, images: Images, extract: Extraction, known: set[str]) -> None:
+def _extract_missing(title: str, folder: Path, images: Images, extract: Extraction, known: set[str]) -> None:
     """Write chunks for the images whose digests are not ``known``. Of equal images, one is extracted."""
     missing = list({digest: i for i, digest in enumerate(images.digests) if digest not in known}.values())
     n_done = sum(digest in known for digest in images.digests)
-    log.info("%s of %s: %d cached.", name, counted(len(images), "image"), n_done)
+    log.info("%s of %s: %d cached.", title, counted(len(images), "image"), n_done)
     if not missing:
         return
     missing_images = images.take(missing)

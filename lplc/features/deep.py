@@ -18,12 +18,19 @@ _HUB_FILES = ["*.json", "*.safetensors"]
 _MODEL_FILES = [*_HUB_FILES, "*.bin"]
 _CPU_CHUNK = 32  # images, so that even a few dozen are shared among the cores
 
-INSTALL_COMMAND = "pip install 'torch>=2.6' 'transformers>=5.18'"
+_LEAST_VERSIONS = {"torch": (2, 6), "transformers": (5, 18)}  # those of the extra
+INSTALL_COMMAND = "pip install " + " ".join(
+    f"'{name}>={major}.{minor}'" for name, (major, minor) in _LEAST_VERSIONS.items()
+)
 
 
 def has_deep_extra() -> bool:
-    """Tell whether the packages are installed that run a pretrained network."""
-    return bool(find_spec("torch") and find_spec("transformers"))
+    """Tell whether the packages that run a pretrained network are installed, and new enough."""
+    return all(find_spec(name) and _version_of(name) >= least for name, least in _LEAST_VERSIONS.items())
+
+
+def _version_of(package: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", metadata.version(package))[:2]))
 
 
 class Deep(Shrinking):
@@ -53,7 +60,7 @@ class Deep(Shrinking):
     def require_packages(self) -> None:
         if not has_deep_extra():
             raise InputError(
-                "features: the step deep needs PyTorch and transformers. Install them: "
+                "features: the step deep needs a recent PyTorch and transformers. Install them: "
                 f"{INSTALL_COMMAND}, or in a clone of lplc, pip install '.[deep]'"
             )
 
@@ -61,7 +68,7 @@ class Deep(Shrinking):
         """Identify the model by its files' content, so that new weights under an old name miss the cache."""
         self.require_packages()
         folder = self._folder(may_download)
-        options = {"weights": _model_digest(folder), "dtype": self.dtype, "fast_jpeg": self.fast_jpeg}
+        options = {"weights": _model_digest(folder), "dtype": self._dtype_here(), "fast_jpeg": self.fast_jpeg}
         return {**super().identity(), "options": options, **self._timm_versions(folder)}
 
     def most_workers(self) -> int | None:
@@ -70,6 +77,14 @@ class Deep(Shrinking):
 
     def chunk_size(self) -> int | None:
         return _CPU_CHUNK if self._is_on_cpu() else None
+
+    def _dtype_here(self) -> str:
+        """Return the precision, with ``auto`` decided for this machine."""
+        if self.dtype != "auto":
+            return self.dtype
+        from lplc.features.devices import chosen_device, has_bfloat16
+
+        return "bfloat16" if has_bfloat16(chosen_device(self.device)) else "float32"
 
     def _is_on_cpu(self) -> bool:
         if self.device is not None:
@@ -88,7 +103,7 @@ class Deep(Shrinking):
 
         device = chosen_device(self.device)
         try:
-            network = load_network(folder, digest, device, self.dtype)
+            network = load_network(folder, digest, device, in_bfloat16=self._dtype_here() == "bfloat16")
         except Exception as error:  # transformers raises many types
             raise self._failure("cannot be loaded", error) from error
         try:
@@ -120,9 +135,12 @@ class Deep(Shrinking):
                 ) from error
             raise self._failure("is no folder, and the Hugging Face Hub did not give it", error) from error
         if not any(Path(copy).glob("*.safetensors")):
+            if not may_download:  # the download may have been interrupted
+                raise NotCachedError
             raise InputError(
-                f"features: deep.model {self.model!r} has no weights in safetensors. lplc downloads no other kind, "
-                "since a pickle can run code. If you trust it, download it yourself and name its folder."
+                f"features: deep.model {self.model!r} has no weights in safetensors, or they are not cached and the "
+                "Hub is out of reach. lplc downloads no other kind, since a pickle can run code. If you trust the "
+                "model, download it yourself and name its folder."
             )
         return Path(copy)
 

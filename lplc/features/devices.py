@@ -26,5 +26,5 @@ def has_bfloat16(device: torch.device) -> bool:
     """Tell whether the device has instructions for bfloat16. PyTorch imitates them elsewhere, but slowly."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    # PyTorch has no public way to ask the processor. Its check for oneDNN also accepts an imitation.
+    # PyTorch 2.6 has no public way to ask the processor. Its check for oneDNN also accepts an imitation.
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -10,7 +10,6 @@ import transformers
 from joblib import cpu_count
 from PIL import Image
 
-from lplc.features.devices import has_bfloat16
 from lplc.features.step import Images, Matrix
 
 # Larger batches fall out of a processor's cache.
@@ -22,9 +21,9 @@ Inputs = dict[str, torch.Tensor]  # a model's arguments, each with a first axis 
 
 
 @lru_cache(2)  # a join may have two
-def load_network(folder: Path, digest: str, device: torch.device, dtype: str) -> "Network":
+def load_network(folder: Path, digest: str, device: torch.device, *, in_bfloat16: bool) -> "Network":
     """Load the network once for all chunks of a process. ``digest`` tells new files in the folder from old ones."""
-    return Network(folder, device, in_bfloat16=dtype == "bfloat16" or (dtype == "auto" and has_bfloat16(device)))
+    return Network(folder, device, in_bfloat16=in_bfloat16)
 
 
 class Network:

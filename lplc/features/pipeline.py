@@ -178,12 +178,12 @@ class Pipeline:
         def extraction(missing: Images) -> Generator[Matrix]:
             return extract(step, step.extractor(state), self.cores, missing)
 
-        def extracted(images: Images) -> Features:
-            return Features(self.cache.image_rows(step.name, key, images, extraction))
+        def extracted(images: Images, title: str) -> Features:
+            return Features(self.cache.image_rows(step.name, key, images, extraction, title))
 
         if not step.mirror:
-            return extracted(self.values)
-        both = [extracted(self.values), extracted(Mirrored(self.values, step))]
+            return extracted(self.values, step.label)
+        both = [extracted(self.values, step.label), extracted(Mirrored(self.values, step), f"Mirrored {step.label}")]
         return self._combined(step, both, lambda pair: (pair[0] + pair[1]) / 2)
 
     def _joined(self, step: Join, branches: list[Features]) -> Features:

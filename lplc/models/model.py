@@ -21,7 +21,7 @@ from lplc.features.step import Matrix, State, Step
 from lplc.files import file_digest, reading_files, value_digest
 from lplc.methods.base import Classifier
 from lplc.models.calibration import Calibration
-from lplc.models.novelty import Novelty
+from lplc.models.novelty import Novelty, as_measured
 from lplc.workers import Cores
 
 Queries = ArrayLike | Iterable[str | PathLike[str] | Image.Image]
@@ -77,8 +77,11 @@ class Model:
 
     def rejects(self, X: Queries, share: float) -> NDArray[np.bool_]:
         """Whether each sample is none of the classes, at the threshold that turns away this share of known samples."""
+        return np.concatenate([self.are_novel(rows, share) for rows in self.features(self._checked(X))])
+
+    def are_novel(self, rows: Matrix, share: float) -> NDArray[np.bool_]:
         _, novelty = self.held_out_parts()
-        return np.concatenate([novelty.is_beyond(rows, share) for rows in self.features(self._checked(X))])
+        return novelty.is_beyond(as_measured(rows, [step for step, _ in self.steps]), share)
 
     def held_out_parts(self) -> tuple[Calibration, Novelty]:
         if self.calibration is None or self.novelty is None:

@@ -218,9 +218,9 @@ def _put_together(header: _Header, arrays: dict[str, np.ndarray]) -> Model | Cla
     model = Model(estimator, steps, about.n_inputs, about.columns, about.options, about.weights, about.folding)
     if about.calibration is None:
         return model
-    novelty = Novelty(**_below(arrays, "novelty"))
-    novelty.is_beyond(np.ones((1, estimator.n_features_in_), dtype=np.float32), 0.5).item()
-    return replace(model, calibration=about.calibration, novelty=novelty)
+    model = replace(model, calibration=about.calibration, novelty=Novelty(**_below(arrays, "novelty")))
+    model.are_novel(np.ones((1, estimator.n_features_in_), dtype=np.float32), 0.5).item()  # as in `_try_out`
+    return model
 
 
 def _can_take(steps: list[Step], *, images: bool) -> bool:

@@ -5,14 +5,15 @@ them. The distance between features depends on no method.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from lplc.features.step import Matrix
+from lplc.features.kernel import Kernel
+from lplc.features.step import Matrix, Step
 
 _MOST_KEPT_BYTES = 2**26  # of training samples in a model
 
@@ -44,6 +45,17 @@ class Novelty:
         # A new known sample is equally likely to take any place among the held-out ones.
         n_places_beyond = max(1, math.floor(round(share / self.least_share, 6)))
         return _nearest(rows, self.exemplars) > self.known_distances[-min(n_places_beyond, len(self.known_distances))]
+
+
+def as_measured(rows: Matrix, steps: Sequence[Step]) -> Matrix:
+    """Return the coordinates in which distances count, for the rows that these steps have made.
+
+    A kernel keeps only the part of a sample's unit length that lies in the landmarks' span, so the farthest samples
+    come out as zero. One more coordinate gives them the rest back.
+    """
+    if not any(isinstance(step, Kernel) for step in steps):
+        return rows
+    return np.column_stack([rows, np.sqrt(np.maximum(1 - np.vecdot(rows, rows), 0))])
 
 
 def _exemplars(rows: Matrix, labels: np.ndarray) -> Matrix:

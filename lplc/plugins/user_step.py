@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from pydantic import JsonValue
+from pydantic import Field, InstanceOf, JsonValue
 from scipy import sparse
 
 from lplc.errors import InputError
@@ -37,15 +37,12 @@ class UserStep(Learning):
     transformer: str  # such as my_module:MyTransformer
     params: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it)
     folder: str | None = None
+    # The module as it was when the config was read. The keys vouch for it, so no worker imports a later edit.
+    code: InstanceOf[UserCode] = Field(exclude=True, repr=False)
 
     @property
     def label(self) -> str:
         return self.transformer
-
-    @property
-    def code(self) -> UserCode:
-        """The transformer's module, as its files are now."""
-        return code_of(self.transformer, self.folder, "MyTransformer")
 
     def stated(self) -> dict[str, Any]:
         return {self.transformer: self.params | self.model_dump(include=set(_OWN_OPTIONS), exclude_defaults=True)}
@@ -176,8 +173,11 @@ def user_step(name: str, options: Any) -> UserStep:
     kind = UserRowStep if own.get("mirror", False) is False else UserImageStep
     if kind is UserRowStep:
         own.pop("mirror", None)
-    step = kind.model_validate({"transformer": name, "params": params, **own})
-    _require_transformer(name, json.dumps(params), step.code)
+    if not isinstance(folder := own.get("folder"), str | None):
+        raise LoadError(f"the folder of {name} must be a text")
+    code = code_of(name, folder, "MyTransformer")
+    step = kind.model_validate({"transformer": name, "params": params, "code": code, **own})
+    _require_transformer(name, json.dumps(params), code)
     return step
 
 

@@ -46,7 +46,7 @@ def _for_rows(width: int, n_train: int) -> FirstFeatures:
         "  - standardize  # so that no unit of measurement outweighs the others",
         f"  - kernel: {{most_landmarks: {_MOST_LANDMARKS}}}  # a feature for each training sample, up to so many",
     ]
-    remark = f"{has}, too few for the methods that code, so the features are standardised and go through a kernel."
+    remark = f"{has}, and the dictionary methods need many more. So they are standardised and go through a kernel."
     return FirstFeatures(lines, min(n_train, _MOST_LANDMARKS), [remark])
 
 

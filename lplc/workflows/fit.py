@@ -21,14 +21,14 @@ from lplc.experiment.fitting import limited_and_watched
 from lplc.experiment.inputs import TrialMaker
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
-from lplc.experiment.tasks import seeded, task_seed
-from lplc.features.step import parts_of
+from lplc.experiment.tasks import Trial, seeded, task_seed
+from lplc.features.step import Matrix, parts_of
 from lplc.files import user_path, writing_to
 from lplc.methods.base import Classifier
 from lplc.models.calibration import Calibration
 from lplc.models.model import Model, weights_of
 from lplc.models.model_file import require_replaceable, require_storable, save_model
-from lplc.models.novelty import Novelty
+from lplc.models.novelty import Novelty, as_measured
 from lplc.progress import running_clock
 from lplc.report.statistics.held_out import expected_accuracy
 from lplc.store.searches import described
@@ -189,12 +189,13 @@ def _fitted(
     model = Model(estimator, fitted_steps, n_inputs, samples.columns, config.dataset, weights, samples.folding)
     if held_out is None:
         return model
-    folds = (
-        (trial.features[trial.split.train], trial.labels[trial.split.train], trial.features[trial.split.test])
-        for trial in held_out.trials
-    )
-    calibration = Calibration.fitted(held_out.scores, held_out.labels)
-    return replace(model, calibration=calibration, novelty=Novelty.fitted(features, labels, folds))
+
+    def fold_parts(trial: Trial) -> tuple[Matrix, np.ndarray, Matrix]:
+        learned, tested = (as_measured(trial.features[part], steps) for part in (trial.split.train, trial.split.test))
+        return learned, trial.labels[trial.split.train], tested
+
+    novelty = Novelty.fitted(as_measured(features, steps), labels, map(fold_parts, held_out.trials))
+    return replace(model, calibration=Calibration.fitted(held_out.scores, held_out.labels), novelty=novelty)
 
 
 def _expectation(held_out: HeldOutScores, metric: str, *, was_chosen: bool) -> str:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from lplc.config.protocol import Protocol
 from lplc.config.schema import Config, Dataset
 from lplc.config.sections import dotted, locate
-from lplc.config.steps import FeatureStep
+from lplc.config.steps import BuiltInStep
 from lplc.data.samples import Samples
 from lplc.data.splits import Split
 from lplc.errors import InputError, log
@@ -27,9 +27,11 @@ from lplc.experiment.record_store import read_record
 from lplc.experiment.records import Record
 from lplc.experiment.sketches import sketch_of
 from lplc.experiment.splitting import as_seen
+from lplc.features.join import Join
 from lplc.features.pixels import Pixels
 from lplc.features.transforms import Center, Sqrt, UnitNorm
 from lplc.methods import METHODS
+from lplc.plugins.finding import is_user_method
 from lplc.report.figures.charts import Chart
 from lplc.report.figures.codes import codes_chart
 from lplc.report.figures.gallery import atom_charts, mistakes_chart
@@ -47,7 +49,7 @@ class Setup(BaseModel):
     """What one row was given on split 0. Unlike a ``Config``, it is checked without a look at any method."""
 
     dataset: Dataset
-    features: list[FeatureStep] = []
+    features: list[BuiltInStep] = []
     protocol: Protocol
 
 
@@ -83,7 +85,7 @@ def _pictures_of_reference(folder: StoredFolder) -> list[Chart]:
         return []
     if row != manifest.reference:
         log.warning("%s has no fit of %s to show, so its images are those of %s.", folder.path, manifest.reference, row)
-    setup = _checked(Setup, manifest.config, **_keys_of_row(manifest, row))
+    setup = _checked(Setup, manifest.config)
     samples = _samples_of(setup, manifest.config, manifest.data.digest)
     record = record or _fitted_again(manifest, row, samples)
     # The data's digest is blind to files that were renamed or moved, which changes what a position stands for.
@@ -110,7 +112,16 @@ def _saved_record(folder: StoredFolder) -> Record | None:
 def _built_in_rows(manifest: RunManifest) -> list[str]:
     """List the rows that can be fitted again."""
     rows = manifest.config.methods
-    return [name for name, outcome in manifest.rows.items() if rows[name].method in METHODS and not outcome.errors]
+    finished = [name for name, outcome in manifest.rows.items() if rows[name].method in METHODS and not outcome.errors]
+    return [name for name in finished if not _has_user_steps(_keys_of_row(manifest, name)["features"])]
+
+
+def _has_user_steps(steps: list[dict[str, Any]]) -> bool:
+    return any(
+        any(map(_has_user_steps, options)) if name == Join.name else is_user_method(name)
+        for step in steps
+        for name, options in step.items()
+    )
 
 
 def _learners(manifest: RunManifest) -> list[str]:
@@ -130,7 +141,11 @@ def _atoms(manifest: RunManifest, row: str, record: Record, samples: Samples) ->
     learners = _learners(manifest)
     has_user_atoms = record.method not in METHODS and record.sketch and record.sketch.atoms
     shown = row if has_user_atoms or row in learners or not learners else learners[0]
-    if (shape := _picture_shape(_checked(Setup, manifest.config, **_keys_of_row(manifest, shown)), samples)) is None:
+    steps = _keys_of_row(manifest, shown)["features"]
+    shape = (
+        None if _has_user_steps(steps) else _picture_shape(_checked(Setup, manifest.config, features=steps), samples)
+    )
+    if shape is None:
         log.info("The features of %s are not pixels, so no atoms are shown.", shown)
         return []
     if shown != row:

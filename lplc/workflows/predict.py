@@ -84,7 +84,7 @@ def _decisions(model: Model, rows: np.ndarray, top: int | None, reject: float | 
     labels = model.classes_[best]
     if reject is not None:
         labels = labels.astype(object)
-        labels[model.held_out_parts()[1].is_beyond(rows, reject)] = ""
+        labels[model.are_novel(rows, reject)] = ""
     lines = {"label": labels.ravel(), "score": [f"{score:z.7g}" for score in np.take_along_axis(shown, best, 1).flat]}
     if top:
         logs = model.held_out_parts()[0].log_probabilities(scores)

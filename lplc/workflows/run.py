@@ -15,6 +15,7 @@ from lplc.experiment.inputs import Inputs, prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.records import Outcomes, Record
 from lplc.experiment.tasks import Task
+from lplc.features.step import parts_of
 from lplc.methods import METHODS
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.comparisons import comparisons_frame
@@ -152,7 +153,9 @@ def _write_results(
     csvs["comparisons.csv"] = comparisons_frame(finished, manifest)
     tables = run_tables(csvs["summary.csv"], manifest, csvs["comparisons.csv"])
     # `lplc report --images` can fit a built-in row again. It must not run a user's code, and an imported row has none.
-    is_built_in = config.methods[manifest.reference].method in METHODS
+    reference = config.methods[manifest.reference]
+    steps = parts_of(config.steps_of(reference), *config.candidates_of(reference))
+    is_built_in = reference.method in METHODS and not any(step.runs_user_code for step in steps)
     kept = None if is_built_in else next((record for record in finished[manifest.reference] if record.split == 0), None)
     write_results(request.folder, manifest, csvs, "\n".join(map(markdown, tables)), "\n".join(map(latex, tables)), kept)
     return runs, markdown(tables[0])

@@ -14,6 +14,7 @@ from lplc.data.images import Images
 from lplc.errors import InputError
 from lplc.features import deep
 from lplc.features.deep import Deep
+from lplc.features.step import NotCachedError
 from lplc.files import file_digest
 
 TINY = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 8, "num_hidden_layers": 1}
@@ -135,6 +136,14 @@ def test_a_repository_of_pickles_is_refused_with_the_reason(deep_extra, monkeypa
     monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: "copy")
     with pytest.raises(InputError, match=r"'old/model' has no weights in safetensors.* a pickle can run code"):
         Deep(model="old/model").identity()
+    with pytest.raises(NotCachedError):
+        Deep(model="old/model").identity(may_download=False)
+
+
+def test_an_old_transformers_does_not_count_as_the_extra(deep_extra, monkeypatch):
+    assert deep.has_deep_extra()
+    monkeypatch.setattr("importlib.metadata.version", {"torch": "2.13.0+cpu", "transformers": "5.9.1"}.get)
+    assert not deep.has_deep_extra()
 
 
 def test_a_gated_repository_is_named_as_such(deep_extra, monkeypatch):
@@ -168,17 +177,17 @@ def test_a_device_that_is_absent_is_named_and_none_is_part_of_the_key(extract, v
 def test_bfloat16_is_close_and_auto_takes_it_only_where_the_processor_has_it(
     extract, vit, pictures, monkeypatch, has_it
 ):
-    from lplc.features import devices, network
+    from lplc.features import devices
 
     assert devices.has_bfloat16(devices.chosen_device("cpu")) in (True, False)  # it rests on a private function
-    network.load_network.cache_clear()
-    monkeypatch.setattr(network, "has_bfloat16", lambda device: has_it)
+    monkeypatch.setattr(devices, "has_bfloat16", lambda device: has_it)
     exact, rounded, auto = (
         extract([Deep(model="net", dtype=dtype, device="cpu")], pictures) for dtype in ("float32", "bfloat16", "auto")
     )
     assert not np.array_equal(exact, rounded)
     assert agreement(exact, rounded) > 0.999
     assert np.array_equal(auto, rounded if has_it else exact)
+    assert len(list(Path("cache/features").iterdir())) == 2
 
 
 def test_fast_jpeg_changes_the_features_of_a_large_photo_only_a_little(extract, vit, pictures):

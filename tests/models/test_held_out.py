@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.special import softmax
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import normalize
 
 import lplc
@@ -100,6 +100,16 @@ def test_reject_turns_away_its_share_of_known_samples_and_most_others(cli, fitte
         assert "such as 0.05 for 5%" in cli("predict", "m", "new.npz", "--reject", share).stderr
 
 
+def test_behind_a_kernel_a_distant_sample_is_rejected_at_every_share(cli, small):
+    X, y = load_breast_cancer(return_X_y=True)
+    np.savez("t.npz", X=X[::2], y=y[::2])
+    config = small(dataset={"loader": "table", "path": "t.npz"}, features=["standardize", "kernel"])
+    assert cli("fit", config, "--method", "crc", "--out", "m", "--jobs", 1).exit_code == 0
+    model = lplc.load_model("m")
+    assert model.rejects(np.vstack([10 * X[:9], 1000 * X[:9]]), 0.001).all()
+    assert 0.05 < model.rejects(X[1::2], 0.1).mean() < 0.15
+
+
 @pytest.mark.parametrize("option", [["--top", 2], ["--reject", 0.1]])
 def test_a_model_with_nothing_held_out_predicts_and_says_what_it_lacks(cli, small, option):
     np.savez("t.npz", X=np.eye(3, 4), y=[0, 1, 2])
@@ -149,6 +159,12 @@ def of_images(cli, small, digits):
         Image.fromarray((normalize([row], "max").reshape(8, 8) * 255).astype("u1")).save(folder / f"{i}.jpg")
     config = small(dataset={"loader": "images", "path": "p"}, features=[{"pixels": {"size": [8, 8]}}, "unit_norm"])
     assert cli("fit", config, "--method", "crc", "--out", "m", "--jobs", 1).exit_code == 0
+
+
+@pytest.mark.usefixtures("of_images")
+def test_a_model_states_no_option_that_the_first_release_lacks_unless_it_uses_it():
+    with zipfile.ZipFile("m") as file:
+        assert json.loads(file.read("model.json"))["features"]["steps"][0] == {"pixels": {"size": [8, 8]}}
 
 
 @pytest.mark.usefixtures("of_images")

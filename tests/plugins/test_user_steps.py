@@ -1,5 +1,6 @@
 """A user's scikit-learn transformer among the feature steps."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -121,6 +122,23 @@ def test_on_rows_it_learns_from_each_training_part_and_its_labels(small):
 def test_its_faults_are_named(cli, pictures, steps, message):
     result = cli("run", pictures(*steps), "--jobs", 1)
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_an_edit_during_a_run_is_never_stored_under_the_old_codes_key(pictures):
+    config = load_config(pictures("mine:Columns"))
+    Path("away/mine.py").write_text(MODULE.replace("** self.power", "* 0"))
+    with contextlib.suppress(lplc.InputError):  # a worker that still has the old code may go on with it
+        load_inputs(config, Cores(1, 1))
+    Path("away/mine.py").write_text(MODULE)
+    assert_allclose(features_of("away/c.yaml")[1][0], pictures.levels.mean(axis=1), rtol=1e-6)
+
+
+def test_a_report_shows_its_mistakes_without_its_module(cli, pictures):
+    lplc.run(pictures({"join": [["mine:Columns"], ["pixels"]]}), "out", methods=["crc"], jobs=1)
+    Path("away/mine.py").unlink()
+    result = cli("report", "out", "--images")
+    assert result.exit_code == 0, result.stderr
+    assert "Mistakes of CRC" in Path("out/report.html").read_text("utf-8")
 
 
 def test_no_model_file_holds_it(cli, pictures):
