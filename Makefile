@@ -18,7 +18,7 @@ PYTEST := pytest --numprocesses auto --maxprocesses 8
 QUICK_TESTS := $(PYTEST) -m 'not slow' $(TEST_ARGS)
 
 .PHONY: install deep programs demo test test-all test-lowest test-newest test-timm lint data check check-all
-.PHONY: timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds docs-tables
+.PHONY: leaderboard timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds docs-tables
 
 install: $(ENVIRONMENT)
 
@@ -125,6 +125,10 @@ check: $(ENVIRONMENT)
 
 check-all: deep
 	failed=0; for name in $(TABLES) $(BEST); do $(BIN)/lplc run configs/$$name.yaml --check || failed=1; done; exit $$failed
+
+# The results that `lplc leaderboard` shows. SETS names some. Leave the machine idle while it runs.
+leaderboard: $(ENVIRONMENT)
+	$(BIN)/python scripts/update_leaderboard.py $(SETS)
 
 # Table 7. Leave the machine idle while it runs.
 timing: $(ENVIRONMENT)

@@ -20,7 +20,7 @@ CACHE_ADVICE = "Set LPLC_CACHE to a writable folder with free space."
 
 
 def bundled(name: str) -> Path:
-    """The ``configs`` or ``datasets`` folder: inside an installed package, or beside it in a checkout."""
+    """``configs``, ``datasets`` or ``leaderboard``: the folder in an installed package, or beside it in a checkout."""
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 

@@ -100,7 +100,20 @@ def parse(source: bytes, package: str) -> tuple[str, tuple[str, ...]]:
             with suppress(ImportError):  # it reaches above the top package
                 base = resolve_name("." * node.level + (node.module or ""), package)
                 imports += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), tuple(imports)
+    return hashlib.sha256(ascii(_as_lists(tree)).encode()).hexdigest(), tuple(imports)
+
+
+def _as_lists(node: object) -> object:
+    """Turn a syntax tree into lists, without the empty fields that newer releases of Python add.
+
+    So lplc's own files have the same digests in all releases, which the leaderboard's stored results rely on.
+    """
+    if isinstance(node, list):
+        return list(map(_as_lists, node))
+    if not isinstance(node, ast.AST):
+        return node
+    fields = [(name, _as_lists(value)) for name, value in ast.iter_fields(node) if value is not None and value != []]
+    return [type(node).__name__, *fields]
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

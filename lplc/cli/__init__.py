@@ -5,6 +5,7 @@ import click
 from lplc import __version__
 from lplc.cli.data import data, init
 from lplc.cli.experiments import report, reproduce, run, sweep, timing, tune
+from lplc.cli.leaderboard import leaderboard
 from lplc.cli.models import fit, methods, predict
 from lplc.cli.splits import splits
 from lplc.cli.terminal import Program
@@ -12,7 +13,7 @@ from lplc.cli.terminal import Program
 
 @click.group(
     cls=Program,
-    commands=[run, reproduce, tune, sweep, timing, report, splits, init, fit, predict, data, methods],
+    commands=[run, reproduce, leaderboard, tune, sweep, timing, report, splits, init, fit, predict, data, methods],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lplc")

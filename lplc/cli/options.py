@@ -19,14 +19,17 @@ def settings(example: str = "methods.crc.params.lambda=1e-2") -> Callable[[Any],
 
 
 jobs = click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: all allowed cores]")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster. --jobs then only extracts features."
+)
 
 
-def _joined(_context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]) -> str | None:
+def joined(_context: click.Context, _parameter: click.Parameter, lists: tuple[str, ...]) -> str | None:
     return ",".join(lists) if lists else None
 
 
 def methods(about: str) -> Callable[[Any], Any]:
-    return click.option("--methods", metavar="A,B", multiple=True, callback=_joined, help=about)
+    return click.option("--methods", metavar="A,B", multiple=True, callback=joined, help=about)
 
 
 def splits(about: str) -> Callable[[Any], Any]:
@@ -42,9 +45,7 @@ def execution(command: Any) -> Any:
             settings(),
             jobs,
             click.option("--threads", type=int, default=1, metavar="N", help="Threads of each worker.  [default: 1]"),
-            click.option(
-                "--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster. --jobs then only extracts features."
-            ),
+            scheduler,
             click.option("--force", is_flag=True, help="Fit again what is already stored."),
             click.option("--dry-run", is_flag=True, help="Show the plan. Download, extract, fit and write nothing."),
         ]

@@ -43,10 +43,18 @@ def cpu_name() -> str:
 
 
 def _commit() -> str | None:
-    """Of a checkout, with ``-dirty`` if it has changes, or the one that pip installed from git."""
+    """Of a checkout, with ``-dirty`` if it has changes, or the one that pip installed from git.
+
+    Changed results do not count, or all but the first of those that are renewed together would be dirty.
+    """
     if (PACKAGE.parent / ".git").exists() and shutil.which("git"):
-        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-        return subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True).stdout.strip() or None
+        commit = _git("rev-parse", "--verify", "--quiet", "HEAD")
+        changes = _git("status", "--porcelain", "--untracked-files=no", "--", ".", ":!results", ":!leaderboard")
+        return f"{commit}-dirty" if commit and changes else commit or None
     for installed in metadata.distributions(name="lplc", path=[str(PACKAGE.parent)]):
         return json.loads(installed.read_text("direct_url.json") or "{}").get("vcs_info", {}).get("commit_id")
     return None
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(["git", *arguments], cwd=PACKAGE.parent, capture_output=True, text=True).stdout.strip()

@@ -4,14 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from lplc.errors import shown, unknown_key
+from lplc.methods import METHODS
 from lplc.methods.base import Classifier, ParameterError
 from lplc.plugins.method import Method, Params, labelled
-from lplc.sources import source_digests
+from lplc.sources import source_digest, source_digests
 
 
 def config_key(parameter: str) -> str:
     """Return a config's name for a built-in method's parameter. Python has no argument ``lambda``."""
     return "lambda" if parameter == "lam" else parameter
+
+
+def code_digest(name: str) -> str:
+    """Hash a built-in method's code, with the solvers that it uses. No library's version counts."""
+    return source_digest(METHODS[name].__module__)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ def find_method(name: str, folder: str | None) -> Method:
             name,
             user_code=None,
             grid=found.grid,
+            defaults=found().get_params(),
             query_params=found.query_params,
             has_objective=found.has_objective,
             tunes_itself=found.tunes_itself,

@@ -25,6 +25,7 @@ class Method(ABC):
 
     # What the method's class says of itself. `methods.base.Classifier` explains each attribute.
     grid: Mapping[str, Sequence[Any]] = field(compare=False)
+    defaults: Mapping[str, Any] = field(compare=False)  # of every parameter; None where it is no number or text
     query_params: Collection[str] = field(compare=False)
     has_objective: bool = field(compare=False)  # a user's method may have one unless it says otherwise
     tunes_itself: bool = field(compare=False)

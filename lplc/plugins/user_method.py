@@ -32,14 +32,13 @@ class UserMethod(Method):
     """``fit_context`` and the ``new_`` members run the user's code, so only a worker process may call them."""
 
     user_code: UserCode
-    arguments: tuple[str, ...]  # of the class or the function
     takes_any_keyword: bool
 
     def resolve(self, params: Params) -> Params:
         """Check the names, add an unset ``random_state`` if the method takes one, and have a worker try them out."""
         for key, value in params.items():
             self.check_axis(key, [value])
-        if "random_state" in self.arguments:
+        if "random_state" in self.defaults:
             params = {"random_state": None, **params}
         if not self.apply(_is_classifier, params):
             raise LoadError(f"{self.name} gives no classifier: that needs fit(X, y) and predict(X)")
@@ -47,7 +46,7 @@ class UserMethod(Method):
 
     def check_axis(self, key: str, values: list[Any]) -> list[Any]:
         if not self._takes(key):
-            raise ParameterError(key, unknown_key("parameter", key, self.arguments))
+            raise ParameterError(key, unknown_key("parameter", key, self.defaults))
         try:
             json.dumps(values)  # as its record will
         except TypeError as error:
@@ -57,7 +56,7 @@ class UserMethod(Method):
     def default_grid(self, params: Params) -> dict[str, Sequence[Any]]:
         """Ask an estimator if the class has no grid, since it may be set in ``__init__`` or be a property."""
         # An argument of that name is a grid that the estimator searches by itself.
-        grid = self.grid if self.grid or "grid" in self.arguments else self.apply(_grid_of, params)
+        grid = self.grid if self.grid or "grid" in self.defaults else self.apply(_grid_of, params)
         # A subclass may inherit a grid for a parameter that it does not take.
         return {key: axis for key, axis in grid.items() if self._takes(key)}
 
@@ -78,7 +77,7 @@ class UserMethod(Method):
         return UserClassifier(self.new_estimator(params, seed))
 
     def _takes(self, key: str) -> bool:
-        return key in self.arguments or "__" in key or self.takes_any_keyword
+        return key in self.defaults or "__" in key or self.takes_any_keyword
 
     def _apply_here(self, function: Callable[[Any], T], params: Params, seed: int) -> T:
         with self.fit_context(seed):
@@ -104,11 +103,14 @@ def _inspect(name: str, code: UserCode) -> UserMethod:
             name,
             user_code=code,
             grid=_grid_of(maker),
+            defaults={
+                key: argument.default if type(argument.default) in (int, float, str) else None
+                for key, argument in arguments.items()
+            },
             query_params=(),
             has_objective=getattr(maker, "has_objective", True),
             tunes_itself=getattr(maker, "tunes_itself", False),
             scores_settings=_has_sound_hook(maker),
-            arguments=tuple(arguments),
             takes_any_keyword=any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()),
         )
 

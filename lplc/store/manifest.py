@@ -121,7 +121,8 @@ class RowOutcome(Stored, frozen=True):
     """How a row was run, and what went wrong."""
 
     params: dict[str, Any]  # with the defaults, and without those that were searched
-    source: str | None = None  # the digest of the method's code
+    source: str | None = None  # a digest of all code and library versions that the fits depend on
+    code: str | None = None  # a digest of a built-in method's code alone
     warnings: list[str]
     errors: list[str]
     tunes_itself: bool

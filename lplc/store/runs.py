@@ -20,6 +20,7 @@ from lplc.experiment.records import Record, accuracies
 from lplc.experiment.tasks import Task
 from lplc.features.step import Learning, parts_of
 from lplc.files import file_digest, value_digest
+from lplc.plugins.built_in import code_digest
 from lplc.store.manifest import FORMAT_VERSION, Choice, Data, RowOutcome, RunManifest, SplitSearch, StoredConfig
 from lplc.workers import Cores
 
@@ -229,6 +230,8 @@ def _row_outcome(
         tunes_itself=task.method.tunes_itself,
     )
     optional: dict[str, Any] = {"choices": choices} if choices else {}
+    if task.method.user_code is None:
+        optional["code"] = code_digest(task.method.name)
     if row.features is not None:
         optional["features"] = [step.describe() for step in row.features]
     return outcome.model_copy(update=optional)

@@ -70,8 +70,7 @@ class Grid:
         if style != "race":
             return Search(*arguments)
         method = self.planned.method
-        defaults = {} if method.user_code else method.resolve({})
-        return Race(*arguments, defaults={method.config_name(name): value for name, value in defaults.items()})
+        return Race(*arguments, defaults={method.config_name(name): value for name, value in method.defaults.items()})
 
     def family(self) -> str:
         """Return a text that is equal for rows that differ only in how they treat a query, and so share fits."""

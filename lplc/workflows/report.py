@@ -1,6 +1,6 @@
 """``lplc report``: a page, tables to paste and a whole LaTeX document, from result folders."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lplc.files import user_path
@@ -48,8 +48,23 @@ def write_report(folders: Sequence[StoredFolder], target: Path, *, images: bool,
             chapters.append(chapter_of(folder, pictures))
     if len(runs := [folder.run for folder in folders if folder.run]) > 1:
         chapters.insert(0, sets_chapter(runs))
+    write_chapters(target, summary_of(folders), chapters, opening=[claims] if claims else [])
+
+
+def write_chapters(
+    target: Path,
+    summary: Sequence[tuple[str, str]],
+    chapters: Sequence[Chapter],
+    *,
+    opening: Sequence[Chapter] = (),
+    beside: Mapping[str, str] | None = None,
+) -> None:
+    """Write the page, the document and the tables to paste, with the files ``beside`` them.
+
+    The ``opening`` chapters come first, and are not among the tables to paste.
+    """
     pasted = [exhibit.item for chapter in chapters for exhibit in chapter.exhibits if exhibit.says]
     tables = marked_texts(MARK, [item for item in pasted if isinstance(item, Table)])
-    summary, chapters = summary_of(folders), [claims, *chapters] if claims else chapters
+    chapters = [*opening, *chapters]
     texts = dict(zip(FILES, [page_text(MARK, summary, chapters), *tables], strict=True))
-    write_document(target, MARK, document_files(MARK, summary, chapters), beside=texts)
+    write_document(target, MARK, document_files(MARK, summary, chapters), beside={**texts, **(beside or {})})

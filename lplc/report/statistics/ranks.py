@@ -41,14 +41,16 @@ def friedman(scores: pd.DataFrame) -> tuple[float, float]:
     return float((n_methods - 1) * observed / np.square(centred).sum()), (1 + n_as_large) / (1 + _SHUFFLES)
 
 
-def wilcoxon_pairs(scores: pd.DataFrame) -> pd.DataFrame:
-    """Test every pair of methods, two-sided, and adjust by Holm's method for all pairs.
+def wilcoxon_pairs(scores: pd.DataFrame, only: str | None = None) -> pd.DataFrame:
+    """Test every pair of methods, or those with the method ``only``, two-sided, and adjust by Holm's method for them.
 
     The frame is indexed by a method and the one that it is set against, and has each pair in both orders. ``lead`` is
     the sum of the signed ranks: its sign tells which of the two the test favours.
     """
     lines = {}
     for first, second in combinations(scores.index, 2):
+        if only not in (None, first, second):
+            continue
         gaps = (scores.loc[first] - scores.loc[second]).to_numpy(float).round(_DIGITS)
         unequal = gaps[gaps != 0]
         lines[first, second] = {
@@ -83,3 +85,19 @@ def undecided_groups(methods: list[str], pairs: pd.DataFrame) -> list[tuple[int,
         if end - first > 1 and (not groups or end - 1 > groups[-1][1]):
             groups.append((first, end - 1))
     return groups
+
+
+def critical_difference(n_methods: int, n_sets: int) -> float:
+    """Return the least gap between two mean ranks that is significant in Nemenyi's test (Demšar, JMLR 7, 2006)."""
+    quantile = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) / math.sqrt(2)
+    return float(quantile * math.sqrt(n_methods * (n_methods + 1) / (6 * n_sets)))
+
+
+def groups_within(mean_ranks: np.ndarray, distance: float) -> list[tuple[int, int]]:
+    """Find the longest runs of ascending mean ranks that span less than the distance, as first and last positions."""
+    lasts = np.searchsorted(mean_ranks, mean_ranks + distance) - 1
+    return [
+        (first, int(last))
+        for first, last in enumerate(lasts)
+        if last > first and (first == 0 or last > lasts[first - 1])
+    ]

@@ -1,0 +1,28 @@
+"""The command ``lplc leaderboard``."""
+
+from typing import Any
+
+import click
+
+from lplc.cli import options
+
+
+@click.command(short_help="Show how all methods rank on twelve data sets, or rank yours among them.")
+@click.argument("methods", metavar="[METHOD]...", nargs=-1)
+@click.option("--sets", metavar="A,B", multiple=True, callback=options.joined, help="Use only these data sets.")
+@click.option(
+    "--out", metavar="DIR", help="The folder for the page and the fits.  [default with a METHOD: results/leaderboard]"
+)
+@options.jobs
+@options.scheduler
+def leaderboard(methods: tuple[str, ...], **other_options: Any) -> None:
+    """Print the stored ranking of lplc's methods. That needs no data.
+
+    A METHOD, such as my_module:MyClassifier, is tuned and tested on the same splits, and ranked with them. Missing data
+    is downloaded, and a set that cannot be had is left out. The same command goes on after an interruption.
+    """
+    from lplc.workflows.leaderboard import leaderboard
+
+    outcome = leaderboard(methods, **other_options)
+    click.echo(outcome.text, nl=False)
+    outcome.raise_for_problems()

@@ -1,0 +1,83 @@
+"""The leaderboard's results: a result folder for each data set, which ships with lplc, and runs that join them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from lplc.errors import InputError
+from lplc.files import bundled
+from lplc.methods import METHODS
+from lplc.plugins.built_in import code_digest
+from lplc.store.manifest import RunManifest
+from lplc.store.reading import StoredRun, read_folder
+from lplc.studies.leaderboard import VERSION_FOLDER, board_configs
+
+# Of a result folder. They hold each split's accuracy and times, and the parameters that were chosen there.
+SHIPPED_FILES = ("manifest.json", "runs.csv", "summary.csv")
+
+
+@dataclass(frozen=True)
+class Board:
+    """Results by the names of their data sets. A row that was ``entered`` replaces a stored one of its name."""
+
+    stored: Mapping[str, StoredRun]
+    entered: Mapping[str, StoredRun] = field(default_factory=dict)  # on all of the same sets, or on none
+    left_out: Sequence[str] = ()  # the titles of the sets that this machine could not get
+
+    def __post_init__(self) -> None:
+        for name, run in self.entered.items():
+            if _conditions(run.manifest) != _conditions(self.stored[name].manifest):
+                raise InputError(
+                    f"the stored results on {name} are from other data, features or splits than its config now has, so "
+                    "they cannot be ranked together. Restore configs/leaderboard/, or run `make leaderboard`."
+                )
+
+    @property
+    def entrants(self) -> list[str]:
+        """The rows that were run on this machine."""
+        return list(dict.fromkeys(row for run in self.entered.values() for row in run.manifest.rows))
+
+    def runs_of(self, name: str) -> dict[str, StoredRun]:
+        """Return, for each row, the run that has its results on this set."""
+        runs = [self.stored[name], *([self.entered[name]] if self.entered else [])]
+        return {row: run for run in runs for row in run.manifest.rows}
+
+    def accuracies(self) -> pd.DataFrame:
+        """Return the means over the splits, rows by sets. One that lacks a split is NaN."""
+        means = {
+            name: {row: run.finished["mean"].get(row) for row, run in self.runs_of(name).items()}
+            for name in self.stored
+        }
+        return pd.DataFrame(means, dtype=float)
+
+    def seconds(self) -> pd.DataFrame:
+        """Return the median times to fit and test one split, in the same shape."""
+
+        def median(row: str, run: StoredRun) -> float:
+            splits = run.runs[run.runs["method"] == row]
+            return (splits["fit_seconds"] + splits["predict_seconds"]).median()
+
+        return pd.DataFrame(
+            {name: {row: median(row, run) for row, run in self.runs_of(name).items()} for name in self.stored}
+        )
+
+    def outdated_rows(self) -> list[str]:
+        """List the stored rows whose method's code is no longer that which made them."""
+        digests = {name: code_digest(name) for name in METHODS}
+        rows = (pair for run in self.stored.values() for pair in run.manifest.rows.items())
+        outdated = [row for row, outcome in rows if row not in self.entrants and outcome.code != digests.get(row)]
+        return list(dict.fromkeys(outdated))
+
+
+def stored_runs() -> dict[str, StoredRun]:
+    """Read the shipped results of the protocol's present version."""
+    folders = {name: bundled("leaderboard") / VERSION_FOLDER / name for name in board_configs()}
+    runs = {name: read_folder(folder).run for name, folder in folders.items() if folder.is_dir()}
+    return {name: run for name, run in runs.items() if run}
+
+
+def _conditions(manifest: RunManifest) -> list[object]:
+    """Return what two runs must share to be ranked together."""
+    data = manifest.data
+    return [data.digest, data.features, data.test_samples, manifest.config.protocol.model_dump(exclude_none=True)]

@@ -1,0 +1,83 @@
+"""``lplc leaderboard``: print the stored ranking, or run methods on its splits and rank them in it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from lplc.config.loading import load_config
+from lplc.errors import InputError, log, require_known
+from lplc.experiment.datasets import load_samples
+from lplc.plugins.method import Method
+from lplc.report.leaderboard import Ranking
+from lplc.report.markup import markdown
+from lplc.report.names import title_of
+from lplc.store.csv_files import csv
+from lplc.store.folder import refuse_foreign, refuse_unmarked
+from lplc.store.leaderboard import Board, stored_runs
+from lplc.store.reading import StoredRun, read_folder
+from lplc.studies.leaderboard import VERSION_FOLDER, board_configs, entrants_of, entry_layer
+from lplc.workflows.report import FILES, MARK, refuse_foreign_report, write_chapters
+from lplc.workflows.request import CommandOutput, make_request, out_folder
+from lplc.workflows.run import run_request
+
+_CSV = "leaderboard.csv"
+
+
+def leaderboard(
+    methods: Sequence[str], *, sets: str | None, out: str | None, jobs: int | None, scheduler: str | None
+) -> CommandOutput:
+    """Rank the stored methods, and these with them. Files are written if a method is run, or ``out`` is given."""
+    stored = stored_runs()
+    names = list(stored) if sets is None else [name.strip() for name in sets.split(",") if name.strip()]
+    require_known("data set", names, list(stored))
+    if not names:
+        raise InputError(f"--sets names no data set. Choose from {', '.join(stored)}")
+    board = Board({name: run for name, run in stored.items() if name in names})
+    if not methods and out is None:
+        return _printed(Ranking(board), [])
+
+    folder = out_folder(out, Path("results", "leaderboard"))
+    problems: list[str] = []
+    refuse_foreign_report(folder)
+    refuse_unmarked(folder, MARK, FILES, companions=[_CSV])
+    if methods:
+        board, problems = _with_entrants(board, entrants_of(methods), folder / VERSION_FOLDER, jobs, scheduler)
+    ranking = Ranking(board)
+    write_chapters(folder, [("", ranking.summary())], [ranking.chapter()], beside={_CSV: csv(ranking.frame())})
+    log.info("Wrote %s, with its tables as LaTeX and %s beside it.", folder / FILES[0], _CSV)
+    return _printed(ranking, problems)
+
+
+def _printed(ranking: Ranking, problems: list[str]) -> CommandOutput:
+    return CommandOutput(f"{markdown(ranking.table())}\n{ranking.summary()}\n", problems)
+
+
+def _with_entrants(
+    board: Board, entrants: Mapping[str, Method], folder: Path, jobs: int | None, scheduler: str | None
+) -> tuple[Board, list[str]]:
+    """Run the entrants alone on each set that can be had. Returns the board on those sets, and what failed."""
+    for name in board.stored:
+        refuse_foreign(folder / name)
+    entered: dict[str, StoredRun] = {}
+    left_out, problems = [], []
+    for number, (name, stored) in enumerate(board.stored.items(), 1):
+        path, title = board_configs()[name], title_of(stored.manifest)
+        log.info("\n== %s, %d of %d", title, number, len(board.stored))
+        config = load_config(path)
+        layers, rows = [entry_layer(entrants, config)], list(entrants)
+        request = make_request(
+            path, folder / name, layers, methods=rows, jobs=jobs, threads=1, force=False, scheduler=scheduler
+        )
+        try:
+            load_samples(config.dataset)
+        except InputError as error:
+            log.warning("%s is left out: %s", title, error)
+            left_out.append(title)
+            continue
+        problems += [f"{title}: {problem}" for problem in run_request(request)[1].problems]
+        if run := read_folder(request.folder).run:
+            entered[name] = run
+    if not entered:
+        raise InputError(
+            "none of the data sets could be had, for the reasons above. `--sets digits` needs no download."
+        )
+    return Board({name: board.stored[name] for name in entered}, entered, left_out), problems
