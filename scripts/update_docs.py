@@ -18,10 +18,12 @@ import pandas as pd
 from lplc.config.loading import load_config
 from lplc.config.papers import load_paper
 from lplc.report.claims import Evidence, claim_tables
+from lplc.report.leaderboard import Ranking
 from lplc.report.markup import markdown_grid, markdown_text, signed, spread
 from lplc.report.names import labels_of
 from lplc.report.tables.published import RULE
 from lplc.report.tables.timing import timing_table
+from lplc.store.leaderboard import Board, stored_runs
 from lplc.store.reading import read_folder
 from lplc.workflows.reproduce import Reproduction
 
@@ -190,6 +192,7 @@ def blocks():
         "bench": markdown_grid([bench.HEADER, *map(bench.cells, pd.read_csv(bench.RESULTS).itertuples())], 2),
         "intervals": markdown_grid(intervals.summary_cells(), 1),
         "nine-sets": markdown_grid(nine_sets.summary_cells(), 1),
+        "leaderboard": grid(Ranking(Board(stored_runs())).table()),
         "photos": markdown_grid(photos.summary_cells(), 2),
         "self-tuning": self_tuning_table(),
         **{

@@ -363,3 +363,12 @@ def test_a_dry_run_names_the_cluster_and_does_not_connect(small, cli, closed_por
 def test_only_a_connection_imports_distributed():
     program = "import sys, lplc.workflows.run; sys.exit('distributed' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_a_method_joins_the_leaderboard_from_a_cluster(cli, cluster):
+    Path("mine.py").write_text("import lplc\nclass Mine(lplc.CRC): pass")
+    result = cli("leaderboard", "mine:Mine", "--sets", "digits", "--scheduler", cluster.address)
+    assert result.exit_code == 0, result.stderr
+    assert pd.read_csv("results/leaderboard/v1/digits/runs.csv")["on_cluster"].all()
+    scores = pd.read_csv("results/leaderboard/leaderboard.csv", index_col="method")["digits"]
+    assert scores["Mine"] == pytest.approx(scores["crc"], abs=0.15)

@@ -1,0 +1,182 @@
+"""The leaderboard: its protocol, its stored results, and `lplc leaderboard`."""
+
+import math
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from lplc.config.loading import load_config
+from lplc.data.named.manifests import manifest_of
+from lplc.errors import InputError
+from lplc.files import value_digest
+from lplc.methods import METHODS
+from lplc.report.leaderboard import Ranking
+from lplc.report.statistics.ranks import critical_difference, groups_within
+from lplc.sources import parse
+from lplc.store import leaderboard as store
+from lplc.store.leaderboard import Board, stored_runs
+from lplc.store.manifest import StoredConfig
+from lplc.studies.leaderboard import PROTOCOL_VERSION, board_configs, entrants_of, entry_layer
+
+STORED = stored_runs()
+MINE = """
+import lplc
+from sklearn.neighbors import NearestCentroid
+
+class Mine(lplc.CRC): pass
+class Hybrid(lplc.LPLCHDL): pass
+class CRC(NearestCentroid): pass
+class Broken(NearestCentroid):
+    def fit(self, X, y): raise ValueError("no <luck> & 100%")
+"""
+
+
+def protocol_of(config):
+    return {key: config.as_dict()[key] for key in ("dataset", "features", "protocol")}
+
+
+def board_csv(folder="results/leaderboard"):
+    return pd.read_csv(Path(folder, "leaderboard.csv"), index_col="method")
+
+
+def test_a_changed_protocol_has_a_new_version():
+    configs = [StoredConfig.of(load_config(path)) for path in board_configs().values()]
+    digest = value_digest([[protocol_of(config), config.methods["lplc-hdl"].params] for config in configs])
+    assert (PROTOCOL_VERSION, len(configs), digest[:12]) == (1, 12, "ea8f49a70b4d")
+
+
+@pytest.mark.parametrize("name", board_configs())
+def test_every_method_is_a_row_with_its_own_grid_and_the_rules_sizes(name):
+    config, n_classes = load_config(board_configs()[name]), manifest_of(name).classes
+    each = config.protocol.train_per_class
+    sizes = {"atoms_per_class": math.ceil(0.75 * each), "shared_atoms": min(n_classes, n_classes * each // 4)}
+    assert list(config.methods) == list(METHODS)
+    for row, method in zip(config.methods.values(), METHODS.values(), strict=True):
+        assert {key: row.params.get(key) for key in sizes} == {
+            key: size if key in method.domains else None for key, size in sizes.items()
+        }
+        assert row.grid is None
+        assert row.axes() or method.tunes_itself
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_the_stored_results_are_whole_and_of_the_present_configs_and_a_clean_commit(name):
+    manifest, config = STORED[name].manifest, StoredConfig.of(load_config(board_configs()[name]))
+    assert (protocol_of(manifest.config), manifest.config.methods) == (protocol_of(config), config.methods)
+    assert list(STORED[name].finished.index) == list(METHODS)
+    assert not manifest.commit.endswith("-dirty")
+    assert STORED[name].runs[["accuracy", "fit_seconds", "predict_seconds"]].notna().all(axis=None)
+    for row, outcome in manifest.rows.items():
+        choices = outcome.choices if outcome.tunes_itself else manifest.search.rows[row].choices
+        assert [choice.split for choice in choices] == list(range(10))
+
+
+def test_the_ranking_is_printed_with_no_data_and_no_fit_and_writes_nothing(cli, fits):
+    result = cli("leaderboard")
+    assert (result.exit_code, fits, list(Path().iterdir())) == (0, [], [])
+    means = pd.DataFrame({name: run.runs.groupby("method")["accuracy"].mean() for name, run in STORED.items()})
+    ranks = means.round(9).rank(ascending=False).mean(axis=1)
+    first = next(line for line in result.stdout.splitlines() if line.startswith("| 1. "))
+    assert first.replace(" ", "").startswith(f"|1.{METHODS[ranks.idxmin()].published_name}|{ranks.min():.2f}|")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["digits", pytest.param("orl", marks=pytest.mark.by_hand)])
+def test_cheap_cells_come_out_as_stored_and_a_subclass_of_crc_lands_on_crc(cli, real_data, name):
+    if location := manifest_of(name).location:
+        real_data(location)
+    Path("mine.py").write_text(MINE)
+    result = cli("leaderboard", "mine:Mine", "lda", "nsc", "wdsrc", "--sets", name, "--jobs", 1)
+    assert result.exit_code == 0, result.stderr
+    found, stored = board_csv(), STORED[name].finished["mean"]
+    assert (list(found), len(found)) == (["mean_rank", name], len(METHODS) + 1)
+    # Another processor's rounding can change a few predictions, and so what a search chooses on a split.
+    assert_allclose(found[name][["Mine", "lda", "nsc", "wdsrc"]], stored[["crc", "lda", "nsc", "wdsrc"]], atol=0.15)
+    page = Path("results/leaderboard/report.html").read_text("utf-8")
+    assert all(words in page for words in ("Mine against each rival", "Mean ranks", "from another machine"))
+    again = cli("leaderboard", "mine:Mine", "--sets", name, "--jobs", 1)
+    assert "10 stored, 0 to fit" in again.stderr
+
+
+@pytest.mark.slow
+def test_a_set_that_cannot_be_had_is_left_out_and_a_failure_ranks_last(cli, program):
+    Path("mine.py").write_text(MINE)
+    result = cli("leaderboard", "mine:Broken", "mine:CRC", "--sets", "pie,digits", "--out", "out", "--jobs", 1)
+    assert result.exit_code == 1
+    found = board_csv("out")
+    assert (list(found), found.index[-1], found["mean_rank"].iloc[-1]) == (["mean_rank", "digits"], "Broken", 33)
+    for words in ("could not get the data: PIE", "Broken ranks last on Digits", "CRC (yours) has no grid"):
+        assert words in result.stdout
+    assert "no &lt;luck&gt;" in Path("out/report.html").read_text("utf-8")
+    subprocess.run(
+        [program("pdflatex"), "-halt-on-error", "experiments.tex"], cwd="out", check=True, capture_output=True
+    )
+    assert "none of the data sets" in cli("leaderboard", "crc", "--sets", "pie").stderr
+
+
+@pytest.mark.slow
+def test_a_users_dictionary_gets_its_rivals_sizes_and_a_race_that_starts_as_theirs():
+    Path("mine.py").write_text(MINE)
+    entrants, path = entrants_of(["mine:Hybrid", "mine:Mine"]), board_configs()["orl"]
+    rows = load_config(path, [entry_layer(entrants, load_config(path))]).methods
+    assert (rows["Hybrid"].params, rows["Mine"].params) == (rows["lplc-hdl"].params, {})
+    assert entrants["Hybrid"].defaults == rows["lplc-hdl"].find_method().defaults
+
+
+def test_changed_code_is_named(cli, monkeypatch):
+    digests = {row: outcome.code for row, outcome in STORED["digits"].manifest.rows.items()}
+    monkeypatch.setattr(store, "code_digest", digests.get)
+    assert "has changed" not in cli("leaderboard", "--sets", "digits").stdout
+    digests["fddl"] = "edited"
+    assert "The code of FDDL has changed" in cli("leaderboard", "--sets", "digits").stdout
+
+
+def test_a_digest_of_code_is_the_same_in_every_python():
+    source = b'class A:\n    def f(self, *, x=None):\n        return f"{x!r:>{9}} \xc3\xa9", [], (y for y in x)\n'
+    assert parse(source, "")[0][:12] == "26a09a64def0"
+
+
+def test_results_of_another_protocol_are_not_mixed_in():
+    run = STORED["digits"]
+    config = run.manifest.config
+    other = config.model_copy(update={"protocol": config.protocol.model_copy(update={"seed": 1})})
+    with pytest.raises(InputError, match="cannot be ranked together"):
+        Board({"digits": run}, {"digits": replace(run, manifest=run.manifest.model_copy(update={"config": other}))})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--sets", "digit"], "Did you mean 'digits'"),
+        (["--sets", ","], "names no data set"),
+        (["crx"], "Did you mean 'crc'"),
+        (["absent:Mine"], "there is no absent.py in this folder"),
+        (["--out", "."], "leaderboard.csv was not written by lplc"),
+    ],
+)
+def test_mistakes_are_named_and_nothing_is_written(cli, arguments, message):
+    Path("leaderboard.csv").write_text("mine")
+    result = cli("leaderboard", *arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_a_method_is_ahead_of_a_rival_only_if_it_wins_nearly_everywhere():
+    run, boards = STORED["digits"], {}
+    for number in range(12):
+        means = np.arange(len(METHODS), 0, -1.0) + np.random.RandomState(number).rand(len(METHODS)) / 2
+        if number < 4:
+            means[:2] = means[1::-1].copy()
+        boards[str(number)] = replace(run, summary=run.summary.assign(mean=means))
+    rivals = Ranking(Board(boards)).chapter().exhibits[1].item
+    assert [(row[1], row[-1]) for row in rivals.rows[:2]] == [("8 : 0 : 4", "inconclusive"), ("12 : 0 : 0", "ahead")]
+
+
+def test_the_critical_difference_is_that_of_demsars_example():
+    assert critical_difference(n_methods=4, n_sets=14) == pytest.approx(1.25, abs=0.005)
+    assert groups_within(np.array([1.0, 1.5, 2.2, 2.4, 9.0]), 1.25) == [(0, 2), (1, 3)]
