@@ -1,5 +1,5 @@
 # The leaderboard's protocol and rows, which the other sets extend. docs/leaderboard.md has the rules.
-# A change to any file here makes a new version of the protocol.
+# Any change to the files here but a new row makes a new version of the protocol.
 title: Digits
 dataset: {loader: digits}
 features: [unit_norm]

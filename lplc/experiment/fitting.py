@@ -157,7 +157,7 @@ def _line_of_user(task: Task, error: BaseException) -> str:
 
 
 def library_versions() -> dict[str, str]:
-    """Python is among them because the digest of a file's code depends on its version."""
+    """Return the versions that every fit depends on."""
     return {
         "Python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "numpy": np.__version__,

@@ -117,7 +117,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             warnings.warn(message, ModelWarning, stacklevel=3)
 
     def _has_default_weights(self) -> bool:
-        return all(getattr(self, name) == getattr(type(self), name) for name in self.grid)
+        return all(getattr(self, name) == getattr(type(self), name) for name in self.grid if name in self.domains)
 
     def _check_query_weights(self, samples: Array) -> None:
         """Refuse a query's parameter that these training samples rule out. A search sets those without a new fit."""
@@ -131,7 +131,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def check_params(self) -> None:
         """Raise ``ValueError`` for a parameter that is out of range. Needs no data."""
         for name, value in self.get_params().items():
-            if not self.domains[name].contains(value):
+            # A user's subclass may add parameters, which have no domain.
+            if name in self.domains and not self.domains[name].contains(value):
                 raise ParameterError(name, f"must be {self.domains[name].text}, not {value!r}")
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

@@ -103,16 +103,19 @@ def _inspect(name: str, code: UserCode) -> UserMethod:
             name,
             user_code=code,
             grid=_grid_of(maker),
-            defaults={
-                key: argument.default if type(argument.default) in (int, float, str) else None
-                for key, argument in arguments.items()
-            },
+            defaults={key: _plain(argument.default) for key, argument in arguments.items()},
             query_params=(),
             has_objective=getattr(maker, "has_objective", True),
             tunes_itself=getattr(maker, "tunes_itself", False),
             scores_settings=_has_sound_hook(maker),
             takes_any_keyword=any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()),
         )
+
+
+def _plain(default: Any) -> Any:
+    """Return a number or a text as Python's own, and None for any other object, which may be of the user's classes."""
+    default = default.item() if isinstance(default, np.generic) else default
+    return default if type(default) in (bool, int, float, str) else None
 
 
 def _grid_of(owner: Any) -> dict[str, list[Any]]:

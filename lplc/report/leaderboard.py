@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from lplc.config.sections import value_text
 from lplc.errors import counted
 from lplc.report.chapters import Chapter, Exhibit
 from lplc.report.figures.charts import Chart, chart_of
@@ -90,6 +91,7 @@ class Ranking:
             Exhibit(self._diagram(), "draws the mean ranks"),
             Exhibit(self._times(), "sets accuracy against time"),
         ]
+        exhibits.append(Exhibit(self._credits(), "credits the makers of the data"))
         return Chapter("The leaderboard", exhibits)
 
     def _places(self) -> "pd.Series[int]":
@@ -99,16 +101,13 @@ class Ranking:
         manifests = [run.manifest for run in self.board.stored.values()]
         sizes = ", ".join(f"{title_of(manifest)} {manifest.config.protocol.train_per_class}" for manifest in manifests)
         yield (
-            f"Every method has the same {manifests[0].data.n_splits} random splits, and is tuned on the training "
-            f"part of each. Training samples of a class: {sizes}."
+            f"Every method has the same {manifests[0].data.n_splits} random splits, and a search sees only the "
+            f"training part of each. Training samples of a class: {sizes}."
         )
         if self.board.entrants:
             entrants = ", ".join(self.labels[row] for row in self.board.entrants)
-            yield f"Run on this machine: {entrants}. The other rows are lplc's stored results."
-        for run in list(self.board.entered.values())[:1]:
-            for row, outcome in run.manifest.rows.items():
-                if row not in run.manifest.search.rows and not outcome.tunes_itself:
-                    yield f"{self.labels[row]} has no grid, so it was not tuned, while its rivals were."
+            yield f"Run by this command: {entrants}. The other rows are lplc's stored results."
+        yield from map(self._treatment, self.board.entrants)
         if self.board.left_out:
             yield f"Left out, since this machine could not get the data: {', '.join(self.board.left_out)}."
         yield from self._failures()
@@ -117,6 +116,28 @@ class Ranking:
                 f"The code of {listed([self.labels[row] for row in outdated])} has changed since the stored results "
                 f"were made, so they may be out of date. To run one again: lplc leaderboard {outdated[0]}"
             )
+
+    def _treatment(self, row: str) -> str:
+        """Say what an entrant was given, what was searched, and what it warned of."""
+        manifests = [run.manifest for run in self.board.entered.values()]
+        first, label = manifests[0], self.labels[row]
+        if row in first.search.rows:
+            axes = (f"{key} in {value_text(values)}" for key, values in first.search.rows[row].grid.items())
+            sentences = [f"{label} was tuned from the grid {'; '.join(axes)}."]
+        elif first.rows[row].tunes_itself:
+            sentences = [f"{label} tunes itself."]
+        else:
+            sentences = [f"{label} has no grid, so it was not tuned, while its rivals were."]
+        if given := list(first.config.methods[row].params):
+            sentences.append(f"The protocol sets its {listed(given)}.")
+        if warnings := [warning for manifest in manifests for warning in manifest.rows[row].warnings]:
+            sentences.append(f"It warned: {sentence(warnings[0])}")
+        return " ".join(sentences)
+
+    def _credits(self) -> Table:
+        sets = [run.manifest.data for run in self.board.stored.values()]
+        rows = [(title, data.terms, data.citation) for title, data in zip(self.titles, sets, strict=True)]
+        return Table("The data sets' terms and makers", ["Data set", "Terms", "Cite"], rows, n_names=3, key="credits")
 
     def _failures(self) -> Iterator[str]:
         for row, scores in self.accuracies.iterrows():
@@ -146,6 +167,8 @@ class Ranking:
             if is_testable
             else "No test of so many rivals can succeed on so few sets.",
         ]
+        if self.accuracies.isna().any(axis=None):
+            notes.append("A data set on which a method failed counts as 0% for it.")
         if subject not in self.board.entrants:
             notes.append(f"{label} was picked for having the best mean rank, which flatters its verdicts.")
         return Table(
@@ -194,4 +217,6 @@ class Ranking:
             caption += " So those of this run are comparable with them only roughly."
         if hidden := [f"{self.labels[str(row)]} ({score:.2f})" for row, score in scores[~is_shown].items()]:
             caption += f" Below the chart: {listed(hidden)}."
+        if failed := [self.labels[row] for row in self.accuracies.index.difference(scores.index)]:
+            caption += f" Left out for failing on a data set: {listed(failed)}."
         return chart_of(figure, "accuracy-against-time", "Accuracy against time", caption)

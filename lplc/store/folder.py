@@ -123,7 +123,9 @@ def refuse_unmarked(folder: Path, mark: str, marked: Sequence[str], companions: 
     names = marked if os.path.lexists(folder / marked[0]) else [*marked, *companions]
     for path in (folder / name for name in names):
         if os.path.lexists(path) and not has_mark(path, mark):
-            raise InputError(f"{path} was not written by lplc, so it will not be overwritten. {ELSEWHERE}")
+            raise InputError(
+                f"{path} was not written by lplc for this command, so it will not be overwritten. {ELSEWHERE}"
+            )
 
 
 def has_mark(path: Path, mark: str) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from lplc.config.schema import Config
 from lplc.errors import InputError
 from lplc.files import bundled
 from lplc.methods import METHODS
 from lplc.plugins.built_in import code_digest
-from lplc.store.manifest import RunManifest
+from lplc.store.manifest import RunManifest, StoredConfig
 from lplc.store.reading import StoredRun, read_folder
 from lplc.studies.leaderboard import VERSION_FOLDER, board_configs
 
@@ -24,14 +25,6 @@ class Board:
     stored: Mapping[str, StoredRun]
     entered: Mapping[str, StoredRun] = field(default_factory=dict)  # on all of the same sets, or on none
     left_out: Sequence[str] = ()  # the titles of the sets that this machine could not get
-
-    def __post_init__(self) -> None:
-        for name, run in self.entered.items():
-            if _conditions(run.manifest) != _conditions(self.stored[name].manifest):
-                raise InputError(
-                    f"the stored results on {name} are from other data, features or splits than its config now has, so "
-                    "they cannot be ranked together. Restore configs/leaderboard/, or run `make leaderboard`."
-                )
 
     @property
     def entrants(self) -> list[str]:
@@ -77,7 +70,16 @@ def stored_runs() -> dict[str, StoredRun]:
     return {name: run for name, run in runs.items() if run}
 
 
-def _conditions(manifest: RunManifest) -> list[object]:
-    """Return what two runs must share to be ranked together."""
-    data = manifest.data
-    return [data.digest, data.features, data.test_samples, manifest.config.protocol.model_dump(exclude_none=True)]
+def require_same_protocol(stored: RunManifest, config: Config) -> None:
+    """Refuse to run a config whose results could not be ranked with the stored ones. It may have new rows."""
+    now, then = StoredConfig.of(config), stored.config
+    rows = [name for name in then.methods if name in now.methods]
+    aspects = [
+        [one.dataset, one.features, one.protocol.as_dict(), [one.methods[name].as_dict() for name in rows]]
+        for one in (now, then)
+    ]
+    if aspects[0] != aspects[1]:
+        raise InputError(
+            f"{config.name} is not the config that the stored results were made with, so its results cannot be ranked "
+            "with them. Restore configs/leaderboard/."
+        )

@@ -10,7 +10,7 @@ from lplc.config.loading import bundled_configs
 from lplc.config.schema import Config
 from lplc.errors import InputError
 from lplc.methods import METHODS
-from lplc.plugins.finding import find_method, is_user_method
+from lplc.plugins.finding import find_method
 from lplc.plugins.method import Method
 from lplc.plugins.user_code import LoadError
 from lplc.sources import module_file
@@ -39,16 +39,24 @@ def entrants_of(names: Sequence[str]) -> dict[str, Method]:
             folder = str(Path.cwd()) if module and module_file(Path.cwd(), module) else None
             entrants[member if is_free else method] = find_method(method, folder)
         except LoadError as error:
-            raise InputError(str(error).replace("beside the config", "in this folder")) from error
+            problem = str(error).replace("beside the config", "in this folder").partition(" The key `folder`")[0]
+            raise InputError(problem) from error
     return entrants
 
 
 def entry_layer(entrants: Mapping[str, Method], config: Config) -> Layer:
-    """Add a row for each method of a user's. Where it takes dictionary sizes, they are those of its rivals."""
+    """Add a row for each method of a user's. Where it takes dictionary sizes, it is held to those of its rivals."""
     sizes = {key: row.params[key] for row in config.methods.values() for key in _SIZES if key in row.params}
-    rows: dict[str, Any] = {
-        row: {"method": method.name, "params": {key: size for key, size in sizes.items() if key in method.defaults}}
-        for row, method in entrants.items()
-        if is_user_method(method.name)
-    }
+    rows: dict[str, Any] = {}
+    for row, method in entrants.items():
+        if method.user_code is None:
+            continue
+        try:
+            method.user_code.require_unedited()  # or one row would have the results of two versions
+            grid = method.default_grid(params := {key: size for key, size in sizes.items() if key in method.defaults})
+        except LoadError as error:
+            raise InputError(str(error)) from error
+        rows[row] = {"method": method.name, "params": params}
+        if params.keys() & grid.keys():
+            rows[row]["grid"] = {key: list(values) for key, values in grid.items() if key not in params}
     return Layer("the method", anchored({"methods": rows}, Path()))

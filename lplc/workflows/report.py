@@ -29,10 +29,10 @@ def report(paths: Sequence[str], out: str | None, *, images: bool) -> str:
     return f"Wrote {', '.join(FILES)} and {DOCUMENT} with its figures to {target}.\n"
 
 
-def refuse_foreign_report(target: Path) -> None:
-    """Raise ``InputError`` if a report in this folder would overwrite a user's text."""
-    refuse_unmarked(target, MARK, FILES)
-    refuse_foreign_document(target, MARK)
+def refuse_foreign_report(target: Path, mark: str = MARK) -> None:
+    """Raise ``InputError`` if a report in this folder would overwrite a user's text, or another command's."""
+    refuse_unmarked(target, mark, FILES)
+    refuse_foreign_document(target, mark)
 
 
 def write_report(folders: Sequence[StoredFolder], target: Path, *, images: bool, claims: Chapter | None = None) -> None:
@@ -48,11 +48,12 @@ def write_report(folders: Sequence[StoredFolder], target: Path, *, images: bool,
             chapters.append(chapter_of(folder, pictures))
     if len(runs := [folder.run for folder in folders if folder.run]) > 1:
         chapters.insert(0, sets_chapter(runs))
-    write_chapters(target, summary_of(folders), chapters, opening=[claims] if claims else [])
+    write_chapters(target, MARK, summary_of(folders), chapters, opening=[claims] if claims else [])
 
 
 def write_chapters(
     target: Path,
+    mark: str,
     summary: Sequence[tuple[str, str]],
     chapters: Sequence[Chapter],
     *,
@@ -64,7 +65,7 @@ def write_chapters(
     The ``opening`` chapters come first, and are not among the tables to paste.
     """
     pasted = [exhibit.item for chapter in chapters for exhibit in chapter.exhibits if exhibit.says]
-    tables = marked_texts(MARK, [item for item in pasted if isinstance(item, Table)])
+    tables = marked_texts(mark, [item for item in pasted if isinstance(item, Table)])
     chapters = [*opening, *chapters]
-    texts = dict(zip(FILES, [page_text(MARK, summary, chapters), *tables], strict=True))
-    write_document(target, MARK, document_files(MARK, summary, chapters), beside={**texts, **(beside or {})})
+    texts = dict(zip(FILES, [page_text(mark, summary, chapters), *tables], strict=True))
+    write_document(target, mark, document_files(mark, summary, chapters), beside={**texts, **(beside or {})})

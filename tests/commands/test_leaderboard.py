@@ -10,16 +10,17 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from lplc.config.layers import override
 from lplc.config.loading import load_config
 from lplc.data.named.manifests import manifest_of
 from lplc.errors import InputError
-from lplc.files import value_digest
+from lplc.files import bundled, value_digest
 from lplc.methods import METHODS
 from lplc.report.leaderboard import Ranking
 from lplc.report.statistics.ranks import critical_difference, groups_within
 from lplc.sources import parse
 from lplc.store import leaderboard as store
-from lplc.store.leaderboard import Board, stored_runs
+from lplc.store.leaderboard import Board, require_same_protocol, stored_runs
 from lplc.store.manifest import StoredConfig
 from lplc.studies.leaderboard import PROTOCOL_VERSION, board_configs, entrants_of, entry_layer
 
@@ -29,7 +30,12 @@ import lplc
 from sklearn.neighbors import NearestCentroid
 
 class Mine(lplc.CRC): pass
-class Hybrid(lplc.LPLCHDL): pass
+class Hybrid(lplc.LPLCHDL):
+    grid = {"lam": [1, 10], "atoms_per_class": [1, 9]}
+class Scaled(lplc.CRC):
+    grid = {"scale": [1, 2]}
+    def __init__(self, lam=0.1, scale=1):
+        self.lam, self.scale = lam, scale
 class CRC(NearestCentroid): pass
 class Broken(NearestCentroid):
     def fit(self, X, y): raise ValueError("no <luck> & 100%")
@@ -106,12 +112,15 @@ def test_cheap_cells_come_out_as_stored_and_a_subclass_of_crc_lands_on_crc(cli, 
 @pytest.mark.slow
 def test_a_set_that_cannot_be_had_is_left_out_and_a_failure_ranks_last(cli, program):
     Path("mine.py").write_text(MINE)
-    result = cli("leaderboard", "mine:Broken", "mine:CRC", "--sets", "pie,digits", "--out", "out", "--jobs", 1)
+    result = cli(
+        "leaderboard", "mine:Broken", "mine:CRC", "mine:Scaled", "--sets", "pie,digits", "--out", "out", "--jobs", 1
+    )
     assert result.exit_code == 1
     found = board_csv("out")
-    assert (list(found), found.index[-1], found["mean_rank"].iloc[-1]) == (["mean_rank", "digits"], "Broken", 33)
+    assert (list(found), found.index[-1], found["mean_rank"].iloc[-1]) == (["mean_rank", "digits"], "Broken", 34)
     for words in ("could not get the data: PIE", "Broken ranks last on Digits", "CRC (yours) has no grid"):
         assert words in result.stdout
+    assert found["digits"]["Scaled"] > 80  # a subclass may add a parameter
     assert "no &lt;luck&gt;" in Path("out/report.html").read_text("utf-8")
     subprocess.run(
         [program("pdflatex"), "-halt-on-error", "experiments.tex"], cwd="out", check=True, capture_output=True
@@ -126,6 +135,10 @@ def test_a_users_dictionary_gets_its_rivals_sizes_and_a_race_that_starts_as_thei
     rows = load_config(path, [entry_layer(entrants, load_config(path))]).methods
     assert (rows["Hybrid"].params, rows["Mine"].params) == (rows["lplc-hdl"].params, {})
     assert entrants["Hybrid"].defaults == rows["lplc-hdl"].find_method().defaults
+    assert rows["Hybrid"].axes() == {"lam": [1, 10]}
+    Path("mine.py").write_text(f"{MINE}x = 1")
+    with pytest.raises(InputError, match="mine was edited"):
+        entry_layer(entrants, load_config(path))
 
 
 def test_changed_code_is_named(cli, monkeypatch):
@@ -141,12 +154,18 @@ def test_a_digest_of_code_is_the_same_in_every_python():
     assert parse(source, "")[0][:12] == "26a09a64def0"
 
 
-def test_results_of_another_protocol_are_not_mixed_in():
-    run = STORED["digits"]
-    config = run.manifest.config
-    other = config.model_copy(update={"protocol": config.protocol.model_copy(update={"seed": 1})})
-    with pytest.raises(InputError, match="cannot be ranked together"):
-        Board({"digits": run}, {"digits": replace(run, manifest=run.manifest.model_copy(update={"config": other}))})
+@pytest.mark.parametrize("change", ["protocol.seed=1", "features=[sqrt]", "methods.fddl.params.atoms_per_class=2"])
+def test_results_of_another_protocol_are_not_mixed_in(change):
+    stored, path = STORED["digits"].manifest, board_configs()["digits"]
+    require_same_protocol(stored, load_config(path, [override("methods.new={method: crc}")]))
+    with pytest.raises(InputError, match="cannot be ranked"):
+        require_same_protocol(stored, load_config(path, [override(change)]))
+
+
+def test_neither_the_stored_results_nor_a_report_can_be_overwritten(cli):
+    assert "own stored results" in cli("leaderboard", "crc", "--out", bundled("leaderboard")).stderr
+    Path("report.html").write_text("Written by `lplc report`")
+    assert "will not be overwritten" in cli("leaderboard", "--out", ".").stderr
 
 
 @pytest.mark.parametrize(
