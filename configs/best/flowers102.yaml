@@ -1,7 +1,7 @@
 # The best that lplc does on Table 6's split. `make tune-best` chooses the features and the parameters.
 title: Flowers-102
 dataset: {loader: flowers102}
-features: [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm]
+features: [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056, mirror: true}}, unit_norm]
 features_chosen: split-0
 feature_grid:
   - [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm]
@@ -21,7 +21,7 @@ methods:
     bounds: [98.8, 99.9]
     objective_bounds: [283, 294.6]
   crc:
-    params: {lambda: 0.1}
+    params: {lambda: 0.3}
     chosen: split-0
     bounds: [99, 100]
   svm:

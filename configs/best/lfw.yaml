@@ -1,7 +1,7 @@
 # The best that lplc does on Table 4's splits. `make tune-best` chooses the features and the parameters.
 title: LFW
 dataset: {loader: lfw}
-features: [{dense_sift: {crop: [78, 70, 172, 195], size: [124, 92], step: 6}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
+features: [{dense_sift: {crop: [78, 70, 172, 195], size: [124, 92], step: 6, mirror: true}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
 features_chosen: split-0
 feature_grid:
   - [{dense_sift: {crop: [78, 70, 172, 195], size: [64, 48], step: 4}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
@@ -15,7 +15,7 @@ feature_grid:
 protocol: {train_per_class: 8, splits: 10, seed: 0, folds: 4, search: by-axis}
 methods:
   lplc-hdl:
-    params: {atoms_per_class: 6, shared_atoms: 86, lambda: 1e3, gamma: 0.3, rule: l1, eta: 10}
+    params: {atoms_per_class: 6, shared_atoms: 86, lambda: 1e3, gamma: 0.3, rule: l1, eta: 1}
     grid:
       gamma: [1e-3, 1e-2, 0.1, 1]
       rule: [normalized, residual, l1]
@@ -25,11 +25,11 @@ methods:
     bounds: [75.5, 76.6]
     objective_bounds: [260.2, 270.8]
   crc:
-    params: {lambda: 0.3}
+    params: {lambda: 1}
     chosen: split-0
     bounds: [74.8, 75.9]
   svm:
-    params: {solver: gram, C: 3e5}
+    params: {solver: gram, C: 300}
     chosen: split-0
     bounds: [77.6, 78.7]
   auto:

@@ -1,7 +1,7 @@
 # The best that lplc does on Table 2's splits. `make tune-best` chooses the features and the parameters.
 title: Yale
 dataset: {loader: yale}
-features: [{dense_sift: {size: [64, 80]}}, sqrt, unit_norm]
+features: [{dense_sift: {size: [64, 80], mirror: true}}, sqrt, unit_norm]
 features_chosen: split-0
 feature_grid:
   - [{pixels: {size: [24, 24]}}, unit_norm]
@@ -19,7 +19,7 @@ feature_grid:
 protocol: {train_per_class: 6, splits: 30, seed: 0}
 methods:
   lplc-hdl:
-    params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e3, gamma: 1e-2, rule: l1, eta: 100}
+    params: {atoms_per_class: 5, shared_atoms: 60, lambda: 1e3, gamma: 1e-3, rule: residual, eta: 100}
     grid:
       gamma: [1e-3, 1e-2, 0.1, 1]
       rule: [normalized, residual, l1]
@@ -34,7 +34,7 @@ methods:
     chosen: split-0
     bounds: [96.6, 97.7]
   svm:
-    params: {solver: gram, C: 1e5}
+    params: {solver: gram, C: 100}
     chosen: split-0
     bounds: [98.4, 99.5]
   auto:
