@@ -29,3 +29,4 @@ methods:
     bounds: [88.7, 89.8]
   auto:
     params: {}
+    bounds: [89.5, 90.6]

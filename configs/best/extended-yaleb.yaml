@@ -30,3 +30,4 @@ methods:
     bounds: [99, 100]
   auto:
     params: {}
+    bounds: [99.3, 100]

@@ -18,8 +18,8 @@ methods:
       eta: [1, 100]
       atoms_per_class: [5, 9]
     chosen: split-0
-    bounds: [98.8, 99.9]
-    objective_bounds: [283, 294.6]
+    bounds: [99, 100]
+    objective_bounds: [274.1, 285.3]
   crc:
     params: {lambda: 0.3}
     chosen: split-0
@@ -30,3 +30,4 @@ methods:
     bounds: [98.9, 100]
   auto:
     params: {}
+    bounds: [99, 100]

@@ -22,15 +22,16 @@ methods:
       eta: [1, 100]
       atoms_per_class: [4, 8]
     chosen: split-0
-    bounds: [75.5, 76.6]
-    objective_bounds: [260.2, 270.8]
+    bounds: [77.9, 79]
+    objective_bounds: [198.6, 206.7]
   crc:
     params: {lambda: 1}
     chosen: split-0
-    bounds: [74.8, 75.9]
+    bounds: [77.5, 78.6]
   svm:
     params: {solver: gram, C: 300}
     chosen: split-0
-    bounds: [77.6, 78.7]
+    bounds: [78.3, 79.4]
   auto:
     params: {}
+    bounds: [82.5, 83.6]

@@ -27,15 +27,16 @@ methods:
       atoms_per_class: [4, 6]
       shared_atoms: [0, 60]
     chosen: split-0
-    bounds: [97.8, 98.9]
-    objective_bounds: [1.931, 2.01]
+    bounds: [98, 99.1]
+    objective_bounds: [0.3373, 0.3511]
   crc:
     params: {lambda: 1e-2}
     chosen: split-0
-    bounds: [96.6, 97.7]
+    bounds: [96.9, 98]
   svm:
     params: {solver: gram, C: 100}
     chosen: split-0
-    bounds: [98.4, 99.5]
+    bounds: [97.2, 98.3]
   auto:
     params: {}
+    bounds: [98, 99.1]
