@@ -91,7 +91,7 @@ def summary_cells():
     for names, draws in pd.read_csv(RESULTS).groupby(["data", "features"], sort=False):
         means = {name: f"{mean:.1f}" for name, mean in draws.mean(numeric_only=True).items()}
         for name in ("accuracy", "strangers_rejected"):
-            means[name] += f" ({draws[name].min():.0f} to {draws[name].max():.0f})"
+            means[name] += f" ({draws[name].min():.1f} to {draws[name].max():.1f})"
         columns = ["accuracy", "expected", "top_probability", "known_rejected", "strangers_rejected"]
         rows.append([*names, str(len(draws)), *(means[name] for name in columns), f"{draws.seconds.mean():.0f}"])
     return rows

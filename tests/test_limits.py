@@ -185,6 +185,8 @@ def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_
         estimator = method(
             **({"atoms_per_class": atoms, "max_iter": 1} if atoms else {"solver": "gram"} if name == "svm" else {})
         )
+        if "random_state" in method.domains:
+            estimator.set_params(random_state=0)
         estimator.fit(rows[:60], np.arange(60) % 10).predict(rows[:2])  # loads the compiled loops
         tracemalloc.start()
         estimator.fit(rows, np.arange(n_samples) % 10).predict(rows[:2])

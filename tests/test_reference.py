@@ -50,7 +50,7 @@ def test_the_weights_are_the_winners_of_the_search(name):
     winners = search.query("chosen == 1").set_index("method")
     assert list(winners.index) == [key for key, row in config.run_rows.items() if row.tune is not False]
     for key, winner in winners.iterrows():
-        assert config.methods[key].chosen == "split-0"
+        assert config.methods[key].chosen == ("split-0" if config.methods[key].axes() else "given")
         assert json.loads(winner["params"]).items() <= config.methods[key].params.items()
         assert without_revision(winner["features"]) == without_revision(described(config.features))
         tried = search[(search["method"] == key) & (search["features"] == winner["features"])]

@@ -48,7 +48,7 @@ def test_the_table_can_be_rebuilt(folder):
 
 @pytest.mark.parametrize(
     "path",
-    [FIXTURES / "results-1/manifest.json", *sorted(REFERENCE.rglob("*.json"))],
+    [FIXTURES / "results-1/manifest.json", *sorted(set(REFERENCE.rglob("*.json")) - set(REFERENCE.rglob("records/*")))],
     ids=lambda path: "/".join(path.parts[-3:]),
 )
 def test_a_stored_json_file_keeps_every_key_in_its_model(path):

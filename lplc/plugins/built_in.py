@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from lplc.errors import shown, unknown_key
-from lplc.files import value_digest
-from lplc.methods import METHODS
 from lplc.methods.base import Classifier, ParameterError
 from lplc.plugins.method import Method, Params, labelled
 from lplc.sources import source_digests
@@ -14,14 +12,6 @@ from lplc.sources import source_digests
 def config_key(parameter: str) -> str:
     """Return a config's name for a built-in method's parameter. Python has no argument ``lambda``."""
     return "lambda" if parameter == "lam" else parameter
-
-
-def code_digest(name: str) -> str:
-    """Hash a built-in method's code, with the solvers that it uses. No library's version counts."""
-    digests = source_digests(METHODS[name].__module__)
-    return value_digest(
-        {module: digests[module] for module in digests if module.startswith(("lplc.methods", "lplc.solvers"))}
-    )
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """From the ``method`` of a config's row to the method itself."""
 
 from lplc.errors import unknown
+from lplc.files import value_digest
 from lplc.methods import METHODS
 from lplc.plugins.built_in import BuiltInMethod
 from lplc.plugins.method import Method
 from lplc.plugins.user_code import LoadError, code_of
 from lplc.plugins.user_method import user_method
+from lplc.sources import source_digests
 
 
 def is_user_method(name: object) -> bool:
@@ -31,3 +33,11 @@ def find_method(name: str, folder: str | None) -> Method:
     if not is_user_method(name):
         raise LoadError(f"{unknown('method', name, METHODS)}. One of your own has the form my_module:MyClassifier")
     return user_method(name, code_of(name, folder, "MyClassifier"))
+
+
+def code_digest(name: str) -> str:
+    """Hash a built-in method's code, with the solvers that it uses. No library's version counts."""
+    digests = source_digests(METHODS[name].__module__)
+    return value_digest(
+        {module: digests[module] for module in digests if module.startswith(("lplc.methods", "lplc.solvers"))}
+    )

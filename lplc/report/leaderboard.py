@@ -21,7 +21,7 @@ from lplc.store.leaderboard import Board
 from lplc.studies.leaderboard import PROTOCOL_VERSION
 
 # A row this many points below the median would squeeze the others into a line.
-_FAR_BELOW = 15
+_FAR_BELOW = 6
 
 
 class Ranking:

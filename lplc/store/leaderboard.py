@@ -9,7 +9,7 @@ from lplc.config.schema import Config
 from lplc.errors import InputError
 from lplc.files import bundled
 from lplc.methods import METHODS
-from lplc.plugins.built_in import code_digest
+from lplc.plugins.finding import code_digest
 from lplc.store.manifest import RunManifest, StoredConfig
 from lplc.store.reading import StoredRun, read_folder
 from lplc.studies.leaderboard import VERSION_FOLDER, board_configs

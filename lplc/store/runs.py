@@ -20,7 +20,7 @@ from lplc.experiment.records import Record, accuracies
 from lplc.experiment.tasks import Task
 from lplc.features.step import Learning, parts_of
 from lplc.files import file_digest, value_digest
-from lplc.plugins.built_in import code_digest
+from lplc.plugins.finding import code_digest
 from lplc.store.manifest import FORMAT_VERSION, Choice, Data, RowOutcome, RunManifest, SplitSearch, StoredConfig
 from lplc.workers import Cores
 

@@ -104,7 +104,7 @@ def test_noise_in_place_of_the_test_samples_changes_no_choice(cli, small, comman
 
 def test_a_step_that_learns_is_fitted_inside_the_folds(tune, small, monkeypatch):
     sizes, fit = [], Center.fit
-    monkeypatch.setattr(Center, "fit", lambda self, values: sizes.append(len(values)) or fit(self, values))
+    monkeypatch.setattr(Center, "fit", lambda self, values, labels: sizes.append(len(values)) or fit(self, values))
     tune(small(features=["center", "unit_norm"], methods=CRC))
     assert sizes == [40] * 5
 
