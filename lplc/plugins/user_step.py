@@ -62,20 +62,20 @@ class UserStep(Learning):
 
     def fit(self, values: Any, labels: np.ndarray | None = None) -> State:
         """Return the fitted transformer's ``pickle``, and the (1,) ``width`` of what it makes."""
-        return in_worker(self.transformer, self._fit_here, self.code, values, labels, when="fitted")
+        return in_worker(self.transformer, self._fit_here, values, labels, when="fitted")
 
-    def _fit_here(self, code: UserCode, values: Any, labels: np.ndarray | None) -> State:
-        with self._running(code, "in fit"):
+    def _fit_here(self, values: Any, labels: np.ndarray | None) -> State:
+        with self._running("in fit"):
             transformer = built(self.transformer, self.params, _SEED)
             first = self._as_given(values)[:1].copy()  # since fitting may overwrite the rows
             transformer.fit(self._as_given(values), labels)
             pickled = np.frombuffer(cloudpickle.dumps(transformer), dtype=np.uint8)
-        with self._running(code, "in transform"):
+        with self._running("in transform"):
             made = transformer.transform(first)
         return {"pickle": pickled, "width": np.array([self._checked(made, 1, None).shape[1]])}
 
-    def _transform_here(self, code: UserCode, state: State, values: Any) -> Matrix:
-        with self._running(code, "in transform"):
+    def _transform_here(self, state: State, values: Any) -> Matrix:
+        with self._running("in transform"):
             made = pickle.loads(state["pickle"].tobytes()).transform(self._as_given(values))
         return self._checked(made, len(values), int(state["width"][0]))
 
@@ -84,9 +84,9 @@ class UserStep(Learning):
         return _ImageList(values) if self.takes_images else np.require(values, requirements="W")
 
     @contextmanager
-    def _running(self, code: UserCode, when: str) -> Iterator[None]:
+    def _running(self, when: str) -> Iterator[None]:
         """Import the user's module, and turn its errors into a message."""
-        with loaded(code, _SEED):
+        with loaded(self.code, _SEED):
             try:
                 yield
             except InputError:
@@ -126,7 +126,7 @@ class UserImageStep(UserStep, ImageStep):
     costly = True
 
     def extractor(self, state: State) -> Extractor:
-        return partial(self._transform_here, self.code, state)
+        return partial(self._transform_here, state)
 
 
 class UserRowStep(UserStep, RowStep):
@@ -141,7 +141,7 @@ class UserRowStep(UserStep, RowStep):
         return int(state["width"][0])
 
     def apply(self, rows: Matrix, state: State) -> Matrix:
-        return in_worker(self.transformer, self._transform_here, self.code, state, rows, when="applied")
+        return in_worker(self.transformer, self._transform_here, state, rows, when="applied")
 
     def on_images(self) -> UserImageStep:
         """Return the same transformer as the first step on a set of images."""

@@ -46,9 +46,9 @@ def held_out_scores(
     tasks = {}
     for name, row in config.methods.items():
         steps, planned = config.steps_of(row), PlannedRow(name, row)
-        maker = TrialMaker(config, steps, samples, cores)
         try:
-            trials[repr(steps)] = trials.get(repr(steps)) or maker.fold_trials(0, train, folds)
+            if repr(steps) not in trials:
+                trials[repr(steps)] = TrialMaker(config, steps, samples, cores).fold_trials(0, train, folds)
         except InputError as error:
             results[name] = str(error)
             continue
