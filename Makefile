@@ -126,9 +126,9 @@ check: $(ENVIRONMENT)
 check-all: deep
 	failed=0; for name in $(TABLES) $(BEST); do $(BIN)/lplc run configs/$$name.yaml --check || failed=1; done; exit $$failed
 
-# The results that `lplc leaderboard` shows. SETS names some. Leave the machine idle while it runs.
+# The results that `lplc leaderboard` shows. SETS and METHODS name some. Leave the machine idle while it runs.
 leaderboard: $(ENVIRONMENT)
-	$(BIN)/python scripts/update_leaderboard.py $(SETS)
+	$(BIN)/python scripts/update_leaderboard.py $(SETS) $(if $(METHODS),--methods $(METHODS))
 
 # Table 7. Leave the machine idle while it runs.
 timing: $(ENVIRONMENT)

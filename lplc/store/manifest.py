@@ -123,6 +123,7 @@ class RowOutcome(Stored, frozen=True):
     params: dict[str, Any]  # with the defaults, and without those that were searched
     source: str | None = None  # a digest of all code and library versions that the fits depend on
     code: str | None = None  # a digest of a built-in method's code alone
+    commit: str | None = None  # only where the row was run apart from the folder's others, as on the leaderboard
     warnings: list[str]
     errors: list[str]
     tunes_itself: bool

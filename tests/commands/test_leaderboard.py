@@ -1,6 +1,7 @@
 """The leaderboard: its protocol, its stored results, and `lplc leaderboard`."""
 
 import math
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import update_leaderboard
 from numpy.testing import assert_allclose
 
+import lplc
 from lplc.config.layers import override
 from lplc.config.loading import load_config
 from lplc.data.named.manifests import manifest_of
@@ -22,6 +25,7 @@ from lplc.sources import parse
 from lplc.store import leaderboard as store
 from lplc.store.leaderboard import Board, require_same_protocol, stored_runs
 from lplc.store.manifest import StoredConfig
+from lplc.store.reading import read_folder
 from lplc.studies.leaderboard import PROTOCOL_VERSION, board_configs, entrants_of, entry_layer
 
 STORED = stored_runs()
@@ -139,6 +143,21 @@ def test_a_users_dictionary_gets_its_rivals_sizes_and_a_race_that_starts_as_thei
     Path("mine.py").write_text(f"{MINE}x = 1")
     with pytest.raises(InputError, match="mine was edited"):
         entry_layer(entrants, load_config(path))
+
+
+@pytest.mark.slow
+def test_one_row_is_renewed_and_the_others_are_kept():
+    before, target = STORED["digits"], Path(shutil.copytree(bundled("leaderboard") / "v1" / "digits", "stored"))
+    new = lplc.run(board_configs()["digits"], "new", methods=["crc"], settings={"protocol.seed": 1}, jobs=1)
+    update_leaderboard.replace_rows(Path("new"), target)
+    after = read_folder(target).run
+    is_renewed = after.runs["method"] == "crc"
+    assert after.runs[~is_renewed].equals(before.runs[~is_renewed])
+    assert_allclose(after.runs["accuracy"][is_renewed], new["accuracy"])
+    assert after.finished["mean"]["crc"] == pytest.approx(new["accuracy"].mean())
+    made = read_folder(Path("new")).run.manifest
+    assert (after.manifest.rows["crc"].commit, after.manifest.commit) == (made.commit, before.manifest.commit)
+    assert after.manifest.search.rows == {**before.manifest.search.rows, "crc": made.search.rows["crc"]}
 
 
 def test_changed_code_is_named(cli, monkeypatch):

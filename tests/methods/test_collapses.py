@@ -32,8 +32,8 @@ def test_jbdc_with_far_more_samples_than_atoms(real_data):
     X, y = normalize(isolet["X"]), isolet["Y"].ravel()
     train = np.concatenate([np.flatnonzero(y == label)[:20] for label in np.unique(y)])
     with pytest.warns(lplc.ModelWarning, match="raise atoms_per_class"):
-        poor = lplc.JBDC(random_state=0).fit(X[train], y[train])
-    assert lplc.JBDC(max_iter=5, random_state=0).fit(X[train], y[train]).score(X, y) > poor.score(X, y) + 0.1
+        poor = lplc.JBDC(max_iter=40, random_state=0).fit(X[train], y[train])
+    assert lplc.JBDC(random_state=0).fit(X[train], y[train]).score(X, y) > poor.score(X, y) + 0.1
 
 
 @pytest.mark.parametrize(

@@ -208,6 +208,12 @@ class TestJBDC:
         chances = expit(jbdc.draw_log_odds(switches, rows, rng))
         assert_allclose(chances[[0, -1]].mean(axis=1), [1550 / 3000, 450 / 5000], atol=0.01)
 
+    @pytest.mark.parametrize(("atoms", "max_iter", "sweeps"), [(6, None, 40), (5, None, 5), (5, 7, 7)])
+    def test_the_default_chain_is_short_where_samples_outnumber_atoms(self, digits, atoms, max_iter, sweeps):
+        six_each = np.concatenate([np.flatnonzero(digits.y == label)[:6] for label in np.unique(digits.y)])
+        model = JBDC(atoms_per_class=atoms, n_nonzero_coefs=10, max_iter=max_iter, random_state=0)
+        assert model.fit(digits.X[six_each], digits.y[six_each]).n_iter_ == sweeps
+
     def test_the_classifier_is_scaled_with_the_atoms(self, digits):
         model = JBDC(atoms_per_class=8, n_nonzero_coefs=10, max_iter=10, random_state=0).fit(digits.X, digits.y)
         assert_allclose(np.linalg.norm(model.atoms_, axis=1), 1)

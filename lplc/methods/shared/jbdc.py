@@ -35,6 +35,8 @@ _PART_ENTRIES = 2**17
 _LEAST_STRIP = 64  # the columns that the compiled loops take at a time
 # No float64 from (0, 1) is small enough to turn on a switch of lower log-odds.
 _HOPELESS = -40.0
+_SWEEPS = 40
+_SWEEPS_BEFORE_DRIFT = 5  # where samples outnumber atoms; chosen on held-out training samples
 _MOST_PROBES = 500  # training samples that a fit with the defaults is tried on
 
 
@@ -246,6 +248,7 @@ class JBDC(PursuitClassifier):
         Unset, it is a twentieth of the number of features, from 1 to 30.
     max_iter
         The number of Gibbs sweeps. All are taken.
+        Unset, it is 40, or 5 if a class has more samples than ``atoms_per_class``.
     random_state
         Seeds the start and the draws.
 
@@ -265,8 +268,8 @@ class JBDC(PursuitClassifier):
     sweeps. A sweep here draws all atoms before the switches and weights, which leaves the posterior unchanged.
 
     W is fitted to the label's weights t, and is applied to a code like s. The two start equal, and only the
-    switches tie them. With more samples than atoms they drift apart as the chain runs, and accuracy can halve:
-    there, put ``max_iter`` into the grid.
+    switches tie them. With more samples than atoms they drift apart as the chain runs, and accuracy can fall to
+    chance, so the default chain is short there. A search can miss the drift, since its folds have fewer samples.
 
     References
     ----------
@@ -276,7 +279,7 @@ class JBDC(PursuitClassifier):
     published_name = "JBDC"
 
     n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[3, 10, 30, 100], query=True)
-    max_iter: int = parameter(40, whole(1))
+    max_iter: int | None = parameter(None, optional(whole(1)))
 
     def _poor_fit(self, samples: Array, labels: Array) -> str | None:
         probes = slice(None, None, 1 + len(samples) // _MOST_PROBES)
@@ -284,8 +287,13 @@ class JBDC(PursuitClassifier):
             return None
         return (
             "With more samples than atoms its classifier can drift, and it gets a tenth of its own samples wrong: "
-            "raise atoms_per_class, or lower max_iter to about 5"
+            "raise atoms_per_class, or lower max_iter"
         )
+
+    def _n_sweeps(self, rows: list[slice]) -> int:
+        if self.max_iter is not None:
+            return int(self.max_iter)
+        return _SWEEPS_BEFORE_DRIFT if sizes_of(rows).max() > self.atoms_per_class else _SWEEPS
 
     def _fit(self, samples: Array, labels: Array) -> None:
         precision = np.float32 if greatest_length(samples) <= _LONGEST_FOR_FLOAT32 else np.float64
@@ -304,10 +312,10 @@ class JBDC(PursuitClassifier):
             Factors(span.coordinates, atoms, codes, np.ones(len(samples))),
             Factors(one_hot(rows).astype(precision), coef.T, codes, np.ones(len(samples))),
         ]
-        for _ in range(int(self.max_iter)):
+        self.n_iter_ = self._n_sweeps(rows)
+        for _ in range(self.n_iter_):
             sweep(models, switches, log_odds, rng)
             log_odds = draw_log_odds(switches, rows, rng)
             for model in models:
                 model.draw_precisions(rows, rng)
         self._keep(span.leave(models[0].atoms).astype(samples.dtype), models[1].atoms.T, switches)
-        self.n_iter_ = int(self.max_iter)
