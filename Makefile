@@ -18,7 +18,8 @@ PYTEST := pytest --numprocesses auto --maxprocesses 8
 QUICK_TESTS := $(PYTEST) -m 'not slow' $(TEST_ARGS)
 
 .PHONY: install deep programs demo test test-all test-lowest test-newest test-timm lint data check check-all
-.PHONY: leaderboard timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds docs-tables
+.PHONY: leaderboard timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds
+.PHONY: docs docs-tables tutorials
 
 install: $(ENVIRONMENT)
 
@@ -117,6 +118,20 @@ bounds: $(ENVIRONMENT)
 docs-tables: $(ENVIRONMENT)
 	$(BIN)/python scripts/update_docs.py
 
+# The manual as a site. A warning, as of a broken link, fails it.
+docs: $(ENVIRONMENT)
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site --doctree-dir .venvs/doctrees --fresh-env . site
+	@echo "Open the manual in a browser: $$PWD/site/index.html"
+
+# The output and the pictures of the README and the tutorials, from an installed wheel. PAGES names some.
+tutorials: $(ENVIRONMENT)
+	$(BIN)/uv build --quiet --wheel --clear --out-dir .venvs/wheel
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venvs/tutorials
+	$(BIN)/uv pip install --quiet --python .venvs/tutorials .venvs/wheel/*.whl
+	PATH="$$PWD/.venvs/tutorials/bin:$$PATH" $(BIN)/python scripts/update_tutorials.py $(PAGES)
+	$(BIN)/python scripts/draw_field.py
+
 # The rows that are quick enough for CI.
 check: $(ENVIRONMENT)
 	$(BIN)/lplc run configs/yale.yaml --check
@@ -135,7 +150,7 @@ timing: $(ENVIRONMENT)
 	$(BIN)/lplc timing configs/extended-yaleb.yaml configs/lfw.yaml configs/caltech101.yaml \
 		--methods d-ksvd,lc-ksvd,fddl,dl-copar,clsddl-lc,lplc-hdl,wdsrc --out results/reference/timing
 
-# All of it takes about half an hour. PARTS names some: see benchmarks/bench.py --help.
+# All of it takes about an hour. PARTS names some: see benchmarks/bench.py --help.
 bench: $(ENVIRONMENT)
 	$(BIN)/python benchmarks/bench.py $(PARTS)
 

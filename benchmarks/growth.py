@@ -57,9 +57,17 @@ def figures():
         few, many = pool.map(measure, [10_000, 100_000], chunksize=1)
     quality = {"baseline_quality": few["accuracy"], "lplc_quality": many["accuracy"]}
     for what, key, unit, target in [
-        ("Fitting 100,000 samples", "time", "s", 12),
-        ("Its peak memory, less Python's own", "gain", "MB", 12),
-        ("Predicting them: memory, less the result", "query", "MB", 1.01),
+        ("LPLC-HDL, fitting 100,000 samples", "time", "s", 12),
+        ("LPLC-HDL, memory to fit them", "gain", "MB", 12),
+        ("LPLC-HDL, memory to predict them", "query", "MB", 1.01),
     ]:
         yield Figure(what, "10,000 samples", few[key], many[key], unit, is_cost=True, target=target, **quality)
-    yield Figure("The whole process's peak memory", "4 GB", 4000, many["peak"], "MB", is_cost=True, target=1)
+    yield Figure(
+        "LPLC-HDL, the process's peak memory on 100,000 samples",
+        "4 GB",
+        4000,
+        many["peak"],
+        "MB",
+        is_cost=True,
+        target=1,
+    )

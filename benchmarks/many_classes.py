@@ -22,11 +22,13 @@ def figures():
     yield compared("LPLC-HDL on 400 classes", AGAINST, before, after, target=10)
     large = ours.fit("LPLCHDL", {"random_state": 0}, *clusters(1000))
     yield Figure(
-        "On 1,000 classes",
+        "LPLC-HDL, fitting 1,000 classes",
         "400 classes",
         after["seconds"],
         large["seconds"],
         is_cost=True,
         lplc_quality=large["accuracy"],
     )
-    yield Figure("That process's peak memory", "2 GB", 2000, large["peak"] / 1e6, "MB", is_cost=True, target=1)
+    yield Figure(
+        "LPLC-HDL, peak memory on 1,000 classes", "2 GB", 2000, large["peak"] / 1e6, "MB", is_cost=True, target=1
+    )

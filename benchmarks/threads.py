@@ -54,7 +54,7 @@ def figures():
             times = {name: one_and_all(name) for name in METHODS}
         print(state, {name: round(both / one, 2) for name, (one, both) in times.items()})
         worst = max(times, key=lambda name: times[name][1] / times[name][0])
-        what = f"Default threads, {state}: the worst of {len(times)} is {METHODS[worst].published_name}"
+        what = f"{METHODS[worst].published_name}, the worst of {len(times)}, with default threads, {state}"
         yield Figure(what, "one thread", *times[worst], is_cost=True, target=target)
 
     data, params = split(), estimator("lplc-hdl").get_params()

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from lplc.config.loading import load_config
 from lplc.config.papers import load_paper
+from lplc.methods import METHODS
 from lplc.report.claims import Evidence, claim_tables
 from lplc.report.leaderboard import Ranking
 from lplc.report.markup import markdown_grid, markdown_text, signed, spread
@@ -31,11 +31,10 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "benchmarks"))
 import bench  # noqa: E402 (the benchmarks are no package)
 import intervals  # noqa: E402
-import nine_sets  # noqa: E402
 import photos  # noqa: E402
 
 REFERENCE = ROOT / "results" / "reference"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"<!-- generated: (\S+) -->\n.*?<!-- end -->", re.S)
 
 PAPER = load_paper("lplc-hdl")
@@ -46,19 +45,23 @@ TITLES = {
     "caltech101": "Caltech-101",
     "flowers102": "Flowers",
 }
-# The project's own goals for configs/best/, in percent.
-TARGETS = {"yale": 98, "extended-yaleb": 99.6, "lfw": 80, "caltech101": 89.5, "flowers102": 99.5}
-# benchmarks/peers.py's settings, in words.
-PEER_SETTINGS = {
-    "src": "λ 0.01",
-    "src:0.001": "λ 0.001",
-    "fddl": "λ1, λ2 0.01; 30 iterations",
-    "dl-copar": "λ 0.001; η 0.01; 100 iterations",
-    "lrsdl": "λ1, λ2 0.01; η 0.1; 30 iterations",
-    "dlsi": "100 iterations; it ignores its weights",
-    "lc-ksvd": "α, β 1; sparsity 15; 10 iterations",  # noqa: RUF001 (the letter is meant)
-    "lc-ksvd:50": "the same; 50 iterations",
-    "dpl": "the authors' weights; 20 iterations",
+# The parts of benchmarks/bench.py in each table of docs/performance.md, and the heading of its last column.
+BENCHMARKS = {
+    "packages": (["packages"], "accuracy"),
+    "coders": (["sparse_codes"], "duality gap or accuracy"),
+    "formulas": (["iteration", "prediction", "robust"], "accuracy"),
+    "growth": (["growth", "many_classes", "blend"], "accuracy"),
+    "cores": (["threads"], "accuracy"),
+    "networks": (["extraction"], "least cosine"),
+}
+# By the folder of a method's module.
+FAMILIES = {
+    "linear": "Linear",
+    "representation": "Representation",
+    "class_specific": "Class dictionaries",
+    "shared": "One dictionary",
+    "hybrid": "Hybrid",
+    "blend": "Blend",
 }
 
 
@@ -86,8 +89,7 @@ def grid(table):
 
 
 def headline_table():
-    header = ["data set", "LPLC-HDL, published", "LPLC-HDL", "WDSRC", "best rival"]
-    rows = [[*header, "LPLC-HDL on [better features](docs/best.md)"]]
+    rows = [["data set", "LPLC-HDL, published", "LPLC-HDL", "WDSRC", "best rival"]]
     for name, title in TITLES.items():
         run = folder(name).run
         published = spread(*run.finished.loc[PAPER.row, ["paper_mean", "paper_std"]], "")
@@ -99,7 +101,6 @@ def headline_table():
                 score(name, PAPER.row),
                 score(name, "wdsrc"),
                 f"{score(name, rival)} (`{rival}`)",
-                score(f"best/{name}", PAPER.row),
             ]
         )
     return markdown_grid(rows, 1)
@@ -116,42 +117,43 @@ def per_split_table():
 
 def best_table():
     methods = [PAPER.row, "crc", "svm", "auto"]
-    rows = [["data set", *(f"`{row}`" for row in methods), "target", "verdict"]]
-    for name, target in TARGETS.items():
-        shortfall = target - max(mean(f"best/{name}", row) for row in methods)
-        rows.append(
-            [
-                f"[{TITLES[name]}](../results/reference/best/{name}/table.md)",
-                *(score(f"best/{name}", row) for row in methods),
-                f"{target:g}",
-                "met" if shortfall <= 0 else f"missed by {shortfall:.2f}",
-            ]
-        )
-    return markdown_grid(rows, 1)
-
-
-def peers_table():
     rows = [
-        [
-            f"`{row.method}`",
-            row.package,
-            PEER_SETTINGS[row.method],
-            f"{row.peer_accuracy:.2f}",
-            f"{row.lplc_accuracy:.2f}",
-        ]
-        for row in pd.read_csv(REFERENCE / "peers.csv").itertuples()
+        [f"[{title}](../results/reference/best/{name}/table.md)", *(score(f"best/{name}", row) for row in methods)]
+        for name, title in TITLES.items()
     ]
-    return markdown_grid([["method", "package", "the peer's settings", "peer", "lplc"], *rows], 3)
+    return markdown_grid([["data set", *(f"`{row}`" for row in methods)], *rows], 1)
 
 
-def whole_tables_table():
-    rows = [["config", "the slowest rows", "fits", "seconds"]]
-    for name in TITLES:
-        runs = folder(name).run.runs
-        seconds = (runs["fit_seconds"] + runs["predict_seconds"]).groupby(runs["method"]).sum()
-        slowest = ", ".join(f"`{row}`" for row in seconds.nlargest(2).index)
-        rows.append([f"`{name}`", slowest, str(len(runs)), f"{seconds.sum():.0f}"])
+def bench_table(parts, quality):
+    """Write benchmarks without what only a developer needs: the targets, and the ratios to an earlier release."""
+    frame, rows = pd.read_csv(bench.RESULTS), [["what", "compared with", "that", "lplc", "ratio", quality]]
+    for row in frame[frame["part"].isin(parts) & ~frame["against"].str.startswith("commit")].itertuples():
+        what, against, baseline, measured, ratio, _, qualities = bench.cells(row)
+        if against.endswith(" GB"):  # a limit, which was not measured
+            against = baseline = ratio = ""
+        rows.append([what, against, baseline, measured, ratio, qualities])
     return markdown_grid(rows, 2)
+
+
+def leaderboard_top(ranking):
+    """Write the first five rows, and those of the two methods that the README is about."""
+    named = tuple(f". {METHODS[name].published_name}" for name in (PAPER.row, "wdsrc"))
+    rows = [row[:3] for number, row in enumerate(ranking.rows) if number < 5 or row[0].endswith(named)]
+    return markdown_grid([["method", "mean rank", "mean accuracy, %"], *rows], 1)
+
+
+def families_table():
+    """Write the best accuracy of each family of methods, for each set of the leaderboard."""
+    board = Board(stored_runs())
+    scores = board.accuracies()
+    best = scores.groupby(lambda name: METHODS[name].__module__.split(".")[2]).max().loc[list(FAMILIES)]
+    rows = [["data set", *FAMILIES.values(), "best single method"]]
+    for name, run in board.stored.items():
+        top = f"{best[name].drop('blend').max():.1f}"
+        cells = [f"{value:.1f}" for value in best[name]]
+        cells[:-1] = [f"**{cell}**" if cell == top else cell for cell in cells[:-1]]
+        rows.append([run.manifest.config.title, *cells, METHODS[scores[name].drop("auto").idxmax()].published_name])
+    return markdown_grid(rows, 1)
 
 
 def published_curve(path):
@@ -166,43 +168,28 @@ def published_curve(path):
     return markdown_grid(rows, 1)
 
 
-def self_tuning_table():
-    rows = [
-        [
-            load_config(row.data).title or row.data,
-            f"{row.best_of_grid:.2f}",
-            f"{row.cv:.2f}",
-            f"{row.best_of_grid - row.cv:.2f}",
-        ]
-        for row in pd.read_csv(REFERENCE / "auto-weights.csv").itertuples()
-    ]
-    return markdown_grid([["data", "best of the grid", "`lplc-hdl-cv`", "gap"], *rows], 1)
-
-
 def blocks():
     """Return the text of every generated block, by its name."""
     answers = zip(PAPER.claims, claim_tables(evidence()), strict=True)
-    timing = folder("timing").timing
+    timing, ranking = folder("timing").timing, Ranking(Board(stored_runs())).table()
     return {
         "headline": headline_table(),
         "verdict-rule": textwrap.fill(RULE, 120, initial_indent="> ", subsequent_indent="> "),
         **{f"claim-{kind}": grid(table) for kind, table in answers},
         "per-split": per_split_table(),
         "best": best_table(),
-        "bench": markdown_grid([bench.HEADER, *map(bench.cells, pd.read_csv(bench.RESULTS).itertuples())], 2),
+        **{f"bench-{topic}": bench_table(*parts) for topic, parts in BENCHMARKS.items()},
         "intervals": markdown_grid(intervals.summary_cells(), 1),
-        "nine-sets": markdown_grid(nine_sets.summary_cells(), 1),
-        "leaderboard": grid(Ranking(Board(stored_runs())).table()),
+        "leaderboard": grid(ranking),
+        "leaderboard-top": leaderboard_top(ranking),
+        "families": families_table(),
         "photos": markdown_grid(photos.summary_cells(), 2),
-        "self-tuning": self_tuning_table(),
         **{
             path.relative_to(REFERENCE).with_suffix("").as_posix().replace("/sweeps", ""): published_curve(path)
             for paper in ("dsrc", "rsc")
             for path in (REFERENCE / paper).glob("*/sweeps/*.csv")
         },
-        "peers": peers_table(),
         "timing": grid(timing_table(timing.summary, timing.manifest)),
-        "whole-tables": whole_tables_table(),
     }
 
 

@@ -79,10 +79,10 @@ def test_the_pinned_network_is_that_of_the_reference_run(deep_extra, name):
     assert f'"weights": "{digest}"' in (REFERENCE / name / "manifest.json").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", ["yale", "extended-yaleb", "lfw", "caltech101"])
-def test_the_reference_run_has_as_many_splits_as_the_paper(name):
-    """The stored folders lack published_splits, so their verdicts assume this."""
-    assert load_config(name).published_splits == SPLITS[name]
+def test_every_reference_run_names_a_clean_commit():
+    commits = {path: json.loads(path.read_bytes())["commit"] for path in REFERENCE.rglob("manifest.json")}
+    assert len(commits) == 16
+    assert [path for path, commit in commits.items() if not re.fullmatch("[0-9a-f]{40}", commit)] == []
 
 
 @pytest.mark.parametrize("name", [*TABLES, *BEST])

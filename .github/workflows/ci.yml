@@ -27,6 +27,7 @@ jobs:
       - run: make deep
       - run: make programs
       - run: make lint
+      - run: make docs
       - run: make data
       # The tests of files that `make data` does not download are left out here.
       - run: make test-all TEST_ARGS="--require-data -m 'not by_hand'"

@@ -74,12 +74,12 @@ def test_every_method_is_a_row_with_its_own_grid_and_the_rules_sizes(name):
         assert row.axes() or method.tunes_itself
 
 
-@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("name", board_configs())
 def test_the_stored_results_are_whole_and_of_the_present_configs_and_a_clean_commit(name):
     manifest, config = STORED[name].manifest, StoredConfig.of(load_config(board_configs()[name]))
     assert (protocol_of(manifest.config), manifest.config.methods) == (protocol_of(config), config.methods)
     assert list(STORED[name].finished.index) == list(METHODS)
-    assert not manifest.commit.endswith("-dirty")
+    assert not any((made.commit or manifest.commit).endswith("-dirty") for made in (manifest, *manifest.rows.values()))
     assert STORED[name].runs[["accuracy", "fit_seconds", "predict_seconds"]].notna().all(axis=None)
     for row, outcome in manifest.rows.items():
         choices = outcome.choices if outcome.tunes_itself else manifest.search.rows[row].choices

@@ -1,0 +1,115 @@
+"""How Sphinx builds the site from the README and docs/, which stay plain Markdown for GitHub. `make docs` runs it."""
+
+import inspect
+import shutil
+from pathlib import Path
+
+from docutils import nodes
+from latex2mathml.converter import convert
+from pygments.lexers.data import YamlLexer
+from sphinx.addnodes import pending_xref
+
+import lplc
+
+ROOT = Path(__file__).resolve().parents[2]
+# The site's menu. The build fails for a page of docs/ that is not in it.
+MENU = {
+    "Start here": "install tutorials/reproduce tutorials/experiments tutorials/leaderboard tutorials/photos",
+    "Background": "field glossary",
+    "Results": "reproduction other-papers leaderboard auto best performance validity",
+    "Your own work": "own-data own-methods tuning sweeps timing baselines statistics report papers models cluster",
+    "Reference": "commands config data features methods results python",
+    "Changing lplc": "extending development",
+}
+# An estimator's other methods are scikit-learn's, or are not public.
+ESTIMATOR_METHODS = ["fit", "predict", "predict_proba", "decision_function", "transform"]
+
+project = html_title = "lplc"
+release = lplc.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
+root_doc = "README"
+include_patterns = ["README.md", "docs/**", "examples/README.md", "results/reference/**.md"]
+exclude_patterns = [".*", "site", "results/reference/**/sweeps", "results/reference/report/tables.md"]
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 4
+smartquotes = False  # which would turn the hyphens of --option into a dash
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+toc_object_entries = False
+html_theme = "furo"
+html_math_renderer = "mathml"
+html_static_path = ["static"]
+html_css_files = ["lplc.css"]
+html_show_copyright = html_copy_source = html_use_index = False
+html_theme_options = {"top_of_page_buttons": []}
+
+
+def toctree(pages, *options):
+    return "\n".join(["", "```{toctree}", *options, "", *pages, "```", ""])
+
+
+def add_menus(app, page, source):
+    """Append the lists of pages, which GitHub would show as code."""
+    if page == root_doc:
+        for caption, names in MENU.items():
+            source[0] += toctree([f"docs/{name}" for name in names.split()], ":hidden:", f":caption: {caption}")
+    elif page == "docs/python":
+        source[0] += "\n## API pages\n" + toctree(["api/*"], ":glob:", ":maxdepth: 1")
+    elif not page.startswith("docs/"):  # a result table or the example, which the manual links to
+        title = "" if source[0].startswith("# ") else f"# {Path(page).parent.name}\n\n"
+        source[0] = f"---\norphan: true\nnosearch: true\n---\n{title}{source[0]}"
+
+
+def write_api_pages(app):
+    """Write a page for each public name, which autodoc fills from its docstring."""
+    shutil.rmtree(folder := ROOT / "docs" / "api", ignore_errors=True)
+    folder.mkdir()
+    for name in lplc.__all__:
+        item, title = getattr(lplc, name), f"lplc.{name}"
+        lines = [title, "=" * len(title), "", f".. auto{'class' if inspect.isclass(item) else 'function'}:: {title}"]
+        if item is lplc.Model:
+            lines.append("   :members:")  # those with a docstring are public
+        else:
+            lines += [f"\n   .. automethod:: {method}" for method in ESTIMATOR_METHODS if hasattr(item, method)]
+        (folder / f"{name}.rst").write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def protect_plain_text(app, kind, name, item, options, lines):
+    """Keep Sphinx from taking a docstring's shapes for links, and its indented formulas for markup."""
+    lines[:] = [line.replace("(n_iter_,", r"(n_iter\_,") for line in lines]
+    for number in reversed(range(2, len(lines))):
+        if lines[number].startswith("    ") and not lines[number - 1] and not lines[number - 2].startswith(" "):
+            lines[number:number] = ["::", ""]
+
+
+def link_public_names(app, tree):
+    """Turn each `lplc.Name` of the manual into a link to its API page."""
+    for literal in list(tree.findall(nodes.literal)):
+        name = literal.astext()
+        is_public = name.startswith("lplc.") and name.removeprefix("lplc.") in lplc.__all__
+        if is_public and not isinstance(literal.parent, nodes.reference | nodes.title | pending_xref):
+            literal.replace_self(pending_xref("", literal.deepcopy(), refdomain="py", reftype="obj", reftarget=name))
+
+
+def write_formula(writer, node):
+    """Write a formula as MathML, which browsers draw without a script or another host."""
+    is_block = isinstance(node, nodes.math_block)
+    formula = convert(node.astext(), display="block" if is_block else "inline")
+    writer.body.append(f'<div class="math">{formula}</div>' if is_block else formula)
+    raise nodes.SkipNode
+
+
+def write_index(app, error):
+    if error is None:
+        shutil.copy(app.outdir / "README.html", app.outdir / "index.html")
+
+
+def setup(app):
+    app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
+    app.add_lexer("yml", YamlLexer)
+    app.connect("builder-inited", write_api_pages)
+    app.connect("source-read", add_menus)
+    app.connect("autodoc-process-docstring", protect_plain_text, priority=100)  # before napoleon indents the sections
+    app.connect("doctree-read", link_public_names)
+    app.connect("build-finished", write_index)
