@@ -33,9 +33,9 @@ exclude_patterns = [".*", "site", "results/reference/**/sweeps", "results/refere
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 4
-smartquotes = False  # which would turn the hyphens of --option into a dash
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True  # or a name such as atoms_ loses its underscore
 toc_object_entries = False
 html_theme = "furo"
 html_math_renderer = "mathml"
@@ -75,12 +75,9 @@ def write_api_pages(app):
         (folder / f"{name}.rst").write_text("\n".join(lines) + "\n", "utf-8")
 
 
-def protect_plain_text(app, kind, name, item, options, lines):
-    """Keep Sphinx from taking a docstring's shapes for links, and its indented formulas for markup."""
+def escape_shapes(app, kind, name, item, options, lines):
+    """Keep Sphinx from taking the shape ``(n_iter_,)`` in a docstring for a link."""
     lines[:] = [line.replace("(n_iter_,", r"(n_iter\_,") for line in lines]
-    for number in reversed(range(2, len(lines))):
-        if lines[number].startswith("    ") and not lines[number - 1] and not lines[number - 2].startswith(" "):
-            lines[number:number] = ["::", ""]
 
 
 def link_public_names(app, tree):
@@ -110,6 +107,6 @@ def setup(app):
     app.add_lexer("yml", YamlLexer)
     app.connect("builder-inited", write_api_pages)
     app.connect("source-read", add_menus)
-    app.connect("autodoc-process-docstring", protect_plain_text, priority=100)  # before napoleon indents the sections
+    app.connect("autodoc-process-docstring", escape_shapes)
     app.connect("doctree-read", link_public_names)
     app.connect("build-finished", write_index)
