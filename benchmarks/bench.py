@@ -69,7 +69,7 @@ def number(value):
 
 def cells(row):
     sides = [f"{number(value)} {row.unit}" for value in (row.baseline, row.lplc)]
-    ratio = number(row.ratio) + (" as much" if row.is_cost else " as fast")
+    ratio = number(row.ratio) + (" times the cost" if row.is_cost else " times as fast")
     target = (
         "" if pd.isna(row.target) else f"{'≤' if row.is_cost else '≥'} {row.target:g}" + ", missed" * (not row.is_met)
     )
