@@ -14,8 +14,8 @@ import lplc
 ROOT = Path(__file__).resolve().parents[2]
 # The site's menu. The build fails for a page of docs/ that is not in it.
 MENU = {
-    "Start here": "install tutorials/reproduce tutorials/experiments tutorials/leaderboard tutorials/photos",
-    "Background": "field glossary",
+    "Start here": "install field glossary",
+    "Tutorials": "tutorials/reproduce tutorials/experiments tutorials/leaderboard tutorials/photos",
     "Results": "reproduction other-papers leaderboard auto best performance validity",
     "Your own work": "own-data own-methods tuning sweeps timing baselines statistics report papers models cluster",
     "Reference": "commands config data features methods results python",

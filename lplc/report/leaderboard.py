@@ -209,9 +209,9 @@ class Ranking:
         )
         processors = listed(sorted({run.manifest.cpu for run in self.board.stored.values()}))
         caption = (
-            "Higher and further left is better. A time is the geometric mean over the data sets, on one thread, and "
-            "without the search unless a method tunes itself. The stored times are from another machine, with the "
-            f"processor {processors}."
+            "Higher and further left is better. A time is the median over the splits, as a geometric mean over the "
+            "data sets. It is on one thread, and without the search unless a method tunes itself. The stored times "
+            f"are from another machine, with the processor {processors}."
         )
         if self.board.entrants:
             caption += " So those of this run are comparable with them only roughly."

@@ -90,7 +90,7 @@ def _listed(group: pd.DataFrame) -> str:
 
 def _audit(groups: list[pd.DataFrame], exact: Any, near: Any) -> Iterator[str]:
     n_exact, n_near = len(exact) - len(np.unique(exact)), len(np.unique(exact)) - len(np.unique(near))
-    yield f"Duplicates: {counted(n_exact, 'sample')} repeating an earlier one exactly, and {n_near} more nearly."
+    yield f"Duplicates: {n_exact} exact and {n_near} near. The first sample of each group is not counted."
     if n_mixed := sum(group["class"].nunique() > 1 for group in groups):
         yield f"In {counted(n_mixed, 'group')} of them, the classes differ."
     yield from (f"  {_listed(group)}" for group in groups[:_SHOWN_GROUPS])

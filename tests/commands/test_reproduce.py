@@ -13,6 +13,7 @@ from lplc.config.loading import bundled_configs
 from lplc.errors import InputError
 from lplc.experiment import datasets
 from lplc.features import deep
+from lplc.features.deep import Deep
 from lplc.report.markup import between, signed
 from lplc.studies import timing
 
@@ -324,3 +325,13 @@ def test_the_seven_figures_of_the_dsrc_paper_are_exact(cli, real_data):
 def test_the_plan_of_the_rsc_paper_names_the_set_that_the_user_must_supply(cli):
     plan = cli("reproduce", "--paper", "rsc", "--dry-run").stdout
     assert "Table 2 (rsc/ar) will be left out: lplc does not download ar" in plan
+
+
+def test_the_plan_counts_neither_the_download_nor_the_time_of_a_table_that_is_left_out(cli, monkeypatch):
+    def refuse(step):
+        raise InputError("features: no PyTorch")
+
+    monkeypatch.setattr(Deep, "require_packages", refuse)
+    both, alone = (cli("reproduce", *names, "--dry-run").stdout for names in (["yale", "flowers102"], ["yale"]))
+    assert ("Table 6 (flowers102) will be left out" in both, "Downloads Oxford" in both) == (True, False)
+    assert next(line for line in alone.splitlines() if line.startswith("Takes about")) in both

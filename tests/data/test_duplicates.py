@@ -47,7 +47,7 @@ def test_show_counts_draws_and_audits(cli, small, photos):
     result = cli("data", "show", small(dataset=photos), "--jobs", 1)
     assert result.exit_code == 0
     assert "=a     9\nb      9" in result.stdout
-    assert "1 sample repeating an earlier one exactly, and 1 more nearly" in result.stdout
+    assert "Duplicates: 1 exact and 1 near" in result.stdout
     assert "In 1 group of them, the classes differ" in result.stdout
     assert Path("results/small/data/duplicates.csv").read_text().splitlines()[1:] == [
         "1,'=a/1.png,'=a,near",
