@@ -126,7 +126,7 @@ def best_table():
 
 def bench_table(parts, quality):
     """Write benchmarks without what only a developer needs: the targets, and the ratios to an earlier release."""
-    frame, rows = pd.read_csv(bench.RESULTS), [["what", "baseline", "its cost", "lplc", "ratio", quality]]
+    frame, rows = pd.read_csv(bench.RESULTS), [["what", "against", "baseline", "lplc", "ratio", quality]]
     for row in frame[frame["part"].isin(parts) & ~frame["against"].str.startswith("commit")].itertuples():
         what, against, baseline, measured, ratio, _, qualities = bench.cells(row)
         if against.endswith(" GB"):  # a limit, which was not measured

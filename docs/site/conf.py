@@ -36,6 +36,7 @@ myst_heading_anchors = 4
 autodoc_typehints = "none"
 napoleon_custom_sections = [("Attributes", "params_style")]
 strip_signature_backslash = True  # or a name such as atoms_ loses its underscore
+napoleon_attr_annotations = False  # NumPy's types would fill several lines
 toc_object_entries = False
 html_theme = "furo"
 html_math_renderer = "mathml"
@@ -57,7 +58,7 @@ def add_menus(app, page, source):
     elif page == "docs/python":
         source[0] += "\n## API pages\n" + toctree(["api/*"], ":glob:", ":maxdepth: 1")
     elif not page.startswith("docs/"):  # a result table or the example, which the manual links to
-        title = "" if source[0].startswith("# ") else f"# {Path(page).parent.name}\n\n"
+        title = "" if source[0].startswith("# ") else f"# {Path(page).parent.as_posix()}\n\n"
         source[0] = f"---\norphan: true\nnosearch: true\n---\n{title}{source[0]}"
 
 
@@ -69,7 +70,7 @@ def write_api_pages(app):
         item, title = getattr(lplc, name), f"lplc.{name}"
         lines = [title, "=" * len(title), "", f".. auto{'class' if inspect.isclass(item) else 'function'}:: {title}"]
         if item is lplc.Model:
-            lines.append("   :members:")  # those with a docstring are public
+            lines[-1] += "()\n   :members:"  # its constructor is not public, but the members with a docstring are
         else:
             lines += [f"\n   .. automethod:: {method}" for method in ESTIMATOR_METHODS if hasattr(item, method)]
         (folder / f"{name}.rst").write_text("\n".join(lines) + "\n", "utf-8")

@@ -25,7 +25,7 @@ class Ridge(Classifier):
     Attributes
     ----------
     coef_ : (n_classes, n_features)
-        W.
+        The classifier W.
 
     Notes
     -----

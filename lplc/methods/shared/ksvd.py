@@ -36,7 +36,7 @@ class KSVD(KSVDClassifier):
     atoms_ : (n_atoms, n_features)
         Those that the training codes use.
     coef_ : (n_classes, n_atoms)
-        W.
+        The classifier W.
     objective_ : (n_iter_,)
     n_iter_ : int
 

@@ -95,7 +95,7 @@ class LCLEDL(PursuitClassifier, DictionaryClassifier):
     atoms_ : (n_atoms, n_features)
         Of unit norm.
     coef_ : (n_classes, n_atoms)
-        W.
+        The classifier W.
     objective_ : (n_iter_,)
         It can rise, since the graph is rebuilt.
     n_iter_ : int
