@@ -86,6 +86,18 @@ def test_the_stored_results_are_whole_and_of_the_present_configs_and_a_clean_com
         assert [choice.split for choice in choices] == list(range(10))
 
 
+def test_the_manual_says_what_the_stored_results_show():
+    scores = Board(stored_runs()).accuracies()
+    ranks = scores.rank(ascending=False)
+    learns = scores.index.map(lambda name: "atoms_per_class" in METHODS[name]().get_params())
+    assert (scores[learns].max() - scores[~learns].drop("auto").max()).max() < 0.1
+    assert set(ranks[learns].mean(axis=1).nsmallest(3).index) == {"lrsdl", "fddl", "dl-copar"}
+    assert (scores.loc["lrsdl"] > scores.loc["lplc-hdl"]).all()
+    assert (scores.loc["wdsrc"] > scores.loc["lplc-hdl"]).sum() == 9
+    assert (ranks.loc["auto"] == 1).sum() == 8
+    assert list(ranks.loc["auto", ["digits", "lfw", "yale"]]) == [1, 2, 22]
+
+
 def test_the_ranking_is_printed_with_no_data_and_no_fit_and_writes_nothing(cli, fits):
     result = cli("leaderboard")
     assert (result.exit_code, fits, list(Path().iterdir())) == (0, [], [])
