@@ -124,7 +124,7 @@ docs: $(ENVIRONMENT)
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site --doctree-dir .venvs/doctrees --fresh-env . site
 	@echo "Open the manual in a browser: $$PWD/site/index.html"
 
-# The output and the pictures of the README and the tutorials, from an installed wheel. PAGES names some.
+# The output and the pictures of the README and the tutorials, from an installed wheel. PAGES names some, by their paths.
 tutorials: $(ENVIRONMENT)
 	$(BIN)/uv build --quiet --wheel --clear --out-dir .venvs/wheel
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venvs/tutorials
