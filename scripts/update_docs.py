@@ -152,7 +152,8 @@ def families_table():
         top = f"{best[name].drop('blend').max():.1f}"
         cells = [f"{value:.1f}" for value in best[name]]
         cells[:-1] = [f"**{cell}**" if cell == top else cell for cell in cells[:-1]]
-        rows.append([run.manifest.config.title, *cells, METHODS[scores[name].drop("auto").idxmax()].published_name])
+        winners = scores[name].drop("auto").round(6).nlargest(1, keep="all").index
+        rows.append([run.manifest.config.title, *cells, ", ".join(METHODS[row].published_name for row in winners)])
     return markdown_grid(rows, 1)
 
 

@@ -92,7 +92,8 @@ def test_the_manual_says_what_the_stored_results_show():
     learns = scores.index.map(lambda name: "atoms_per_class" in METHODS[name]().get_params())
     assert (scores[learns].max() - scores[~learns].drop("auto").max()).max() < 0.1
     assert set(ranks[learns].mean(axis=1).nsmallest(3).index) == {"lrsdl", "fddl", "dl-copar"}
-    assert (scores.loc["lrsdl"] > scores.loc["lplc-hdl"]).all()
+    lead = scores.loc["lrsdl"] - scores.loc["lplc-hdl"]
+    assert ((lead > 0.1).sum(), (lead.abs() < 0.1).sum()) == (10, 2)
     assert (scores.loc["wdsrc"] > scores.loc["lplc-hdl"]).sum() == 9
     assert (ranks.loc["auto"] == 1).sum() == 8
     assert list(ranks.loc["auto", ["digits", "lfw", "yale"]]) == [1, 2, 22]
