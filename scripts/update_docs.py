@@ -21,6 +21,7 @@ from lplc.report.claims import Evidence, claim_tables
 from lplc.report.leaderboard import Ranking
 from lplc.report.markup import markdown_grid, markdown_text, signed, spread
 from lplc.report.names import labels_of
+from lplc.report.statistics.ranks import ranks_of
 from lplc.report.tables.published import RULE
 from lplc.report.tables.timing import timing_table
 from lplc.store.leaderboard import Board, stored_runs
@@ -146,13 +147,14 @@ def families_table():
     """Write the best accuracy of each family of methods, for each set of the leaderboard."""
     board = Board(stored_runs())
     scores = board.accuracies()
+    single_ranks = ranks_of(scores.drop("auto"))
     best = scores.groupby(lambda name: METHODS[name].__module__.split(".")[2]).max().loc[list(FAMILIES)]
     rows = [["data set", *FAMILIES.values(), "best single method"]]
     for name, run in board.stored.items():
         top = f"{best[name].drop('blend').max():.1f}"
         cells = [f"{value:.1f}" for value in best[name]]
         cells[:-1] = [f"**{cell}**" if cell == top else cell for cell in cells[:-1]]
-        winners = scores[name].drop("auto").round(6).nlargest(1, keep="all").index
+        winners = single_ranks[name].nsmallest(1, keep="all").index
         rows.append([run.manifest.config.title, *cells, ", ".join(METHODS[row].published_name for row in winners)])
     return markdown_grid(rows, 1)
 

@@ -20,7 +20,7 @@ from lplc.errors import InputError
 from lplc.files import bundled, value_digest
 from lplc.methods import METHODS
 from lplc.report.leaderboard import Ranking
-from lplc.report.statistics.ranks import critical_difference, groups_within
+from lplc.report.statistics.ranks import critical_difference, groups_within, ranks_of
 from lplc.sources import parse
 from lplc.store import leaderboard as store
 from lplc.store.leaderboard import Board, require_same_protocol, stored_runs
@@ -88,10 +88,10 @@ def test_the_stored_results_are_whole_and_of_the_present_configs_and_a_clean_com
 
 def test_the_manual_says_what_the_stored_results_show():
     scores = Board(stored_runs()).accuracies()
-    ranks = scores.rank(ascending=False)
-    learns = scores.index.map(lambda name: "atoms_per_class" in METHODS[name]().get_params())
-    assert (scores[learns].max() - scores[~learns].drop("auto").max()).max() < 0.1
-    assert set(ranks[learns].mean(axis=1).nsmallest(3).index) == {"lrsdl", "fddl", "dl-copar"}
+    ranks = ranks_of(scores)
+    learners = [name for name in scores.index if "atoms_per_class" in METHODS[name]().get_params()]
+    assert (scores.loc[learners].max() - scores.drop([*learners, "auto"]).max()).max() < 0.1
+    assert set(ranks.loc[learners].mean(axis=1).nsmallest(3).index) == {"lrsdl", "fddl", "dl-copar"}
     lead = scores.loc["lrsdl"] - scores.loc["lplc-hdl"]
     assert ((lead > 0.1).sum(), (lead.abs() < 0.1).sum()) == (10, 2)
     assert (scores.loc["wdsrc"] > scores.loc["lplc-hdl"]).sum() == 9
