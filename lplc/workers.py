@@ -12,6 +12,7 @@ from concurrent.futures import BrokenExecutor, Future, as_completed
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from queue import Empty
 from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor
@@ -90,6 +91,10 @@ class _Pool(threading.local):
     def end(self) -> None:
         """Kill the workers, whatever they are doing."""
         if self.processes is not None:
+            # The pool's thread crashes on a call that it has not yet passed to the workers, so take those back.
+            with suppress(Empty):
+                while True:
+                    self.processes._work_ids.get_nowait()
             self.processes.shutdown(kill_workers=True)
         self.processes = self.search_path = None
 
