@@ -1,6 +1,7 @@
 """Features of pretrained networks on the CPU, beside a plain loop over transformers. Both sides use all cores.
 
 Loading the network is not timed. The last column is the least cosine between the two sides' features of an image.
+Both sides compute in float32, but for lplc in one more line on a processor that has bfloat16.
 """
 
 import time
@@ -62,14 +63,18 @@ def compared(what, step, files, warm_up):
 
 
 def figures():
+    from lplc.features.devices import chosen_device, has_bfloat16
+
     config = load_config("flowers102")
     sources = load_samples(config.dataset).values.sources
     files = sources[:: len(sources) // N_IMAGES][:N_IMAGES]
     warm_up = files[: BATCH * share_cores(None).total]  # a chunk for each worker
-    # As `lplc init` writes it.
-    dinov2 = load_config("best/flowers102").feature_grid[0][0].model_copy(update={"dtype": "auto", "fast_jpeg": True})
+    dinov2 = load_config("best/flowers102").feature_grid[0][0].model_copy(update={"fast_jpeg": True})
     yield compared("ResNet-50 on Flowers", config.features[0], files, warm_up)
     yield compared("DINOv2-small on Flowers", dinov2, files, warm_up)
+    if has_bfloat16(chosen_device("cpu")):
+        in_bfloat16 = dinov2.model_copy(update={"dtype": "bfloat16"})
+        yield compared("DINOv2-small on Flowers, lplc in bfloat16", in_bfloat16, files, warm_up)
     with TemporaryDirectory() as folder:
         large = [Path(folder, f"{number}.jpg") for number in range(N_IMAGES // 2)]
         for file, source in zip(large, files[::2], strict=True):
