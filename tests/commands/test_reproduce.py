@@ -187,7 +187,8 @@ def test_a_mistyped_table_gets_a_suggestion(reproduce):
     assert "Did you mean 'numbers'?" in result.stderr
 
 
-def test_the_default_paper_lists_its_tables_and_is_no_config(cli):
+def test_the_default_paper_lists_its_tables_and_is_no_config(cli, monkeypatch):
+    monkeypatch.setattr(Deep, "require_packages", lambda step: None)  # without PyTorch, Table 6 would not count
     whole, quick = (cli("reproduce", "--dry-run", "--jobs", 1, *flags).stdout for flags in ([], ["--quick"]))
     assert re.findall(r"^(\d) +(\S+) +(\d+)", whole, re.M) == [
         ("2", "yale", "30"),
