@@ -93,6 +93,7 @@ def test_the_manual_says_what_the_stored_results_show():
     assert (scores.loc[learners].max() - scores.drop([*learners, "auto"]).max()).max() < 0.1
     assert set(ranks.loc[learners].mean(axis=1).nsmallest(3).index) == {"lrsdl", "fddl", "dl-copar"}
     lead = scores.loc["lrsdl"] - scores.loc["lplc-hdl"]
+    assert (lead > 0).all()
     assert ((lead > 0.1).sum(), (lead.abs() < 0.1).sum()) == (10, 2)
     assert (scores.loc["wdsrc"] > scores.loc["lplc-hdl"]).sum() == 9
     assert (ranks.loc["auto"] == 1).sum() == 8
