@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -84,35 +84,40 @@ def writing_to(folder: Path, way_out: str) -> Iterator[None]:
 
 
 @contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """Yield an unused, hidden name beside the path. A file that is left under that name is deleted."""
+    draft = path.with_name(f".lplc-{secrets.token_hex(8)}.tmp")
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):  # it must not hide why the draft could not be written
+            draft.unlink()
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of ``path`` once it is whole and on the disk."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
+    with draft_of(path) as draft:
         with draft.open("xb") as file:
             yield file
-            _to_disk(file)
+            to_disk(file)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def remove_drafts(folder: Path) -> None:
     """Those that a killed process left. The caller must hold the folder's lock."""
-    for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
+    for draft in folder.glob(".lplc-*.tmp"):
         draft.unlink()
 
 
 def write_atomically(texts: Mapping[Path, str | bytes]) -> None:
-    """Write each text to its file. No file is replaced until all are on the disk, and none is ever partial."""
-    with ExitStack() as stack:
-        # They are replaced in the reverse order.
-        for path, text in reversed(list(texts.items())):
-            file = stack.enter_context(replacing(path))
+    """Write each text to its file, so that none is ever partial. The user's files go through ``outputs`` instead."""
+    for path, text in texts.items():
+        with replacing(path) as file:
             file.write(text.encode() if isinstance(text, str) else text)
-            _to_disk(file)
 
 
-def _to_disk(file: BinaryIO) -> None:
+def to_disk(file: BinaryIO) -> None:
     file.flush()
     os.fsync(file.fileno())
 

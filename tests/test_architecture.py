@@ -20,6 +20,7 @@ ORDER = [
     {"plugins"},
     {"data", "features", "methods"},
     {"solvers"},
+    {"outputs"},
     {"files", "limits", "progress", "workers"},
     {"sources"},
     {"errors"},

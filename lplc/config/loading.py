@@ -13,6 +13,7 @@ from lplc.config.rows import BOUNDS, FIT_KEYS, RUN_KEYS, is_run
 from lplc.config.schema import Config
 from lplc.config.sections import KeyPath, dotted, locate
 from lplc.config.yaml_text import MOST_BYTES, parse_yaml
+from lplc.data.splits import find_split_files
 from lplc.errors import InputError, unknown
 from lplc.files import bundled, user_path
 from lplc.methods import METHODS
@@ -33,6 +34,25 @@ def bundled_name(path: Path) -> str | None:
 def config_files(name_or_path: str | PathLike[str]) -> list[Path]:
     """List the files that a config extends, and last its own."""
     return [Path(layer.source) for layer in _read_chain(_find(fspath(name_or_path), Path(), ""), [])]
+
+
+def input_files(name_or_path: str | PathLike[str], config: Config) -> list[Path]:
+    """List a loaded config's own files, and those that it names."""
+    return [*config_files(name_or_path), *named_files(config)]
+
+
+def named_files(config: Config) -> list[Path]:
+    """List the files that a config names: its data, its split files, imported predictions and any other."""
+    split_files = find_split_files(config.protocol.split_files or "", [Path()])
+    return [*_absolute_paths(config.model_dump(mode="json")), *split_files]
+
+
+def _absolute_paths(value: Any) -> list[Path]:
+    """Find the files among a config's values, which ``anchored`` has made absolute."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [path for item in items for path in _absolute_paths(item)]
+    return [Path(value)] if isinstance(value, str) and value.isprintable() and Path(value).is_absolute() else []
 
 
 def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = ()) -> Config:

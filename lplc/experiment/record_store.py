@@ -12,6 +12,7 @@ from lplc.experiment.tasks import Task
 from lplc.files import value_digest, write_atomically, writing_to
 
 FULL_DISK_ADVICE = "Finished tasks are kept. Free some space, or choose another folder with --out."
+SEEN = "seen.txt"
 _MOST_NAMED = 4
 
 
@@ -23,7 +24,7 @@ class RecordStore:
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._seen_file = folder, folder / "seen.txt"
+        self.folder, self._seen_file = folder, folder / SEEN
         # As the folder was before this command, whose own earlier tasks are no reason for anything.
         self._had_records, self._seen = False, set()
         with suppress(OSError):

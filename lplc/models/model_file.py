@@ -22,13 +22,14 @@ from lplc.errors import InputError, refuse_newer, unknown
 from lplc.features.fitted import function_of
 from lplc.features.join import Join
 from lplc.features.step import Step
-from lplc.files import replacing, user_path, writing_to
+from lplc.files import user_path
 from lplc.limits import require_within_limit
 from lplc.methods import METHODS
 from lplc.methods.base import Classifier
 from lplc.models.calibration import Calibration
 from lplc.models.model import Model
 from lplc.models.novelty import Novelty
+from lplc.outputs.owner import Output
 
 MODEL_VERSION = 1
 _HEADER = "model.json"
@@ -69,11 +70,6 @@ def require_storable(estimator: Any) -> Classifier:
     return estimator
 
 
-def require_replaceable(path: Path) -> None:
-    if path.is_dir() or (path.exists() and path.stat().st_size and not _is_model(path)):
-        raise InputError(f"{path} exists and is no model file, so it will not be replaced. Choose another name.")
-
-
 def save_model(model: Model | Classifier, path: str | PathLike[str]) -> None:
     """Write a fitted estimator of lplc's, or a model from ``load_model``. An earlier model there is replaced."""
     estimator = require_storable(model.estimator if isinstance(model, Model) else model)
@@ -89,13 +85,11 @@ def save_model(model: Model | Classifier, path: str | PathLike[str]) -> None:
         arrays |= {f"novelty/{name}": array for name, array in (vars(model.novelty) if model.novelty else {}).items()}
     target = user_path(path)
     require_within_limit(f"{target}: the model", sum(array.nbytes for array in arrays.values()))
-    with writing_to(target.parent, "Choose another place for the model."):
-        require_replaceable(target)
-        with replacing(target) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr(zipfile.ZipInfo(_HEADER), header.model_dump_json(indent=1))
-            for name, array in arrays.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
+    with Output(target.parent, "fit").writing(target.name) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), header.model_dump_json(indent=1))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def load_model(path: str | PathLike[str]) -> Any:
@@ -121,14 +115,6 @@ def _portable(step: Step) -> Step:
     if isinstance(step, Join):
         return Join(branches=[list(map(_portable, branch)) for branch in step.branches])
     return step.model_copy(update={"device": None}) if hasattr(step, "device") else step
-
-
-def _is_model(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return _HEADER in archive.namelist()
-    except zipfile.BadZipFile:
-        return False
 
 
 def _read_header(path: Path) -> _Header:

@@ -8,7 +8,7 @@ from lplc.report.chapters import Chapter
 from lplc.report.figures.charts import Chart
 from lplc.report.layout import Page
 from lplc.report.markup import Table, distinct_slugs, joined_floats, latex, latex_prose, sentence, unprintable
-from lplc.store.document import DOCUMENT, FIGURES
+from lplc.store.folder import DOCUMENT, FIGURES
 
 # In points: the text block of the preamble's geometry, less the room between floats.
 _PAGE = Page(512, 700)

@@ -1,26 +1,21 @@
 """The files of ``lplc splits``: features, labels and splits as .mat, .npz or .csv."""
 
-import re
 import struct
 import sys
 import zipfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 from typing import BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
-from scipy.io.matlab import MatReadError, savemat, whosmat
+from scipy.io.matlab import savemat
 
 from lplc.errors import InputError
 from lplc.experiment.inputs import Inputs
 from lplc.features.matrix import Features
 from lplc.store.csv_files import spreadsheet_text
 
-# The marks by which a file is known as an export. A program that saves the arrays again does not keep them.
 _MAT_DESCRIPTION = b"MATLAB 5.0 MAT-file, written by lplc splits".ljust(116)
-_MAT_VARIABLES = r"labels|train|test|classes|names|features(_of|_\d+)?"
 _NPZ_COMMENT = b"written by lplc splits"
 _CSV_COLUMNS = "split,sample,part,name,label"
 
@@ -78,17 +73,6 @@ def _mat_element(data_type: int, data: bytes) -> bytes:
     return struct.pack("=II", data_type, len(data)) + data + bytes(-len(data) % 8)
 
 
-def _is_mat_export(path: Path) -> bool:
-    """Go by the variables too, since MATLAB's `save -append` adds the user's and keeps the description."""
-    with path.open("rb") as file:
-        if file.read(len(_MAT_DESCRIPTION)) != _MAT_DESCRIPTION:
-            return False
-        try:
-            return all(re.fullmatch(_MAT_VARIABLES, name) for name, _, _ in whosmat(file))
-        except (OSError, TypeError, ValueError, MatReadError):
-            return False
-
-
 def _write_npz(file: BinaryIO, inputs: Inputs) -> None:
     """Write what ``numpy.savez`` would, but with only a block of features in memory at a time."""
     samples, (names, matrices) = inputs.samples, _matrices(inputs, first=0)
@@ -107,14 +91,6 @@ def _write_npz(file: BinaryIO, inputs: Inputs) -> None:
                 npy.write_array_header_1_0(member, {"descr": "<f4", "fortran_order": False, "shape": shape})
                 for block in features.blocks(np.arange(len(samples.labels))):
                     member.write(block.astype("<f4", copy=False).tobytes())
-
-
-def _is_npz_export(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.comment == _NPZ_COMMENT
-    except zipfile.BadZipFile:
-        return False
 
 
 def _write_csv(file: BinaryIO, inputs: Inputs) -> None:
@@ -137,23 +113,4 @@ def _quoted(text: str) -> str:
     return '"' + spreadsheet_text(text).replace('"', '""') + '"'
 
 
-def _is_csv_export(path: Path) -> bool:
-    """Go by the whole header, so that an export to which the user has added a column is theirs."""
-    with path.open("rb") as file:
-        start = _CSV_COLUMNS.encode()
-        return file.read(len(start)) == start and bool(re.fullmatch(rb"(,feature_\d+)+\n", file.readline()))
-
-
-@dataclass(frozen=True)
-class Format:
-    """One kind of exported file."""
-
-    write: Callable[[BinaryIO, Inputs], None]
-    is_export: Callable[[Path], bool]  # whether ``write`` made this file
-
-
-FORMATS = {
-    ".mat": Format(_write_mat, _is_mat_export),
-    ".npz": Format(_write_npz, _is_npz_export),
-    ".csv": Format(_write_csv, _is_csv_export),
-}
+FORMATS = {".mat": _write_mat, ".npz": _write_npz, ".csv": _write_csv}

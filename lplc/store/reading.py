@@ -79,7 +79,7 @@ def reading(folder: Path) -> Iterator[None]:
             cause = f"{dotted(key)} {problem}"
         raise InputError(
             f"{folder} has a file that is not as lplc wrote it ({cause}). "
-            "Run its command again: the stored fits are used."
+            "Move that file away, and run its command again: the stored fits are used."
         ) from error
 
 
@@ -110,8 +110,11 @@ def _read_run(folder: Path, manifest: RunManifest) -> StoredRun:
     runs, summary = read_frame(folder / "runs.csv"), read_frame(folder / "summary.csv")
     if list(summary["method"]) != list(manifest.config.methods):
         raise ValueError("summary.csv does not have the manifest's rows in their order")
-    optional = [folder / name for name in ("comparisons.csv", "predictions.csv", "confusion.csv")]
-    return StoredRun(manifest, runs, summary, *(read_frame(path) if path.exists() else None for path in optional))
+    names = ("comparisons.csv", "predictions.csv", "confusion.csv")
+    # A run of several splits writes no predictions, so a file of that name is the user's.
+    written = [name for name in names if name != "predictions.csv" or manifest.data.n_splits == 1]
+    frames = {name: read_frame(folder / name) for name in written if (folder / name).exists()}
+    return StoredRun(manifest, runs, summary, *map(frames.get, names))
 
 
 def _read_sweep(path: Path) -> StoredSweep:

@@ -13,7 +13,6 @@ from lplc.studies.sweeps import Design
 
 FOLDER = "sweeps"
 FORMAT = "lplc sweep"
-MARK = f'"format": "{FORMAT}"'
 TABLE_MARK = "Written by `lplc sweep`"
 # The columns of comparisons.csv that a sweep's CSV file has too, where it tests cases or rows.
 TEST_COLUMNS = [
@@ -25,12 +24,12 @@ _FIXED_COLUMNS = {"method", "iteration", "n_splits", "mean", "std", "paper_mean"
 
 def file_names(name: str) -> list[str]:
     """Name the four files that every sweep has."""
-    return [f"{_stem(name)}.{kind}" for kind in ("json", "csv", "png", "pdf")]
+    return [f"{FOLDER}/{_stem(name)}.{kind}" for kind in ("json", "csv", "png", "pdf")]
 
 
 def table_names(name: str) -> list[str]:
     """Name the two more files of a sweep over one setting."""
-    return [f"{_stem(name)}.{kind}" for kind in ("md", "tex")]
+    return [f"{FOLDER}/{_stem(name)}.{kind}" for kind in ("md", "tex")]
 
 
 def _stem(name: str) -> str:

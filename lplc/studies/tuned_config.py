@@ -14,14 +14,12 @@ from lplc.config.yaml_text import dump_yaml
 from lplc.errors import InputError
 from lplc.studies.search import Setting
 
-HEADING = "# Written by `lplc tune`, which replaces this file when it runs again."
+HEADING = "# Written by `lplc tune`, which replaces this file when it runs again, unless you have changed it."
 
 
 def base_of(name_or_path: str, layers: Sequence[Layer], target: Path) -> dict[str, Any]:
     """Return what ``target`` must say to be the config as the command line changed it."""
     files = config_files(name_or_path)
-    if target.resolve() in (file.resolve() for file in files):
-        raise InputError(f"{target} is part of the config, so it cannot hold the result. Choose a folder with --out.")
     changes: dict[str, Any] = reduce(overlay, (layer.settings for layer in layers), {})
     together, apart = load_config(name_or_path, [Layer("--set", changes)]), load_config(name_or_path, layers)
     if _decisive_parts(together) != _decisive_parts(apart):

@@ -9,16 +9,17 @@ from lplc.experiment.planning import plan
 from lplc.experiment.runner import Runner
 from lplc.features.step import NotCachedError
 from lplc.report.markup import aligned
-from lplc.store.folder import refuse_foreign, store_of
+from lplc.store.folder import store_of
 from lplc.studies.tuning import per_split_tuning
 from lplc.workflows.request import Request
+from lplc.workflows.run import check_run
 from lplc.workflows.searching import per_split_grids
 
 
 def describe_run(request: Request) -> str:
     """Say what ``run_request`` would do. Nothing is downloaded, extracted, fitted or written."""
     config, executor = request.config, request.executor
-    refuse_foreign(request.folder)
+    check_run(request)
     samples, grids, rows = find_samples(config.dataset), per_split_grids(config), ", ".join(config.run_rows)
     if samples is None:
         dataset = manifest_of(config.dataset.loader)

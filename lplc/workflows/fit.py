@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lplc.config.layers import Layer
-from lplc.config.loading import load_config, unknown_row
+from lplc.config.loading import input_files, load_config, unknown_row
 from lplc.config.rows import Row
 from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
@@ -23,12 +23,13 @@ from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
 from lplc.experiment.tasks import Trial, seeded, task_seed
 from lplc.features.step import Matrix, parts_of
-from lplc.files import user_path, writing_to
+from lplc.files import user_path
 from lplc.methods.base import Classifier
 from lplc.models.calibration import Calibration
 from lplc.models.model import Model, weights_of
-from lplc.models.model_file import require_replaceable, require_storable, save_model
+from lplc.models.model_file import require_storable, save_model
 from lplc.models.novelty import Novelty, as_measured
+from lplc.outputs.owner import Output
 from lplc.progress import running_clock
 from lplc.report.statistics.held_out import expected_accuracy
 from lplc.store.searches import described
@@ -42,8 +43,7 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: 
     config, cores = load_config(name_or_path, layers), share_cores(jobs)
     config = _with_rows(config, _candidates(config) if method is None else {method: _named_row(config, method)})
     path = user_path(out)
-    with writing_to(path.parent, "Choose another place with --out."), tempfile.TemporaryFile(dir=path.parent):
-        require_replaceable(path)
+    Output(path.parent, "fit", input_files(name_or_path, config)).reserve([path.name])
     for row in config.methods.values():
         for step in config.steps_of(row):
             step.require_packages()

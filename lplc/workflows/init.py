@@ -28,7 +28,8 @@ from lplc.data.tables.options import OptionNeededError, Options
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import load_samples
 from lplc.experiment.splitting import splits_of
-from lplc.files import content_digest, file_digest, reading_files, user_path, write_atomically, writing_to
+from lplc.files import content_digest, file_digest, reading_files, user_path
+from lplc.outputs.owner import Output
 from lplc.plugins.finding import find_method, is_user_method
 from lplc.plugins.user_code import LoadError
 from lplc.sources import module_file
@@ -56,8 +57,8 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         raise InputError(f"there is no folder or file {source}")
     stem = source.resolve().name if source.is_dir() else source.stem
     target = Path(f"{stem}.yaml") if out is None else user_path(out)
-    if os.path.lexists(target):
-        raise InputError(f"{target} exists, and will not be replaced. Name another file with --out.")
+    output = Output(target.parent, "init")
+    output.check([target.name])
     choices: list[str] = []  # what was told from the data, in sentences for the config and for the user
     dataset, samples = _loaded(source, layers, choices)
     shape_lines, shape = _proposed_shape(dataset, samples, choices)
@@ -93,8 +94,7 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
     except InputError as error:
         raise InputError(f"{target} would not run, so it was not written. {error}") from error
 
-    with writing_to(target.parent, "Name another file with --out."):
-        write_atomically({target: text})
+    output.hand_over(target.name, text)
     classes = ", ".join(map(repr, samples.classes[:6])) + (", ..." if len(samples.classes) > 6 else "")
     found = f"Found {len(samples.labels)} samples in {len(samples.classes)} classes: {classes}"
     command = f"lplc run {shlex.quote(str(target))}"

@@ -7,20 +7,21 @@ from lplc.config.loading import load_config
 from lplc.errors import InputError, log, require_known
 from lplc.experiment.datasets import load_samples
 from lplc.files import bundled
+from lplc.outputs.owner import ELSEWHERE, Output
 from lplc.plugins.method import Method
 from lplc.report.leaderboard import Ranking
 from lplc.report.markup import markdown
 from lplc.report.names import title_of
 from lplc.store.csv_files import csv
-from lplc.store.folder import ELSEWHERE, refuse_foreign, refuse_unmarked
+from lplc.store.folder import REPORT_FILES
 from lplc.store.leaderboard import Board, require_same_protocol, stored_runs
 from lplc.store.reading import StoredRun, read_folder
 from lplc.studies.leaderboard import VERSION_FOLDER, board_configs, entrants_of, entry_layer
-from lplc.workflows.report import FILES, refuse_foreign_report, write_chapters
+from lplc.workflows.report import write_chapters
 from lplc.workflows.request import CommandOutput, make_request, out_folder
-from lplc.workflows.run import run_request
+from lplc.workflows.run import check_run, run_request
 
-_CSV, _MARK = "leaderboard.csv", "Written by `lplc leaderboard`"
+_CSV = "leaderboard.csv"
 
 
 def leaderboard(
@@ -40,13 +41,13 @@ def leaderboard(
     problems: list[str] = []
     if folder.resolve().is_relative_to(bundled("leaderboard")):
         raise InputError(f"{folder} holds lplc's own stored results, which would be lost. {ELSEWHERE}")
-    refuse_foreign_report(folder, _MARK)
-    refuse_unmarked(folder, _MARK, FILES, companions=[_CSV])
+    output = Output(folder, "leaderboard")
+    output.check([*REPORT_FILES, _CSV])
     if methods:
         board, problems = _with_entrants(board, entrants_of(methods), folder / VERSION_FOLDER, jobs, scheduler)
     ranking = Ranking(board)
-    write_chapters(folder, _MARK, [("", ranking.summary())], [ranking.chapter()], beside={_CSV: csv(ranking.frame())})
-    log.info("Wrote %s, with its tables as LaTeX and %s beside it.", folder / FILES[0], _CSV)
+    write_chapters(output, [("", ranking.summary())], [ranking.chapter()], beside={_CSV: csv(ranking.frame())})
+    log.info("Wrote %s, with its tables as LaTeX and %s beside it.", folder / REPORT_FILES[0], _CSV)
     return _printed(ranking, problems)
 
 
@@ -58,21 +59,22 @@ def _with_entrants(
     board: Board, entrants: Mapping[str, Method], folder: Path, jobs: int | None, scheduler: str | None
 ) -> tuple[Board, list[str]]:
     """Run the entrants alone on each set that can be had. Returns the board on those sets, and what failed."""
-    configs = {name: load_config(board_configs()[name]) for name in board.stored}
-    for name, config in configs.items():
+    requests = {}
+    for name in board.stored:
+        config = load_config(path := board_configs()[name])
         require_same_protocol(board.stored[name].manifest, config)
-        refuse_foreign(folder / name)
-    entered: dict[str, StoredRun] = {}
-    left_out, problems = [], []
-    for number, (name, config) in enumerate(configs.items(), 1):
-        path, title = board_configs()[name], title_of(board.stored[name].manifest)
-        log.info("\n== %s, %d of %d", title, number, len(board.stored))
         layers, rows = [entry_layer(entrants, config)], list(entrants)
-        request = make_request(
+        requests[name] = make_request(
             path, folder / name, layers, methods=rows, jobs=jobs, threads=1, force=False, scheduler=scheduler
         )
+        check_run(requests[name])
+    entered: dict[str, StoredRun] = {}
+    left_out, problems = [], []
+    for number, (name, request) in enumerate(requests.items(), 1):
+        title = title_of(board.stored[name].manifest)
+        log.info("\n== %s, %d of %d", title, number, len(board.stored))
         try:
-            load_samples(config.dataset)
+            load_samples(request.config.dataset)
         except InputError as error:
             log.warning("%s is left out: %s", title, error)
             left_out.append(title)

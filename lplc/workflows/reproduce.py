@@ -11,19 +11,20 @@ from lplc.data.named.manifests import Manifest, manifest_of
 from lplc.errors import InputError, RunError, counted, log, require_known
 from lplc.features.deep import Deep
 from lplc.features.step import parts_of
+from lplc.outputs.owner import Output
 from lplc.report import claims
 from lplc.report.chapters import Chapter, Exhibit
 from lplc.report.markup import aligned, markdown
 from lplc.report.tables.sweeps import sweep_table
-from lplc.store.folder import refuse_file, refuse_foreign, refuse_unmarked, write_files
+from lplc.store.folder import REPORT_FILES, RESULT_FILES, check_folder
 from lplc.store.manifest import TIMING
 from lplc.store.reading import read_folder
 from lplc.studies.sweeps import designs_of
 from lplc.workers import share_cores
-from lplc.workflows.report import refuse_foreign_report, write_report
+from lplc.workflows.report import write_report
 from lplc.workflows.request import CommandOutput, Request, make_request, out_folder, protocol_layers
-from lplc.workflows.run import run_request
-from lplc.workflows.sweep import sweep
+from lplc.workflows.run import check_run, run_request
+from lplc.workflows.sweep import sweep, sweep_output
 from lplc.workflows.timing import timing
 
 _REPORT = "report"
@@ -42,17 +43,17 @@ class Reproduction:
         if quick and not names:
             names = [table.name for table in paper.tables if table.quick]
         tables = [table for table in paper.tables if table.name in (names or known)]
-        for table in tables:
-            refuse_foreign(self.folder / table.name)
-            if table.loaded.sweeps and not quick:
-                designs_of(table.loaded, [], None)  # a mistake in a sweep would else show after all tables
-        refuse_foreign(self.folder / TIMING, TIMING)
-        refuse_file(self.folder)
-        refuse_foreign_report(self.folder / _REPORT)
-        refuse_unmarked(self.folder / _REPORT, claims.MARK, claims.TEXTS, claims.PICTURES)
         self.paper = paper.model_copy(update={"tables": tables})
         self.quick, self.images = quick, images
         self.workers = share_cores(jobs, 1).workers
+        Output(self.folder, "reproduce").check([])
+        for table in (table for table in tables if not _why_left_out(table)):
+            check_run(request := self._request(table))
+            if table.loaded.sweeps and not quick:
+                # This also finds a mistake in a sweep, which would else show after all tables.
+                sweep_output(request, designs_of(table.loaded, [], None))
+        check_folder(Output(self.folder / TIMING, TIMING), RESULT_FILES)
+        Output(self.folder / _REPORT, "report").check([*REPORT_FILES, *claims.TEXTS, *claims.PICTURES])
 
     def describe(self) -> str:
         """List the tables, what would be downloaded, and how long it would take."""
@@ -104,8 +105,8 @@ class Reproduction:
         overview = Exhibit(claims.overview_chart(evidence), "sets the measured scores beside the published ones")
         answers = [Exhibit(table, f"answers the question “{table.title}”") for table in tables]
         chapter = Chapter("The paper's claims", [*answers, overview])
-        write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=chapter)
-        write_files(self.folder / _REPORT, claims.claim_files(evidence, tables))
+        files = claims.claim_files(evidence, tables)
+        write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=chapter, beside=files)
         log.info("The report is %s.", self.folder / _REPORT / "report.html")
         # A published table of several columns is a sweep, and so is part of the answer.
         sweeps = [sweep for table in swept for sweep in folders[table.name].sweeps if "paper_mean" in sweep.frame]

@@ -8,13 +8,14 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from lplc.config.layers import Layer, layer_for_key
-from lplc.config.loading import load_config, select_rows
+from lplc.config.loading import input_files, load_config, select_rows
 from lplc.config.schema import Config
 from lplc.errors import InputError, RunError
 from lplc.experiment.executor import Executor, LocalExecutor
 from lplc.experiment.runner import Runner
 from lplc.files import user_path
-from lplc.store.folder import locked, refuse_as_input, store_of
+from lplc.outputs.owner import Output
+from lplc.store.folder import locked, reserve_records, store_of
 from lplc.workers import Cores, share_cores
 from lplc.workflows.bounds import require_checkable
 
@@ -26,6 +27,7 @@ class Request:
     source: str  # the config's name or path
     layers: Sequence[Layer]  # what the command line changes in it
     config: Config
+    inputs: Sequence[Path]  # the config's files, and those that it names
     folder: Path  # for the results
     cores: Cores  # of this machine, which extract the features
     executor: Executor  # which runs the fits
@@ -36,9 +38,14 @@ class Request:
         """End a dry run's sentence about the fits: where they would run, and where the results would go."""
         return f"{self.executor.describe_location()}, and write to {self.folder / subfolder}."
 
+    def output(self, command: str) -> Output:
+        """Return the command's way to write to the folder."""
+        return Output(self.folder, command, self.inputs)
+
     @contextmanager
     def runner(self) -> Iterator[Runner]:
         """Lock the result folder, and yield a ``Runner`` that stores its records there."""
+        reserve_records(self.folder)
         with locked(self.folder):
             yield Runner(self.executor, store_of(self.folder), self.force)
 
@@ -86,9 +93,8 @@ def make_request(
     cores = share_cores(jobs, threads if scheduler is None else min(threads, 1))
     executor = LocalExecutor(cores) if scheduler is None else _cluster_executor(scheduler, threads)
     folder = out_folder(out, Path("results", config.name))
-    for name, path in config.imported_rows.items():
-        refuse_as_input(folder, path, f"methods.{name}.predictions")
-    return Request(fspath(name_or_path), layers, config, folder, cores, executor, check, force)
+    inputs = input_files(name_or_path, config)
+    return Request(fspath(name_or_path), layers, config, inputs, folder, cores, executor, check, force)
 
 
 def out_folder(out: str | PathLike[str] | None, default: Path) -> Path:

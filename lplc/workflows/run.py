@@ -20,7 +20,8 @@ from lplc.methods import METHODS
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.comparisons import comparisons_frame
 from lplc.report.tables.results import run_tables
-from lplc.store.folder import reserve_folder, write_results
+from lplc.store.folder import REFERENCE_RECORD, RESULT_FILES, check_folder, reserve_records, write_results
+from lplc.store.manifest import RUN
 from lplc.store.runs import (
     Finished,
     build_manifest,
@@ -88,13 +89,15 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
     """
     config, executor = request.config, request.executor
     grids = per_split_grids(config)
+    check_run(request)
     with executor.opened([row.find_method() for row in config.run_rows.values()]):
         samples = find_samples(config.dataset)
         # A folder that cannot serve is refused before a download or an extraction, which may be long. A table takes
         # neither, so its folder is made only once the input is known to be sound.
         if samples is None or config.dataset.holds_images:
-            reserve_folder(request.folder)
+            reserve_records(request.folder)
         inputs = prepare(config, samples or download_samples(config.dataset), request.cores, executor)
+        check_run(request, len(inputs.splits))
         imported = {
             name: imported_records(path, inputs.samples, inputs.splits) for name, path in config.imported_rows.items()
         }
@@ -112,6 +115,25 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
     if request.check:
         problems += missed_bounds(runs, config)
     return runs, CommandOutput(table, problems + searched.problems)
+
+
+def check_run(request: Request, n_splits: int | None = None) -> None:
+    """Raise ``InputError`` if the run would lose a file. Only ``n_splits`` tells how many split files there are."""
+    config, names = request.config, [*RESULT_FILES, "timing.csv", "confusion.csv", "comparisons.csv"]
+    if (n_splits or config.protocol.splits) == 1 or config.protocol.has_one_split:
+        names.append("predictions.csv")
+    if config.protocol.tune and config.searched_rows:
+        names.append("cv-per-split.csv")
+    if not _is_built_in(config, config.reference or next(iter(config.measured_rows))):
+        names.append(REFERENCE_RECORD)
+    check_folder(request.output(RUN), names)
+
+
+def _is_built_in(config: Config, name: str) -> bool:
+    """Tell whether ``lplc report --images`` can fit the row again. It must not run a user's code."""
+    row = config.methods[name]
+    steps = parts_of(config.steps_of(row), *config.candidates_of(row))
+    return row.method in METHODS and not any(step.runs_user_code for step in steps)
 
 
 def _by_row(
@@ -152,10 +174,8 @@ def _write_results(
     manifest = build_manifest(config, inputs, configured, finished, errors, searched.manifest, cores)
     csvs["comparisons.csv"] = comparisons_frame(finished, manifest)
     tables = run_tables(csvs["summary.csv"], manifest, csvs["comparisons.csv"])
-    # `lplc report --images` can fit a built-in row again. It must not run a user's code, and an imported row has none.
-    reference = config.methods[manifest.reference]
-    steps = parts_of(config.steps_of(reference), *config.candidates_of(reference))
-    is_built_in = reference.method in METHODS and not any(step.runs_user_code for step in steps)
-    kept = None if is_built_in else next((record for record in finished[manifest.reference] if record.split == 0), None)
-    write_results(request.folder, manifest, csvs, "\n".join(map(markdown, tables)), "\n".join(map(latex, tables)), kept)
+    first = next((record for record in finished[manifest.reference] if record.split == 0), None)
+    kept = None if _is_built_in(config, manifest.reference) else first
+    texts = "\n".join(map(markdown, tables)), "\n".join(map(latex, tables))
+    write_results(request.output(RUN), manifest, csvs, *texts, kept)
     return runs, markdown(tables[0])

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from lplc.config.layers import Layer
-from lplc.config.loading import load_config
+from lplc.config.loading import input_files, load_config
 from lplc.config.schema import Config
 from lplc.data.duplicates import exact_groups
+from lplc.data.images import Images
 from lplc.data.samples import Samples
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import credit_of, load_samples
 from lplc.experiment.splitting import near_groups, splits_of
+from lplc.outputs.owner import Output
 from lplc.report.figures.gallery import montage
 from lplc.report.markup import aligned
 from lplc.store.csv_files import csv
-from lplc.store.folder import ELSEWHERE, write_files
 from lplc.workers import Cores, share_cores
 from lplc.workflows.request import out_folder
 
@@ -30,6 +31,11 @@ def show(name_or_path: str, layers: Sequence[Layer], *, out: str | None, jobs: i
     """Write the counts, the duplicates and their pictures, and return a summary."""
     config, cores = load_config(name_or_path, layers), share_cores(jobs)
     samples = load_samples(config.dataset)
+    folder = out_folder(out, Path("results", config.name, "data"))
+    sources = samples.values.sources if isinstance(samples.values, Images) else []
+    images = [source for source in sources if isinstance(source, Path)]
+    output = Output(folder, "data show", [*input_files(name_or_path, config), *images])
+    output.check(["counts.csv", "duplicates.csv", "montage.png"])
     exact, near = exact_groups(samples.values), near_groups(samples, cores)
     counts, duplicates = _counts(samples), _duplicates(samples, exact, near)
     groups = [group for _, group in duplicates.groupby("group")]
@@ -42,8 +48,7 @@ def show(name_or_path: str, layers: Sequence[Layer], *, out: str | None, jobs: i
     files["montage.png"] = montage(samples, classes)
     if groups:
         files["duplicates.png"] = montage(samples, [(_listed(group), group.index) for group in groups[:_MOST_ROWS]])
-    folder = out_folder(out, Path("results", config.name, "data"))
-    write_files(folder, files, outdated={"duplicates.png"} - files.keys(), advice=ELSEWHERE)
+    output.write(files, output.own_files("duplicates.png"))
 
     lines = [
         f"{credit_of(config.dataset).title}: {len(samples.labels)} samples in {len(samples.classes)} classes.",

@@ -1,13 +1,14 @@
 """``lplc sweep``."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
+from lplc.config.loading import named_files
 from lplc.errors import counted, log
+from lplc.outputs.owner import Output
 from lplc.report.markup import aligned, markdown
 from lplc.report.sweeps import sweep_files
-from lplc.store.folder import has_mark, refuse_unmarked, reserve_folder, write_files
-from lplc.store.sweeps import FOLDER, MARK, TABLE_MARK, file_names, table_names
+from lplc.store.folder import check_folder, replace_results, reserve_records
+from lplc.store.sweeps import FOLDER, file_names, table_names
 from lplc.studies.sweep_tasks import SweepRunner, Swept
 from lplc.studies.sweeps import Design, designs_of
 from lplc.workflows.request import CommandOutput, Request
@@ -17,18 +18,14 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
     """Run the named sweeps of the config, or all, and write each one's CSV file, figure and table."""
     config, folder = request.config, request.folder / FOLDER
     designs = designs_of(config, names, splits)
-    for design in designs:
-        about, *others = file_names(design.name)
-        refuse_unmarked(folder, MARK, [about], others)
-        if design.sweep.is_curve:
-            refuse_unmarked(folder, TABLE_MARK, table_names(design.name))
+    output = sweep_output(request, designs)
     if dry_run:
         table = aligned([("sweep", "rows", "settings", "splits", "search"), *map(_described, designs)])
         return CommandOutput(f"{table}\n\nWould fit {request.destination(FOLDER)}\n", [])
 
     tables, problems = [], []
     with request.executor.opened([cell.planned.method for design in designs for cell in design.cells]):
-        reserve_folder(request.folder)
+        reserve_records(request.folder)
         sweeper = SweepRunner(designs, request.cores, request.executor)
         with request.runner() as runner:
             for design in designs:
@@ -41,13 +38,24 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
                     )
                     continue
                 files, written = sweep_files(config, swept, sweeper.samples_of(config.dataset).digest)
-                write_files(folder, files, outdated=_earlier_tables(folder, design) - files.keys())
+                # Its tables are outdated if it is no longer a curve.
+                replace_results(output, files, output.own_files(*table_names(design.name)))
                 tables.append(markdown(written))
                 problems += swept.problems
                 if swept.n_failed:
                     problems.append(f"{counted(swept.n_failed, 'fit')} of the sweep {design.name} failed")
     log.info("The tables and figures are in %s.", folder)
     return CommandOutput("\n".join(tables), list(dict.fromkeys(problems)))
+
+
+def sweep_output(request: Request, designs: Sequence[Design]) -> Output:
+    """Return the way to write the sweeps' files. Raises ``InputError`` if that would lose a file."""
+    varied = {file for design in designs for cell in design.cells for file in named_files(cell.config)}
+    output = Output(request.folder, "sweep", [*request.inputs, *varied])
+    names = [name for design in designs for name in file_names(design.name)]
+    names += [name for design in designs if design.sweep.is_curve for name in table_names(design.name)]
+    check_folder(output, names)
+    return output
 
 
 def _described(design: Design) -> tuple[str, ...]:
@@ -68,8 +76,3 @@ def _row_without_objective(swept: Swept) -> str | None:
         if records and not any(record.objective for record in records):
             return name
     return None
-
-
-def _earlier_tables(folder: Path, design: Design) -> set[str]:
-    """Name the tables that a sweep of this name left. They are outdated if it is no longer a curve."""
-    return {name for name in table_names(design.name) if has_mark(folder / name, TABLE_MARK)}

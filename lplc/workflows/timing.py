@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lplc.config.layers import Layer
-from lplc.config.loading import load_config
+from lplc.config.loading import input_files, load_config
 from lplc.config.schema import Config
 from lplc.errors import InputError, counted, log, require_known
 from lplc.experiment.datasets import load_samples
@@ -18,9 +18,10 @@ from lplc.experiment.planning import plan
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
 from lplc.experiment.splitting import splits_of
+from lplc.outputs.owner import Output
 from lplc.report.markup import latex, markdown
 from lplc.report.tables.timing import timing_table
-from lplc.store.folder import locked, refuse_foreign, store_of, write_results
+from lplc.store.folder import RESULT_FILES, check_folder, locked, store_of, write_results
 from lplc.store.manifest import TIMING
 from lplc.store.timing import TimedConfig, timed_runs, timed_summary, timing_manifest
 from lplc.studies.timing import Timings, time_tasks
@@ -52,15 +53,16 @@ def timing(
     configs = [_with_rows(config, rows) for config in configs]
     _require_timeable(configs)
     folder, threads = out_folder(out, Path("results", "timing")), share_cores(1, threads).threads
-    with locked(folder, TIMING):
+    output = Output(folder, TIMING, [file for pair in zip(names, configs, strict=True) for file in input_files(*pair)])
+    check_folder(output, RESULT_FILES)
+    with locked(folder):
         # So that no extraction or search comes between two timings.
-        prepared = [_prepared(config, runs_folder) for config in configs]
+        prepared = [_prepared(config, runs_folder, folder) for config in configs]
         timed = [_timed(config, searched, threads) for config, searched in prepared]
         runs = timed_runs(timed)
         summary, manifest = timed_summary(runs, timed), timing_manifest(timed, rows, threads)
         table = timing_table(summary, manifest)
-        refuse_foreign(folder, TIMING)  # a run takes another lock, and may have come meanwhile
-        write_results(folder, manifest, {"runs.csv": runs, "summary.csv": summary}, markdown(table), latex(table))
+        write_results(output, manifest, {"runs.csv": runs, "summary.csv": summary}, markdown(table), latex(table))
 
     if n_disturbed := int((runs["quiet"] == 0).sum()):
         log.warning(
@@ -124,7 +126,7 @@ def _require_timeable(configs: Sequence[Config]) -> None:
         config.require_packages()
 
 
-def _prepared(config: Config, runs: Path) -> tuple[TimedConfig, SearchResults]:
+def _prepared(config: Config, runs: Path, own_folder: Path) -> tuple[TimedConfig, SearchResults]:
     """Extract a config's features, plan its tasks, and learn what its search chooses on each split."""
     if not config.run_rows:
         return TimedConfig(config), SearchResults()
@@ -137,15 +139,16 @@ def _prepared(config: Config, runs: Path) -> tuple[TimedConfig, SearchResults]:
     if tuning := per_split_tuning(config, grids_of(config) if config.protocol.tune else {}, inputs, cores):
         executor = LocalExecutor(cores)
         methods = [grid.planned.method for grid in tuning.grids.values()]
-        with _store_of_search(runs / config.name) as store, executor.opened(methods):
+        with _store_of_search(runs / config.name, own_folder) as store, executor.opened(methods):
             searched = search(tuning, Runner(executor, store), inputs)
     return TimedConfig(config, inputs, plan(config.run_rows, inputs), searched.manifest), searched
 
 
 @contextmanager
-def _store_of_search(run_folder: Path) -> Iterator[RecordStore]:
+def _store_of_search(run_folder: Path, own_folder: Path) -> Iterator[RecordStore]:
     """Yield the stored fits of the config's run, or else an empty store. The search comes to the same either way."""
-    if store_of(run_folder).folder.is_dir():
+    # The command holds its own folder's lock already, and would wait for itself.
+    if store_of(run_folder).folder.is_dir() and not run_folder.samefile(own_folder):
         with locked(run_folder):
             yield store_of(run_folder)
     else:

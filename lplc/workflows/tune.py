@@ -11,9 +11,9 @@ from lplc.experiment.splitting import splits_of
 from lplc.report.markup import markdown
 from lplc.report.tables.findings import choices_table
 from lplc.store.csv_files import csv
-from lplc.store.folder import refuse_unmarked, reserve_folder, write_files
-from lplc.store.searches import COLUMNS, cv_frame, edge_warnings
-from lplc.studies.tuned_config import HEADING, base_of, tuned_text
+from lplc.store.folder import check_folder, reserve_records
+from lplc.store.searches import cv_frame, edge_warnings
+from lplc.studies.tuned_config import base_of, tuned_text
 from lplc.studies.tuning import Grid, Tuning, grids_of
 from lplc.workers import Cores
 from lplc.workflows.request import CommandOutput, Request
@@ -35,8 +35,8 @@ def tune(request: Request, *, dry_run: bool) -> CommandOutput:
     target = folder / "tuned.yaml"
     base = base_of(request.source, request.layers, target)
     _warn_of_other_rows(load_config(request.source, request.layers), grids)
-    refuse_unmarked(folder, HEADING, [target.name])
-    refuse_unmarked(folder, ",".join(COLUMNS), ["cv.csv"])
+    output = request.output("tune")
+    check_folder(output, [target.name, "cv.csv"])
     if dry_run:
         search = f"search for {', '.join(grids)}"
         if find_samples(config.dataset) is None:
@@ -45,7 +45,7 @@ def tune(request: Request, *, dry_run: bool) -> CommandOutput:
         return CommandOutput(f"Would {search} with at most {fits} {request.destination()}\n", [])
 
     with request.executor.opened([grid.planned.method for grid in grids.values()]):
-        reserve_folder(folder)
+        reserve_records(folder)
         tuning = _tuning(config, grids, request.cores)
         with request.runner() as runner:
             tuning.run(runner)
@@ -55,7 +55,7 @@ def tune(request: Request, *, dry_run: bool) -> CommandOutput:
                 base, config, {search_id.row: best.setting for search_id, best in choices.items()}, pipeline
             )
             cv = cv_frame(tuning, choices)
-            write_files(folder, {"tuned.yaml": text, "cv.csv": csv(cv)})
+            output.write({target.name: text, "cv.csv": csv(cv)})
     for warning in edge_warnings(tuning, choices):
         log.warning(warning)
     log.info("Wrote cv.csv and tuned.yaml to %s. Run it with: lplc run %s", folder, shlex.quote(str(target)))

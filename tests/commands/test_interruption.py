@@ -47,7 +47,7 @@ def test_a_stopped_run_goes_on_to_the_same_table(small, fits, send, number, exit
     assert process.returncode == exit_code
     assert "Traceback" not in messages
     assert "Warning" not in messages
-    assert [path.name for path in OUT.iterdir()] == ["records"]
+    assert [path.name for path in OUT.glob("[!.]*")] == ["records"]
     if exit_code == 130:
         assert "Interrupted." in messages
         assert not list(OUT.rglob("*.tmp"))

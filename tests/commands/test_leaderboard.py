@@ -198,7 +198,7 @@ def test_results_of_another_protocol_are_not_mixed_in(change):
 def test_neither_the_stored_results_nor_a_report_can_be_overwritten(cli):
     assert "own stored results" in cli("leaderboard", "crc", "--out", bundled("leaderboard")).stderr
     Path("report.html").write_text("Written by `lplc report`")
-    assert "will not be overwritten" in cli("leaderboard", "--out", ".").stderr
+    assert "report.html is a file of `lplc report`" in cli("leaderboard", "--out", ".").stderr
 
 
 @pytest.mark.parametrize(

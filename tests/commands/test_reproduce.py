@@ -86,7 +86,7 @@ def test_it_goes_past_a_set_that_it_cannot_get_and_answers_from_the_rest(reprodu
     folder = Path("results/paper-two")
     assert {path.name for path in (folder / "report").iterdir()} == {
         *("report.html", "tables.md", "tables.tex", "claims.md", "claims.tex", "overview.png", "overview.pdf"),
-        *("experiments.tex", "experiments.sha256", "figures"),
+        *("experiments.tex", ".lplc-digests", "figures"),
     }
     assert (folder / "report/overview.png").read_bytes().startswith(b"\x89PNG")
     assert result.stdout in (folder / "report/claims.md").read_text("utf-8")

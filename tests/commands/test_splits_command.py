@@ -143,7 +143,7 @@ def test_a_row_s_own_features_are_not_computed(cli, table):
     assert "with 60 features" in cli("splits", config, "--out", "splits.npz").stdout
 
 
-def assert_kept(cli, config, path, message="is not as `lplc splits` wrote it"):
+def assert_kept(cli, config, path, message="will not be replaced"):
     before = Path(path).read_bytes()
     result = cli("splits", config, "--out", path)
     assert (result.exit_code, Path(path).read_bytes()) == (2, before)
@@ -172,10 +172,10 @@ def test_only_an_earlier_export_is_replaced(cli, table, suffix):
 
 
 def test_the_data_set_is_never_replaced(cli, table):
-    assert_kept(cli, table(), "data.npz", "is the config's data set")
+    assert_kept(cli, table(), "data.npz", "is an input")
     cli("splits", table(), "--out", "splits.npz")
     on_export = table(dataset={"loader": "table", "path": "splits.npz", "samples": "features", "labels": "labels"})
-    assert_kept(cli, on_export, "splits.npz", "is the config's data set")
+    assert_kept(cli, on_export, "splits.npz", "is an input")
 
 
 def test_an_interrupted_export_leaves_the_earlier_one(cli, table, monkeypatch):
@@ -187,7 +187,8 @@ def test_an_interrupted_export_leaves_the_earlier_one(cli, table, monkeypatch):
 
     monkeypatch.setattr("lplc.store.exports.spreadsheet_text", interrupt)
     assert cli("splits", table(), "--out", "out/splits.csv").exit_code == 130
-    assert [path.read_bytes() for path in Path("out").iterdir()] == [before]
+    assert [path.read_bytes() for path in Path("out").glob("[!.]*")] == [before]
+    assert not list(Path("out").glob("*.tmp"))
 
 
 @pytest.mark.parametrize(

@@ -204,10 +204,9 @@ def test_a_folder_belongs_to_one_command(cli, small):
     cli("timing", config, "--out", "timed")
     Path("foreign").mkdir()
     Path("foreign/table.tex").write_text("mine")
-    Path("begun/records").mkdir(parents=True)
-    for command, folder in [("timing", "ran"), ("timing", "foreign"), ("timing", "begun"), ("run", "timed")]:
+    for command, folder in [("timing", "ran"), ("timing", "foreign"), ("run", "timed")]:
         before, result = snapshot(folder), cli(command, config, "--out", folder)
-        assert (result.exit_code, "overwrit" in result.stderr, snapshot(folder)) == (2, True, before)
+        assert (result.exit_code, "table.tex" in result.stderr, snapshot(folder)) == (2, True, before)
 
 
 def test_an_interruption_does_not_promise_to_go_on(cli, small, monkeypatch):

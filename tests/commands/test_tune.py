@@ -250,7 +250,7 @@ def test_a_users_file_is_not_overwritten(tune, small, name):
 
 def test_the_tuned_config_cannot_replace_itself(tune, small):
     tune(small(methods=CRC))
-    assert "is part of the config" in tune(OUT / "tuned.yaml", "--out", OUT).stderr
+    assert "tuned.yaml is an input" in tune(OUT / "tuned.yaml", "--out", OUT).stderr
 
 
 def test_each_split_runs_with_what_its_own_search_chose(cli, small):

@@ -62,7 +62,7 @@ def test_show_counts_draws_and_audits(cli, small, photos):
 def test_show_takes_a_table_and_a_protocol_that_cannot_run(cli, small):
     result = cli("data", "show", small(protocol={"train_per_class": 500}), "--out", "seen")
     assert (result.exit_code, "cannot split" in result.stderr, "1797 samples" in result.stdout) == (0, True, True)
-    assert sorted(path.name for path in Path("seen").iterdir()) == ["counts.csv", "duplicates.csv", "montage.png"]
+    assert sorted(path.name for path in Path("seen").glob("[!.]*")) == ["counts.csv", "duplicates.csv", "montage.png"]
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def test_a_title_goes_with_its_data_and_a_label_with_its_method(small):
 
 def test_a_run_does_not_replace_a_rows_predictions(small, cli):
     config = small(methods={"crc": {}, "theirs": {"predictions": "results/small/predictions.csv"}})
-    assert "methods.theirs.predictions: a run replaces" in cli("run", config).stderr
+    cli("run", config, "--methods", "crc", "--splits", 1, "--jobs", 1)
+    assert "predictions.csv is an input" in cli("run", config, "--splits", 1).stderr
     for command in ("timing", "tune"):
         assert "theirs was run elsewhere" in cli(command, config, "--methods", "theirs", "--out", "other").stderr
 

@@ -140,7 +140,7 @@ def test_with_two_classes_the_score_is_the_lead(cli, digits):
     [
         (["--method", "svc", "--out", "m"], "SVC cannot go into a model file"),
         (["--method", "crx", "--out", "m"], "Did you mean 'crc'"),
-        (["--method", "crc", "--out", "small.yaml"], "is no model file, so it will not be replaced"),
+        (["--method", "crc", "--out", "small.yaml"], "small.yaml is an input"),
         (["--method", "crc", "--out", "small.yaml/m"], "cannot write to"),
     ],
 )

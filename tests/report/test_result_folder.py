@@ -141,8 +141,8 @@ def test_the_files_describe_the_latest_command_and_records_stay(small):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("table.tex", "a week's work", "will not overwrite"),
-        ("manifest.json", '{"name": "my app"}', "will not overwrite"),
+        ("table.tex", "a week's work", "was not written by lplc"),
+        ("manifest.json", '{"name": "my app"}', "was not written by lplc"),
         ("manifest.json", '{"format_version": 2, "versions": {"lplc": "9"}}', "has format version 2"),
     ],
 )
