@@ -13,15 +13,15 @@ _COUNT_COLUMNS = ("split", "n_splits", "count", "iteration")
 
 def csv(frame: pd.DataFrame) -> str:
     """Format a frame for people, who may open it in a spreadsheet."""
-    texts = {str(name): frame[name].map(spreadsheet_text) for name in frame.select_dtypes(exclude="number")}
-    return verbatim_csv(frame.assign(**texts))
-
-
-def verbatim_csv(frame: pd.DataFrame) -> str:
-    """Format a frame for programs, with every cell as it is."""
+    texts = {str(name): frame[name].map(_cell) for name in frame.select_dtypes(exclude="number")}
+    frame = frame.assign(**texts)
     text = frame.to_csv(index=False, lineterminator="\n")
     # Python 3.11 puts no quotation marks around a lone carriage return, which readers take for a line's end.
     return frame.to_csv(index=False, lineterminator="\n", quoting=QUOTE_NONNUMERIC) if "\r" in text else text
+
+
+def _cell(value: object) -> object:
+    return spreadsheet_text(value) if isinstance(value, str) else value
 
 
 def spreadsheet_text(text: str) -> str:

@@ -13,7 +13,7 @@ from lplc.files import user_path
 from lplc.models.model import Model
 from lplc.models.model_file import load_model
 from lplc.progress import progress_bar
-from lplc.store.csv_files import verbatim_csv
+from lplc.store.csv_files import csv
 from lplc.workers import share_cores
 from lplc.workflows.queries import queries
 
@@ -45,7 +45,7 @@ def predict(
         log.warning("%s", message)
     lines = pd.concat(parts, ignore_index=True)
     lines.insert(0, "sample", np.repeat(np.array(names, dtype=object), len(lines) // len(names)))
-    return verbatim_csv(lines)
+    return csv(lines)
 
 
 def _bare(estimator: Any) -> Model:
@@ -85,9 +85,13 @@ def _decisions(model: Model, rows: np.ndarray, top: int | None, reject: float | 
     if reject is not None:
         labels = labels.astype(object)
         labels[model.are_novel(rows, reject)] = ""
-    lines = {"label": labels.ravel(), "score": [f"{score:z.7g}" for score in np.take_along_axis(shown, best, 1).flat]}
+    lines = {"label": labels.ravel(), "score": _rounded(np.take_along_axis(shown, best, 1), 7)}
     if top:
         logs = model.held_out_parts()[0].log_probabilities(scores)
         lines["rank"] = np.tile(np.arange(1, best.shape[1] + 1), len(rows))
-        lines["probability"] = [f"{share:.6g}" for share in np.exp(np.take_along_axis(logs, best, 1)).flat]
+        lines["probability"] = _rounded(np.exp(np.take_along_axis(logs, best, 1)), 6)
     return pd.DataFrame(lines)
+
+
+def _rounded(numbers: np.ndarray, n_digits: int) -> list[float]:
+    return [float(f"{number:z.{n_digits}g}") for number in numbers.flat]
