@@ -1,6 +1,6 @@
 """Build a config from its layers: the files that it extends, the file itself, then the command line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -55,14 +55,19 @@ def _absolute_paths(value: Any) -> list[Path]:
     return [Path(value)] if isinstance(value, str) and value.isprintable() and Path(value).is_absolute() else []
 
 
-def load_config(name_or_path: str | PathLike[str], overrides: Sequence[Layer] = ()) -> Config:
-    """Read a config, apply the overrides and validate it. Raises ``InputError``, which names the file and the key."""
+def load_config(
+    name_or_path: str | PathLike[str], overrides: Sequence[Layer] = (), needed_rows: Collection[str] = ()
+) -> Config:
+    """Read a config, apply the overrides and validate it. Raises ``InputError``, which names the file and the key.
+
+    If ``needed_rows`` names some, any other row that is invalid is left out.
+    """
     path = _find(fspath(name_or_path), Path(), "")
     *parents, last = _read_chain(path, [])
     layers = [Layer(str(path), {"name": bundled_name(path) or path.stem})]
     layers += [*map(_heritable, parents), last]
     layers += [Layer(layer.source, with_module_folders(layer.settings, path.parent)) for layer in overrides]
-    return _from_layers(layers)
+    return _from_layers(layers, needed_rows)
 
 
 def config_from_text(text: str, path: Path) -> Config:
@@ -71,7 +76,7 @@ def config_from_text(text: str, path: Path) -> Config:
     return _from_layers([Layer(str(path), {"name": path.stem}), layer])
 
 
-def _from_layers(layers: list[Layer]) -> Config:
+def _from_layers(layers: list[Layer], needed_rows: Collection[str] = ()) -> Config:
     """Merge the layers in order, and validate the result.
 
     After each layer that leaves a valid config, ``outdated_claims`` withdraws what that layer has made untrue, such as
@@ -90,11 +95,21 @@ def _from_layers(layers: list[Layer]) -> Config:
             if layer is not layers[-1]:
                 continue  # a base may leave things to the files that extend it
             key, problem = locate(error)
+            match key:
+                case ["methods", str(row), *_] if needed_rows and row in settings["methods"] and row not in needed_rows:
+                    return _from_layers([_without_row(layer, row) for layer in layers], needed_rows)
             raise InputError(f"{_blame(layers[n_valid:], key)}: {dotted(key)}: {problem}") from error
         for changes in outdated_claims(previous, config, layer):
             settings = merge(settings, changes)
         previous, n_valid = config, position + 1
     return Config.model_validate(settings)
+
+
+def _without_row(layer: Layer, name: str) -> Layer:
+    settings = {key: value for key, value in layer.settings.items() if (key, value) != ("reference", name)}
+    if isinstance(settings.get("methods"), dict):
+        settings["methods"] = {key: row for key, row in settings["methods"].items() if key != name}
+    return Layer(layer.source, settings)
 
 
 def select_rows(config: Config, names: Sequence[str]) -> Config:

@@ -40,7 +40,7 @@ from lplc.workers import Cores, share_cores
 
 def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: str, jobs: int | None) -> str:
     """Fit the row ``method``, or else the best row, with its feature steps, and save them as a model file."""
-    config, cores = load_config(name_or_path, layers), share_cores(jobs)
+    config, cores = load_config(name_or_path, layers, [method] if method else []), share_cores(jobs)
     config = _with_rows(config, _candidates(config) if method is None else {method: _named_row(config, method)})
     path = user_path(out)
     Output(path.parent, "fit", input_files(name_or_path, config)).reserve([path.name])

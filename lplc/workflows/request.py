@@ -83,9 +83,10 @@ def make_request(
 ) -> Request:
     """Load the config with the command line's ``layers``, and check the other options. Nothing is started yet."""
     layers = [*layers, *protocol_layers(splits=splits, seed=seed)]
-    config = load_config(name_or_path, layers)
-    if methods is not None:
-        config = select_rows(config, methods.split(",") if isinstance(methods, str) else methods)
+    rows = methods.split(",") if isinstance(methods, str) else methods
+    config = load_config(name_or_path, layers, [name.strip() for name in rows or []])
+    if rows is not None:
+        config = select_rows(config, rows)
     config.require_packages()
     if check:
         require_checkable(config, load_config(name_or_path))

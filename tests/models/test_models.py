@@ -23,7 +23,8 @@ NAMES = np.array(["NA", "007", "7", "=1+1", 'a,"b"', *"cdefg"])
 
 def printed(result):
     assert result.exit_code == 0, result.stderr
-    return pd.read_csv(io.StringIO(result.stdout), dtype={"sample": str, "label": str}, keep_default_na=False)
+    found = pd.read_csv(io.StringIO(result.stdout), dtype={"sample": str, "label": str}, keep_default_na=False)
+    return found.assign(label=found["label"].str.removeprefix("'"))
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -214,3 +215,36 @@ def test_wrong_files_give_a_message_and_no_output(cli, small, photos, digits):
         result = cli("predict", model, path, "--jobs", 1)
         assert (result.exit_code, result.stdout, message in result.stderr) == (2, "", True), result.stderr
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--top", 2], ["--reject", 0.2]])
+def test_predict_prints_names_as_text_and_scores_as_numbers(cli, small, digits, monkeypatch, options):
+    for number, (row, label) in enumerate(zip(digits.X, digits.y, strict=True)):
+        if label < 2:
+            (folder := Path("p", ["=1+1", "@sum"][label])).mkdir(parents=True, exist_ok=True)
+            Image.fromarray((row.reshape(8, 8) * 500).astype("u1")).save(folder / f"{number}.png")
+    cli("fit", small(dataset={"loader": "images", "path": "p"}), "--method", "crc", "--out", "p/m", "--jobs", 1)
+    monkeypatch.chdir("p")
+    text = cli("predict", "m", "=1+1", "@sum", "--jobs", 1, *options).stdout
+    found = pd.read_csv(io.StringIO(text), keep_default_na=False)
+    assert set(found["label"]) - {""} == {"'=1+1", "'@sum"}
+    assert {name.partition("/")[0] for name in found["sample"]} == {"'=1+1", "'@sum"}
+    assert (found["score"].astype(float) < 0).any() == ("--top" in options)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"method": "nonesuch"},
+        {"method": "absent:Mine"},
+        {"method": "ridge", "params": {"lambda": -1}},
+        {"method": "lplc-hdl", "params": {"atoms_per_class": 10**9}},
+        {"method": "ridge", "features": ["dense_sift"]},
+    ],
+)
+def test_a_row_that_was_not_asked_for_stops_no_other(cli, small, row):
+    config = small(methods={"other": row, "crc": {}}, reference="other")
+    assert cli("fit", config, "--method", "crc", "--out", "m", "--jobs", 1).exit_code == 0
+    assert type(lplc.load_model("m").estimator) is lplc.CRC
+    assert set(lplc.run(config, methods=["crc"], jobs=1)["method"]) == {"crc"}
+    assert cli("fit", config, "--method", "other", "--out", "m", "--jobs", 1).exit_code == 2
