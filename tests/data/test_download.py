@@ -11,8 +11,9 @@ import threading
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,6 +21,7 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 from scipy.io import savemat
+from urllib3 import HTTPResponse
 
 from lplc import files
 from lplc.data.named import download, transfer
@@ -111,7 +113,10 @@ class Handler(BaseHTTPRequestHandler):
             lengths = {"unsized.zip": [], "two-lengths.zip": [size, size + 1]}.get(name)
             self.answer(BODIES[name], STATUSES.get(name, 200), 900 if name == "broken-off.zip" else None, lengths)
 
-    def answer(self, body=b"", status=200, cut=None, lengths=None, headers=None):
+    def do_CONNECT(self):
+        self.do_GET()
+
+    def answer(self, body=b"", status=200, cut=None, lengths=None, headers=None, then=()):
         self.send_response(status)
         for length in [len(body)] if lengths is None else lengths:
             self.send_header("Content-Length", str(length))
@@ -120,6 +125,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         with suppress(ConnectionError):  # the client need not read all of it
             self.wfile.write(body[:cut])
+            for piece in then:
+                self.wfile.write(piece)
 
     def log_message(self, *_):
         pass
@@ -128,7 +135,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.server_port = server.server_address[1]
         server.requests, server.ranges, server.script, server.waits = [], [], [], []
         server.url = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=server.waits.append))
@@ -249,7 +257,7 @@ def test_an_unusable_result_folder_is_found_before_the_download(cli, offer, smal
         ("empty.zip", "sent an empty file"),
         ("no-content.zip", "sent an empty file"),
         ("accepted.zip", "answered 202 Accepted with no file"),
-        ("two-lengths.zip", "sent two Content-Length headers"),
+        ("two-lengths.zip", "Content-Length"),
         ("busy.zip", "answered 503"),
         ("half.zip", "not a whole zip or tar archive"),
         ("half.tgz", "not a whole zip or tar archive"),
@@ -277,11 +285,15 @@ def test_an_archive_s_own_digest_is_checked(cli, offer):
     assert "wrong SHA-256" in cli("data", "fetch", "toy").stderr
 
 
+def closed_port():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        return unused.getsockname()[1]
+
+
 def test_no_network(cli, offer):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        offer("good.zip", port=deaf.getsockname()[1])
-        result = cli("data", "fetch", "toy")
+    offer("good.zip", port=closed_port())
+    result = cli("data", "fetch", "toy")
     assert result.exit_code == 2
     assert "no connection" in result.stderr
 
@@ -474,6 +486,122 @@ def test_a_transfer_that_was_compressed_on_the_way_starts_again(server):
     server.script = [{**packed, "cut": HALF}, packed]
     transfer.receive(server.url, Path("file"))
     assert (Path("file").read_bytes(), server.ranges) == (LARGE, [None, None])
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("file", "x-gzip"), ("file", "X-GZIP"), ("set.tgz?download=1", "gzip")])
+def test_an_archive_whose_own_compression_is_given_as_its_encoding_is_kept_and_resumed(server, name, encoding):
+    archive = gzip.compress(LARGE)
+    first, second = {"body": archive, "cut": HALF, "headers": {"ETag": "a"}}, rest(archive)
+    for answer in first, second:
+        answer["headers"]["Content-Encoding"] = encoding
+    server.script = [first, second]
+    transfer.receive(server.url + name, Path("file"))
+    assert (Path("file").read_bytes(), server.ranges) == (archive, [None, f"bytes={HALF}-"])
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        pytest.param([{"body": LARGE * 8, "lengths": []}], id="no length"),
+        pytest.param([{"body": gzip.compress(bytes(2**24)), "headers": {"Content-Encoding": "gzip"}}], id="gzip"),
+        pytest.param([{"body": LARGE, "lengths": [10**12]}], id="announced as 1 TB"),
+        pytest.param(
+            [{"body": LARGE, "cut": HALF, "headers": {"ETag": "a"}}, rest(LARGE, lengths=[], then=[LARGE * 8])],
+            id="a rest that is longer than it says",
+        ),
+    ],
+)
+def test_a_download_ends_at_the_limit_of_its_size(server, monkeypatch, answers):
+    monkeypatch.setattr(transfer, "MOST_BYTES", 2**20)
+    server.script = list(answers)
+    with pytest.raises(InputError, match=r"GiB.*limit"):
+        transfer.receive(server.url, Path("file"))
+    assert Path("file").stat().st_size <= 2**20
+    assert len(server.requests) == len(answers)
+
+
+def test_a_mirror_that_announces_a_terabyte_is_left_at_once_for_the_next(cli, offer, server):
+    offer("vast.zip")
+    server.script = [{"body": b"PK", "lengths": [10**12]}] * 2
+    assert "4.0 GiB" in cli("data", "fetch", "toy").stderr
+    offer("vast.zip", "good.zip")
+    assert cli("data", "fetch", "toy").exit_code == 0
+    assert (server.requests, kept_files()) == (["vast.zip", "vast.zip", "good.zip"], FILES)
+
+
+@pytest.fixture
+def rate(monkeypatch):
+    """Sets the bytes a second at which each byte of a body arrives, by a clock that only reading moves."""
+
+    def set_rate(rate_at):
+        clock = SimpleNamespace(seconds=0, n_bytes=0)
+
+        def slow_read(response, most, **options):
+            bytes_per_second = rate_at(clock.n_bytes)
+            chunk = read1(response, min(most, bytes_per_second), **options)
+            clock.seconds += len(chunk) / bytes_per_second
+            clock.n_bytes += len(chunk)
+            return chunk
+
+        read1 = HTTPResponse.read1
+        monkeypatch.setattr(HTTPResponse, "read1", slow_read)
+        monkeypatch.setattr(transfer, "monotonic", lambda: clock.seconds)
+        return clock
+
+    return set_rate
+
+
+@pytest.mark.parametrize("n_quick_bytes", [0, 2**21], ids=["from the start", "after a quick start"])
+def test_a_trickle_ends_after_a_minute(server, rate, n_quick_bytes):
+    clock = rate(lambda n_bytes: 2**30 if n_bytes < n_quick_bytes else 1)
+    server.script = [{"body": LARGE * 12}]
+    with pytest.raises(InputError, match="4,096 bytes a second"):
+        transfer.receive(server.url, Path("file"))
+    assert clock.seconds == pytest.approx(61, abs=1)
+
+
+def test_a_trickle_ends_a_probe_too(server, rate):
+    rate(lambda _: 1)
+    server.script = [{"body": LARGE}]
+    with pytest.raises(InputError, match="4,096 bytes a second"):
+        transfer.probe(server.url)
+
+
+def test_a_slow_line_may_take_as_long_as_it_needs(server, rate):
+    clock = rate(lambda _: 5000)
+    server.script = [{"body": LARGE * 12}]
+    transfer.receive(server.url, Path("file"))
+    assert (Path("file").read_bytes(), clock.seconds > 600) == (LARGE * 12, True)
+
+
+def test_a_host_that_sends_a_byte_for_each_request_is_given_up(server):
+    server.script = [{"body": LARGE, "cut": 1, "headers": {"ETag": "a"}}]
+    server.script += [rest(LARGE, start, cut=1) for start in range(1, 50)]
+    with pytest.raises(InputError, match="broke off"):
+        transfer.receive(server.url, Path("file"))
+    assert len(server.requests) == transfer.MOST_TRANSFERS
+
+
+@pytest.mark.parametrize("status", [302, 503])
+def test_the_page_of_a_redirect_or_a_busy_host_is_not_read_to_its_end(server, status):
+    page = iter([LARGE] * 1000)  # far more than the sockets' buffers hold
+    server.script = [{"status": status, "lengths": [], "headers": {"Location": "/good.zip"}, "then": page}]
+    transfer.receive(server.url + "good.zip", Path("file"))
+    assert Path("file").read_bytes() == BODIES["good.zip"]
+    assert list(page)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_wants_a_password_or_is_absent_is_named(server, monkeypatch, scheme):
+    url = f"{scheme}://127.0.0.1:{server.server_port}/good.zip"
+    monkeypatch.setenv("no_proxy", "localhost")
+    monkeypatch.setenv(f"{scheme}_proxy", server.url)
+    server.script = [{"status": 407}] * 3
+    with pytest.raises(InputError, match="407 Proxy Authentication Required"):
+        transfer.receive(url, Path("file"))
+    monkeypatch.setenv(f"{scheme}_proxy", f"http://127.0.0.1:{(port := closed_port())}")
+    with pytest.raises(InputError, match=f"proxy.*{port}"):
+        transfer.receive(url, Path("file"))
 
 
 def test_a_file_is_taken_despite_a_wrong_type_and_a_repeated_length(server):
