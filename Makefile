@@ -1,12 +1,13 @@
 # Every target creates or updates the environment in .venv first.
 PYTHON ?= python3
-# The ends of the range of Pythons, each a version or an interpreter's path. h5py has no wheels for 3.15.
+# The ends of the range of Pythons, each a version or an interpreter's path.
 LOWEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.14
 BIN := .venv/bin
 ENVIRONMENT := .venv/installed
-FACES := yale extended-yaleb lfw
-TABLES := $(FACES) caltech101 flowers102
+# The sets that `make data` downloads. tests/conftest.py reads this line.
+FETCHED := yale extended-yaleb lfw georgia-tech
+TABLES := yale extended-yaleb lfw caltech101 flowers102
 BEST := $(addprefix best/,$(TABLES))
 # The sets that are not in the paper. lplc does not download pie and ar.
 FURTHER := orl georgia-tech umist pie coil20 usps isolet chars74k ar
@@ -17,7 +18,7 @@ INSTALL := $(APT) update && $(APT) install --no-install-recommends
 PYTEST := pytest --numprocesses auto --maxprocesses 8
 QUICK_TESTS := $(PYTEST) -m 'not slow' $(TEST_ARGS)
 
-.PHONY: install deep programs demo test test-all test-lowest test-newest test-timm lint data check check-all
+.PHONY: install deep programs demo test test-slow test-all test-lowest test-newest test-timm lint data check check-all
 .PHONY: leaderboard timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds
 .PHONY: docs docs-tables tutorials
 
@@ -47,8 +48,12 @@ demo: $(ENVIRONMENT)
 test: $(ENVIRONMENT)
 	$(BIN)/$(QUICK_TESTS)
 
-# The tests of `make test` and the slow ones, in one run. With TEST_ARGS=--require-data, a test that lacks its data,
-# the extra or a program fails and does not skip.
+# All other tests. With TEST_ARGS=--require-data, one fails and does not skip where it lacks the extra, a program or a set
+# of `make data`.
+test-slow: $(ENVIRONMENT)
+	$(BIN)/$(PYTEST) -m slow $(TEST_ARGS)
+
+# Both tiers in one run.
 test-all: $(ENVIRONMENT)
 	$(BIN)/$(PYTEST) $(TEST_ARGS)
 
@@ -79,7 +84,7 @@ lint: $(ENVIRONMENT)
 	$(BIN)/mypy
 
 data: $(ENVIRONMENT)
-	for name in $(FACES) georgia-tech; do $(BIN)/lplc data fetch $$name || exit; done
+	for name in $(FETCHED); do $(BIN)/lplc data fetch $$name || exit; done
 
 # The whole paper. It replaces the committed results, so `git diff` shows what differs.
 reproduce-all: $(ENVIRONMENT)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,19 +13,26 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from lplc.cli import main
+from lplc.data.named.manifests import manifest_of
 from lplc.files import data_roots
 from lplc.methods.base import Classifier
 
 # Read before any test changes the environment or the working folder.
 REAL_ROOTS = [root.resolve() for root in data_roots()]
+MAKEFILE = (Path(__file__).parents[1] / "Makefile").read_text("utf-8")
+# What `make data` puts below a data root.
+FETCHED = [manifest_of(name).location for name in re.search(r"^FETCHED := (.+)", MAKEFILE, re.M)[1].split()]
 # A test that uses one of these needs more than the quick tier may assume.
 SLOW_FIXTURES = {"real_data", "deep_extra", "program", "cluster", "empty_cluster"}
 
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--require-data", action="store_true", help="fail, not skip, where real data, an extra or a program is absent"
+        "--require-data",
+        action="store_true",
+        help="fail, not skip, where an extra, a program or a set of `make data` is absent",
     )
+    parser.addoption("--require-all-data", action="store_true", help="the same, and also where other data is absent")
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects by the marks.
@@ -67,7 +75,11 @@ def real_data(request, monkeypatch):
             if (root / location).exists():
                 monkeypatch.setenv("LPLC_DATA", str(root))
                 return root / location
-        return give_up(request, f"{location} is neither in LPLC_DATA nor downloaded; see docs/development.md")
+        if any(Path(location).is_relative_to(place) for place in FETCHED):
+            return give_up(request, f"{location} is neither in LPLC_DATA nor downloaded; run `make data`")
+        if request.config.getoption("--require-all-data"):
+            pytest.fail(f"{location} is not in LPLC_DATA")
+        return pytest.skip(f"{location} is not in LPLC_DATA, and `make data` does not get it; see docs/development.md")
 
     return use
 
@@ -88,7 +100,8 @@ def program(request):
 
 
 def give_up(request, reason):
-    (pytest.fail if request.config.getoption("--require-data") else pytest.skip)(reason)
+    is_required = request.config.getoption("--require-data") or request.config.getoption("--require-all-data")
+    (pytest.fail if is_required else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

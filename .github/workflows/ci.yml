@@ -29,8 +29,8 @@ jobs:
       - run: make lint
       - run: make docs
       - run: make data
-      # The tests of files that `make data` does not download are left out here.
-      - run: make test-all TEST_ARGS="--require-data -m 'not by_hand'"
+      - run: make test
+      - run: make test-slow TEST_ARGS=--require-data
       - run: make check
 
   versions:
@@ -49,3 +49,24 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: make ${{ matrix.target }}
+
+  systems:
+    name: ${{ matrix.system }}
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: pip install --editable ".[test]"
+      # The demo runs in the system's own encoding, as it does for users. The tests take UTF-8 for granted.
+      - run: lplc run digits
+      - run: lplc report results/digits
+      - run: pytest --numprocesses auto -m "not slow"
+        env:
+          PYTHONUTF8: "1"

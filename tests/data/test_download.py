@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import os
+import re
 import socket
 import tarfile
 import threading
@@ -376,7 +377,7 @@ def test_a_copy_can_be_named_by_its_path(cli, offer, small):
     assert cli("run", config, "--jobs", 1).exit_code == 0
     result = cli("run", config, "--set", "dataset.path=typo")
     assert result.exit_code == 2
-    assert "typo: No such file" in result.stderr
+    assert re.search("cannot read .*typo", result.stderr)
 
 
 def test_verify_says_where_it_looked(cli, offer, tmp_path):

@@ -37,8 +37,10 @@ def hostile(cli, small, digits):
 @pytest.fixture
 def browser(program):
     options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium", "google-chrome", "chromium-browser")
-    for flag in CHROMIUM + ["--no-sandbox"] * (os.getuid() == 0):  # Chromium's sandbox does not start as root
+    # GitHub's runners have both, and their chromium has no usable sandbox.
+    options.binary_location = program("google-chrome", "chromium", "chromium-browser")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in CHROMIUM + ["--no-sandbox"] * is_root:  # Chromium's sandbox does not start as root
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
         driver.set_network_conditions(offline=True, latency=0, throughput=0)
