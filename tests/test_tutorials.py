@@ -35,7 +35,6 @@ def test_the_commands_that_need_no_download(name):
     follow(TUTORIALS[name], offline=True)
 
 
-@pytest.mark.by_hand
 def test_the_photos_become_a_model(real_data):
     real_data("coil20/COIL20.mat")
     follow(TUTORIALS["photos"], offline=False)
@@ -52,6 +51,7 @@ def test_no_lplc_command_escapes_being_run(name):
     assert all(first_lines(text))
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs bash")
 def test_a_page_gets_its_files_and_its_real_output_and_a_failure_stops_it(tmp_path):
     page, reader = Path("page.md"), Reader(tmp_path, offline=True)
     text = "<!-- file: a -->\n```text\n1\n2\n3\n```\n```sh\ncat a\n```\n<!-- output: 2 -->\n```text\n{}```\n"

@@ -110,7 +110,7 @@ def test_the_ranking_is_printed_with_no_data_and_no_fit_and_writes_nothing(cli, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["digits", pytest.param("orl", marks=pytest.mark.by_hand)])
+@pytest.mark.parametrize("name", ["digits", "orl"])
 def test_cheap_cells_come_out_as_stored_and_a_subclass_of_crc_lands_on_crc(cli, real_data, name):
     if location := manifest_of(name).location:
         real_data(location)

@@ -1,4 +1,5 @@
 import codecs
+import os
 import re
 from pathlib import Path
 
@@ -215,7 +216,7 @@ def test_quoting_an_inherited_row_stops_it_from_running(more):
 
 
 def test_a_tilde_in_any_path_is_the_home_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
     Path("1.mat").touch()
     config = load(BASE, "dataset.path=~/faces", "protocol={train_per_class: null, split_files: ~/*.mat}")
     assert (config.dataset.path, config.protocol.split_files) == (str(tmp_path / "faces"), str(tmp_path / "*.mat"))

@@ -304,7 +304,7 @@ def test_labels_in_a_file_beside_the_samples_serve_from_init_to_predict(suffix, 
         "usps/USPS.mat Train_DAT trainlabels Test_DAT testlabels",
         "isolet/Isolet.mat X Y",
         "chars74k/Char74k_15_HOG.mat trfea trgnd ttfea ttgnd",
-        pytest.param("ar/AR_DAT.mat NewTrain_DAT trainlabels NewTest_DAT testlabels", marks=pytest.mark.by_hand),
+        "ar/AR_DAT.mat NewTrain_DAT trainlabels NewTest_DAT testlabels",
     ],
 )
 def test_published_files_open_unasked_and_equal_what_scipy_reads(location, real_data):

@@ -43,20 +43,15 @@ def test_the_paper_s_sizes(real_data, name, shape, n_train, n_splits):
     ("name", "matrices", "label_vectors", "levels", "n_train"),
     [
         ("extended-yaleb", ["fea"], ["gnd"], (0, 255), 760),
-        *(
-            pytest.param(*case, marks=pytest.mark.by_hand)
-            for case in [
-                ("orl", ["fea"], ["gnd"], (0, 255), 200),
-                ("georgia-tech", ["inputData"], ["inputLabel"], (0, 255), 400),
-                ("umist", ["mat"], ["labels"], (-2.5423762, 3.9206712), 100),
-                ("pie", ["fea"], ["gnd"], (0, 255), 204),
-                ("coil20", ["fea"], ["gnd"], (0, 1), 200),
-                ("usps", ["Train_DAT", "Test_DAT"], ["trainlabels", "testlabels"], (0, 1), 300),
-                ("isolet", ["X"], ["Y"], None, 260),
-                ("chars74k", ["trfea", "ttfea"], ["trgnd", "ttgnd"], None, 930),
-                ("ar", ["NewTrain_DAT", "NewTest_DAT"], ["trainlabels", "testlabels"], (0, 255), 700),
-            ]
-        ),
+        ("orl", ["fea"], ["gnd"], (0, 255), 200),
+        ("georgia-tech", ["inputData"], ["inputLabel"], (0, 255), 400),
+        ("umist", ["mat"], ["labels"], (-2.5423762, 3.9206712), 100),
+        ("pie", ["fea"], ["gnd"], (0, 255), 204),
+        ("coil20", ["fea"], ["gnd"], (0, 1), 200),
+        ("usps", ["Train_DAT", "Test_DAT"], ["trainlabels", "testlabels"], (0, 1), 300),
+        ("isolet", ["X"], ["Y"], None, 260),
+        ("chars74k", ["trfea", "ttfea"], ["trgnd", "ttgnd"], None, 930),
+        ("ar", ["NewTrain_DAT", "NewTest_DAT"], ["trainlabels", "testlabels"], (0, 255), 700),
     ],
 )
 def test_a_matrix_set_holds_what_scipy_reads(real_data, name, matrices, label_vectors, levels, n_train):
@@ -104,7 +99,6 @@ def test_images_that_swapped_names_are_refused(real_data, monkeypatch, other):
         inputs_of("yale")
 
 
-@pytest.mark.by_hand
 def test_cai_s_split_files(real_data):
     real_data("extended-yaleb/20Train")
     inputs = inputs_of("variants/extended-yaleb-cai")
@@ -114,7 +108,6 @@ def test_cai_s_split_files(real_data):
         assert len(split.test) == 2414 - 760
 
 
-@pytest.mark.by_hand
 def test_the_flowers_files_give_the_official_split(real_data):
     real_data("flowers102/setid.mat")
     Path("jpg").mkdir()
@@ -128,7 +121,6 @@ def test_the_flowers_files_give_the_official_split(real_data):
         assert len(split.test) == 6149
 
 
-@pytest.mark.by_hand
 def test_the_caltech_layout_keeps_the_background_and_not_its_stray_file(real_data):
     samples = caltech(real_data("samples/101_ObjectCategories"))
     assert samples.classes[0] == "BACKGROUND_Google"

@@ -12,8 +12,6 @@ from lplc.config.loading import load_config
 from lplc.experiment.inputs import load_inputs
 from lplc.workers import Cores
 
-pytestmark = pytest.mark.by_hand
-
 SAMPLE = "samples/101_ObjectCategories"
 STORED = "features/caltech101-dinov2-small.npz"
 

@@ -26,7 +26,6 @@ def test_classes_that_span_all_features():
     assert lplc.NSC(lam=1).fit(X[:600], y[:600]).score(X, y) > poor.score(X, y) + 0.05
 
 
-@pytest.mark.by_hand
 def test_jbdc_with_far_more_samples_than_atoms(real_data):
     isolet = loadmat(real_data("isolet/Isolet.mat"))
     X, y = normalize(isolet["X"]), isolet["Y"].ravel()
