@@ -60,9 +60,7 @@ class ClusterExecutor:
     def limit_to_memory(self, fits: Iterable[RowSetting], shape: Shape) -> None:
         """This machine's memory does not bound a cluster, and Dask watches that of its workers."""
 
-    def run(
-        self, waiting: list[TaskGroup], work: Work[T], *, grows: bool = False
-    ) -> Generator[tuple[TaskGroup, T | None]]:
+    def run(self, waiting: list[TaskGroup], work: Work[T]) -> Generator[tuple[TaskGroup, T | None]]:
         try:
             under_way: dict[Future, TaskGroup] = {}
             finished = as_completed(loop=self._client.loop)

@@ -38,12 +38,10 @@ class Executor(Protocol):
     def limit_to_memory(self, fits: Iterable[RowSetting], shape: Shape) -> None:
         """Raise ``InputError`` for a fit that cannot have its memory, and run no more fits at once than can."""
 
-    def run(
-        self, waiting: list[TaskGroup], work: Work[T], *, grows: bool = False
-    ) -> Generator[tuple[TaskGroup, T | None]]:
+    def run(self, waiting: list[TaskGroup], work: Work[T]) -> Generator[tuple[TaskGroup, T | None]]:
         """Yield each group as it ends, with what ``work`` gave, or with None if it was lost with a worker process.
 
-        Groups are taken off the front of the list. With ``grows``, the caller adds to it between two results.
+        Groups are taken off the front of the list. The caller may add to it between two results.
         """
 
 
@@ -78,9 +76,7 @@ class LocalExecutor:
             self.workers, left = room, counted(room, "worker")
             log.warning("a fit needs %s or more, so there is memory for %s.", gigabytes(largest), left)
 
-    def run(
-        self, waiting: list[TaskGroup], work: Work[T], *, grows: bool = False
-    ) -> Generator[tuple[TaskGroup, T | None]]:
+    def run(self, waiting: list[TaskGroup], work: Work[T]) -> Generator[tuple[TaskGroup, T | None]]:
         if self.workers == 1 and not self._has_user_code:
             while waiting:
                 group = waiting.pop(0)
@@ -95,8 +91,7 @@ class LocalExecutor:
             originals[id(sent)] = group
             return sent, self.threads
 
-        cores, n_calls = Cores(self.workers, self.threads), self.workers if grows else len(waiting)
-        with closing(streamed_calls(work, next_call, cores, n_calls, ordered=False)) as finished:
+        with closing(streamed_calls(work, next_call, Cores(self.workers, self.threads), ordered=False)) as finished:
             for (sent, _), future in finished:
                 is_lost = isinstance(future.exception(), BrokenExecutor)
                 yield originals.pop(id(sent)), None if is_lost else future.result()

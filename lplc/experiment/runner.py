@@ -70,15 +70,15 @@ class Runner:
             log.info("To fit because %s: %s.", reason, ", ".join(names))
 
     def finished(
-        self, waiting: list[TaskGroup], work: Work[Mapping[str, T]], *, grows: bool = False
+        self, waiting: list[TaskGroup], work: Work[Mapping[str, T]]
     ) -> Generator[tuple[TaskGroup, dict[str, T | str]]]:
         """Yield each group with its outcomes as it ends. ``Executor.run`` explains the arguments.
 
-        A dying worker takes innocent groups with it. So each lost group runs again alone, and only then fails.
+        A worker may die of the memory that others use. So each lost group runs again alone, and only then fails.
         """
         while waiting:
             lost = []
-            with closing(self.executor.run(waiting, work, grows=grows)) as finished:
+            with closing(self.executor.run(waiting, work)) as finished:
                 for group, outcomes in finished:
                     if outcomes is None:
                         lost.append(group)

@@ -66,7 +66,7 @@ class Scheduler:
         log.info("The search took %s of a setting on a fold: %d stored, %d new.", n_scores, self._n_stored, n_new)
 
     def _score_all(self) -> None:
-        finished = self.runner.finished(self._waiting, score_group, grows=True)
+        finished = self.runner.finished(self._waiting, score_group)
         with forecast_bar("Searching") as forecast, closing(finished):
             for group, outcomes in finished:
                 course = self._course_of.pop(id(group))

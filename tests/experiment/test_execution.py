@@ -1,7 +1,5 @@
 import json
 import os
-import threading
-import time
 import warnings
 from pathlib import Path
 
@@ -200,19 +198,3 @@ def test_a_worker_that_keeps_much_memory_is_not_taken_for_leaking():
     first, _, last = (next(finished_calls(call, [given], cores, ordered=True))[1].result() for call, given in calls)
     end_workers()
     assert first == last
-
-
-@pytest.mark.slow
-def test_workers_end_quietly_just_after_a_call_was_handed_out(monkeypatch):
-    crashes = []
-    monkeypatch.setattr(threading, "excepthook", crashes.append)
-    cores = Cores(1, 1)
-    end_workers()
-    first = workers._pool.submit(time.sleep, (0.1,), cores, 2)
-    # The callback holds up the pool's thread, which then meets the next call and the end together.
-    first.add_done_callback(lambda _: time.sleep(0.5))
-    first.result()
-    last = workers._pool.submit(os.getpid, (), cores, 2)
-    end_workers()
-    assert last.done()
-    assert not crashes
