@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from pickle import UnpicklingError
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from lplc.errors import RunError
@@ -69,14 +69,31 @@ def _load(loop: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     dispatcher = numba.njit(loop, nogil=True, **_OPTIONS)
     with suppress(RuntimeError):  # Numba finds no folder that it may write to
         dispatcher.enable_caching()
+    folder = dispatcher.stats.cache_path
     try:
+        for file in _unsealed(folder, loop):
+            with suppress(FileNotFoundError, PermissionError):  # another process is at it
+                file.unlink()
         dispatcher.compile(tuple(map(numba.typeof, arguments)))
-    except (OSError, EOFError, UnpicklingError) as error:
+        for seal in _unsealed(folder, loop).values():
+            seal.touch()
+    except OSError as error:
         raise RunError(
-            f"the cache of compiled loops cannot be used ({error}). Delete the .nbi and .nbc files in "
-            f"{dispatcher.stats.cache_path}, or set NUMBA_CACHE_DIR to another folder."
+            f"the cache of compiled loops in {folder} cannot be used ({error}). Set NUMBA_CACHE_DIR to another folder."
         ) from error
     return dispatcher
+
+
+def _unsealed(folder: str | None, loop: Callable[..., Any]) -> dict[Path, Path]:
+    """Return the loop's cached files that are new or damaged, each with the seal that it lacks.
+
+    Numba runs whatever a file holds. So a sound one gets a seal: an empty file that is named after its content.
+    """
+    seals = {}
+    for file in Path(folder).glob(f"*.{loop.__qualname__}-*.nb[ic]") if folder else ():
+        with suppress(FileNotFoundError, PermissionError):  # another process is at it
+            seals[file] = file.with_suffix(f".{hashlib.sha256(file.read_bytes()).hexdigest()[:12]}")
+    return {file: seal for file, seal in seals.items() if not seal.exists()}
 
 
 @helper

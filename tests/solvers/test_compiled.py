@@ -40,17 +40,33 @@ def test_a_method_without_compiled_loops_does_not_import_numba():
 
 
 @pytest.mark.slow
-def test_only_the_first_process_compiles_and_a_damaged_cache_is_named(tmp_path):
-    def traffic():
-        text = python(LLC, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1").stdout
-        return [word for word in ("saved", "loaded") if f"data {word}" in text]
+def test_only_the_first_process_compiles_and_the_next_after_any_damage(tmp_path):
+    shutil.copy(compiled.__file__, "decorators.py")
+    Path("loops.py").write_text(LOOP)
 
-    assert (traffic(), traffic()) == (["saved"], ["loaded"])
-    (path,) = tmp_path.rglob("*.nbi")
-    path.write_bytes(path.read_bytes()[:40])
-    assert f"Delete the .nbi and .nbc files in {path.parent}," in python(LLC, NUMBA_CACHE_DIR=str(tmp_path)).stderr
-    path.unlink()
-    assert traffic() == ["saved"]
+    def traffic():
+        program = "import loops, numpy; print(loops.total(numpy.ones(3)), loops.total(numpy.ones(3, 'f4')))"
+        done = python(program, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1")
+        assert done.stdout.endswith("6.0 6.0\n"), done.stderr
+        return [done.stdout.count(f"data {word}") for word in ("saved", "loaded")]
+
+    assert (traffic(), traffic()) == ([2, 0], [0, 2])
+    damages = [
+        ("*.1.nbc", lambda content: content[:4096] + bytes(4096) + content[8192:], [1, 1]),
+        ("*.2.nbc", lambda content: content[:999] + bytes([content[999] ^ 1]) + content[1000:], [1, 1]),
+        ("*.nbi", lambda content: content[:40], [2, 0]),
+    ]
+    for pattern, damage, expected in damages:
+        (path,) = tmp_path.rglob(pattern)
+        path.write_bytes(damage(path.read_bytes()))
+        assert (traffic(), traffic()) == (expected, [0, 2])
+
+
+@pytest.mark.slow
+def test_a_full_disk_under_the_cache_is_named(tmp_path):
+    full = "import os\ndef full(*_): raise OSError(28, 'No space left')\nos.replace = full\n"
+    last_line = python(full + LLC, NUMBA_CACHE_DIR=str(tmp_path)).stderr.splitlines()[-1]
+    assert all(part in last_line for part in ("RunError", str(tmp_path), "NUMBA_CACHE_DIR"))
 
 
 @pytest.mark.slow
