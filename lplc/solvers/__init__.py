@@ -16,3 +16,9 @@ same in every file, and a docstring gives the shape of any other array:
 `pulls` are what the targets draw an unknown towards: the linear term of a quadratic. In a step on the atoms they
 are `codes.T @ targets`, and in a step on the codes the correlations of the targets or of their residuals.
 """
+
+import threadpoolctl
+
+from lplc.solvers.accelerate import Accelerate
+
+threadpoolctl.register(Accelerate)  # here, so that it comes before any search for the loaded libraries

@@ -42,21 +42,22 @@ _this_thread = threading.local()  # has `is_dealt_work` in the threads that `in_
 
 
 @cache
-def _libraries(api: str) -> ThreadpoolController:
-    """Find the loaded libraries of "blas" or "openmp". That takes milliseconds, so it is done once."""
-    return ThreadpoolController().select(user_api=api)
+def _libraries() -> tuple[ThreadpoolController, ThreadpoolController]:
+    """Find each BLAS, and the libraries whose setting belongs to a thread. That takes milliseconds, so it is kept."""
+    loaded = ThreadpoolController()
+    return loaded.select(user_api="blas"), loaded.select(internal_api=["openmp", "accelerate"])
 
 
 @contextmanager
 def own_threads() -> Iterator[None]:
     """Hold BLAS to one thread, and give those that it had to ``in_parallel``. The settings are put back afterwards."""
-    # OpenMP's setting belongs to the calling thread, so each caller lowers and restores its own. That is done under the
-    # lock: with two overlapping callers, the later one could otherwise fail to give BLAS its threads back.
-    this_caller = ExitStack()
+    # Each caller lowers and restores the settings that belong to its thread. That is done under the lock: with two
+    # overlapping callers, the later one could otherwise fail to give BLAS its threads back.
+    this_caller, (blas, by_thread) = ExitStack(), _libraries()
     with _Pools.lock:
         # The counts are read first, since a BLAS that is built on OpenMP would then seem to have one thread.
-        counts = [(pool, pool.num_threads) for pool in _libraries("blas").lib_controllers]
-        this_caller.enter_context(_libraries("openmp").limit(limits=1))
+        counts = [(pool, pool.num_threads) for pool in blas.lib_controllers]
+        this_caller.enter_context(by_thread.limit(limits=1))
         if _Pools.n_users == 0:
             _lower_blas(counts)
         _Pools.n_users += 1
@@ -106,13 +107,17 @@ def in_parallel(function: Callable[[Item], T], items: Sequence[Item]) -> list[T]
     if min(n_threads(), len(items)) < 2:
         return [function(item) for item in items]
     context = copy_context()  # it has NumPy's error settings
-    pool = ThreadPoolExecutor(
-        min(n_threads(), len(items)), initializer=setattr, initargs=(_this_thread, "is_dealt_work", True)
-    )
+    pool = ThreadPoolExecutor(min(n_threads(), len(items)), initializer=_start_dealt_work)
     try:
         return list(pool.map(lambda item: context.copy().run(function, item), items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_dealt_work() -> None:
+    _this_thread.is_dealt_work = True
+    _, by_thread = _libraries()
+    by_thread.limit(limits=1)
 
 
 def parts(n_rows: int, work_per_row: float) -> list[slice]:
