@@ -82,3 +82,30 @@ def test_only_the_defaults_of_commands_name_a_method_or_a_paper():
             if is_text and (node.value in METHODS or re.search("lplc-hdl|wdsrc", node.value, re.IGNORECASE)):
                 naming.add(module)
     assert naming == {"lplc.workflows.init"}
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def private_names_of_others(trees):
+    """The private names that are imported from a library, or read from any object although no tree defines them."""
+    own, used, imported = set(), set(), set()
+    for node in (node for one in trees for node in ast.walk(one)):
+        match node:
+            case ast.FunctionDef(name=name) | ast.Name(name, ast.Store()):
+                own.add(name)
+            case ast.Attribute(ast.Name("self"), name, ast.Store()):
+                own.add(name)
+            case ast.Attribute(attr=name) | ast.Call(ast.Name("getattr" | "setattr"), [_, ast.Constant(name), *_]):
+                used.add(name)
+            case ast.Import(names) | ast.ImportFrom(_, names):
+                path = ".".join([getattr(node, "module", ""), *(alias.name for alias in names)])
+                imported.update([] if path.startswith("lplc") else path.split("."))
+    return set(filter(is_private, imported | (used - own)))
+
+
+def test_no_private_name_of_a_library_is_used():
+    assert private_names_of_others(map(tree, FILES)) == set()
+    uses = "import a._b; from c._d import _e; f._g = 1; self.h._i.j(); getattr(k, '_l'); self._own = 1; m._own"
+    assert private_names_of_others([ast.parse(uses)]) == {"_b", "_d", "_e", "_g", "_i", "_l"}

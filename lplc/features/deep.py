@@ -18,7 +18,7 @@ _HUB_FILES = ["*.json", "*.safetensors"]
 _MODEL_FILES = [*_HUB_FILES, "*.bin"]
 _CPU_CHUNK = 32  # images, so that even a few dozen are shared among the cores
 
-_LEAST_VERSIONS = {"torch": (2, 6), "transformers": (5, 18)}  # those of the extra
+_LEAST_VERSIONS = {"torch": (2, 11), "transformers": (5, 18)}  # those of the extra
 INSTALL_COMMAND = "pip install " + " ".join(
     f"'{name}>={major}.{minor}'" for name, (major, minor) in _LEAST_VERSIONS.items()
 )

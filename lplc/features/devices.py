@@ -7,7 +7,7 @@ from lplc.errors import InputError
 
 def accelerator() -> torch.device | None:
     """Return the GPU that PyTorch can use, if there is one."""
-    return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+    return torch.accelerator.current_accelerator(check_available=True)
 
 
 def chosen_device(name: str | None) -> torch.device:
@@ -26,5 +26,4 @@ def has_bfloat16(device: torch.device) -> bool:
     """Tell whether the device has instructions for bfloat16. PyTorch imitates them elsewhere, but slowly."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    # PyTorch 2.6 has no public way to ask the processor. Its check for oneDNN also accepts an imitation.
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)

@@ -1,6 +1,9 @@
 """Run a vision model of the transformers library. Only ``deep`` imports this, and only when it must."""
 
+import warnings
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -54,16 +57,13 @@ class Network:
         """Return the (n_images, width) pooled output."""
         on_cpu = self.device.type == "cpu"
         size = batch_size or (_CPU_BATCH if on_cpu else _GPU_BATCH)
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            # A GPU would wait for a single thread to prepare the images.
-            with ThreadPoolExecutor(1 if on_cpu else cpu_count()) as pool:
+        with _own_settings():
+            # A GPU would wait for a single thread to prepare the images. Threads that decode put back each other's
+            # filters of warnings, so this one puts back the caller's.
+            with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(1 if on_cpu else cpu_count()) as pool:
                 inputs = list(pool.map(partial(self._decoded_and_prepared, images), range(len(images))))
             with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
                 rows = torch.cat([self._pooled(inputs[first : first + size]) for first in range(0, len(inputs), size)])
-        finally:
-            torch.set_num_threads(threads)
         if not rows.isfinite().all():
             raise ValueError("its output is not finite")
         return rows.float().cpu().numpy()
@@ -88,6 +88,19 @@ class Network:
         if pooled is None:
             raise ValueError("it has no pooled output")
         return pooled.flatten(1)
+
+
+@contextmanager
+def _own_settings() -> Iterator[None]:
+    """Hold PyTorch to one thread and to true float32. By default, cuDNN rounds a convolution's input to 10 bits."""
+    backends = torch.backends
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
+        for operation in (backends.cudnn.conv, backends.cuda.matmul, backends.mkldnn.conv, backends.mkldnn.matmul):
+            stack.callback(setattr, operation, "fp32_precision", operation.fp32_precision)
+            operation.fp32_precision = "ieee"
+        yield
 
 
 def _preprocessor(folder: Path, kind: str) -> Any:

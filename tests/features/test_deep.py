@@ -125,18 +125,6 @@ def test_a_config_loads_without_torch():
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
-@pytest.mark.parametrize("available", [True, False])
-def test_the_gpu_is_sought_in_a_way_that_the_oldest_torch_has(deep_extra, monkeypatch, available):
-    """In torch 2.6, `current_accelerator` takes no argument, and raises where there is none."""
-    import torch
-
-    from lplc.features.devices import accelerator
-
-    monkeypatch.setattr(torch.accelerator, "is_available", lambda: available)
-    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda: "gpu" if available else pytest.fail("none"))
-    assert accelerator() == ("gpu" if available else None)
-
-
 def test_the_key_is_the_same_before_and_after_the_networks_code_is_imported(deep_extra):
     Path("net").mkdir()
     program = "from lplc.features.deep import Deep; print(Deep(model='net').identity()['source'])"

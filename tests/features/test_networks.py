@@ -1,6 +1,9 @@
 """Each family of networks gives the features that its own code does. Where no name is given, the weights are random."""
 
 import json
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -179,7 +182,7 @@ def test_bfloat16_is_close_and_auto_takes_it_only_where_the_processor_has_it(
 ):
     from lplc.features import devices
 
-    assert devices.has_bfloat16(devices.chosen_device("cpu")) in (True, False)  # it rests on a private function
+    assert devices.has_bfloat16(devices.chosen_device("cpu")) in (True, False)
     monkeypatch.setattr(devices, "has_bfloat16", lambda device: has_it)
     exact, rounded, auto = (
         extract([Deep(model="net", dtype=dtype, device="cpu")], pictures) for dtype in ("float32", "bfloat16", "auto")
@@ -198,3 +201,67 @@ def test_fast_jpeg_changes_the_features_of_a_large_photo_only_a_little(extract, 
     exact, fast = (extract([Deep(model="net", fast_jpeg=fast, mirror=True)], images) for fast in (False, True))
     assert (exact == fast).all(axis=1).tolist() == [False, True]
     assert agreement(exact, fast) > 0.999
+
+
+@pytest.mark.parametrize("has_it", [True, False])
+def test_the_processor_is_asked_for_bfloat16(deep_extra, monkeypatch, has_it):
+    import torch
+
+    from lplc.features.devices import has_bfloat16
+
+    assert torch.cpu.get_capabilities()["architecture"] != "x86_64" or "avx512_bf16" in torch.cpu.get_capabilities()
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True} if has_it else {"neon": True})
+    assert has_bfloat16(torch.device("cpu")) is has_it
+
+
+@pytest.mark.parametrize("callers_choice", ["highest", "medium"])
+def test_float32_is_never_rounded_and_the_callers_settings_come_back(extract, vit, pictures, callers_choice):
+    import torch
+    from torch.backends import cuda, cudnn, mkldnn
+
+    def precisions():
+        return tuple(kind.fp32_precision for kind in (cudnn.conv, cuda.matmul, mkldnn.conv, mkldnn.matmul))
+
+    seen = set()
+    torch.set_float32_matmul_precision(callers_choice)
+    try:
+        before = precisions()
+        with torch.nn.modules.module.register_module_forward_hook(lambda *_: seen.add(precisions())):
+            extract([Deep(model="net")], pictures)
+        assert (seen, precisions(), before[0]) == ({4 * ("ieee",)}, before, "tf32")
+        assert torch.backends.cudnn.allow_tf32  # it raises if the settings were left in a mix
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+def test_threads_that_decode_for_a_gpu_leave_the_filters_of_warnings_as_they_were(vit, pictures, monkeypatch):
+    import torch
+
+    from lplc.features import network
+
+    paths = [Path("first.png"), Path("second.png")]
+    for path, picture in zip(paths, pictures, strict=True):
+        picture.save(path)
+    net = network.Network(Path("net"), torch.device("cpu"), in_bfloat16=False)
+    prepare, opening = net._decoded_and_prepared, Image.open
+    first_began, second_began, first_ended = (threading.Event() for _ in range(3))
+
+    def overlapping_open(*arguments, **options):
+        """The first to begin is the first to end, so that the second puts back what the first had set."""
+        began, awaited = (second_began, first_ended) if first_began.is_set() else (first_began, second_began)
+        began.set()
+        assert awaited.wait(60)
+        return opening(*arguments, **options)
+
+    def in_turn(images, position):
+        assert position == 0 or first_began.wait(60)
+        inputs = prepare(images, position)
+        first_ended.set()
+        return inputs
+
+    monkeypatch.setattr(network, "ThreadPoolExecutor", lambda _: ThreadPoolExecutor(2))
+    monkeypatch.setattr(Image, "open", overlapping_open)
+    monkeypatch.setattr(net, "_decoded_and_prepared", in_turn)
+    before = list(warnings.filters)
+    net.rows(Images(paths, list(map(file_digest, paths))), None)
+    assert warnings.filters == before
