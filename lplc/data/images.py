@@ -2,29 +2,54 @@
 
 import hashlib
 import io
+import logging
+import threading
 import warnings
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
 
-from lplc.errors import InputError
+from lplc.errors import InputError, counted
 from lplc.files import array_digest
 
 PixelOrder = Literal["rows", "columns"]  # in which a table's row lists an image's pixels
 
-FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP")
+FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "HEIF")
+register_heif_opener()
 # The level of white, in the modes whose own conversion would clip.
 _WHITE = {"I": 65535, "F": 1}
-# TIFF's tags for the bits of a level, for whether 0 is white or black, and for the kind of number.
-_BITS, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339
+_PALE = 235  # a picture with no darker level cannot be seen on white
 _USUAL_RANGES = ((0.0, 1.0), (-1.0, 1.0), (0.0, 255.0))
 MOST_PIXELS = 2**28
 # Pillow refuses twice this number, and by default that excludes the 200 megapixels of some phones.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
+# Pillow logs some faults before it raises them, and Python prints what no handler takes.
+logging.getLogger("PIL").addHandler(logging.NullHandler())
+_lock, _filter, _n_reading = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Ignore warnings. Threads share one ``catch_warnings``, since several that overlap leave their filter behind."""
+    global _n_reading
+    with _lock:
+        if not _n_reading:
+            _filter.enter_context(warnings.catch_warnings(action="ignore"))
+        _n_reading += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _n_reading -= 1
+            if not _n_reading:
+                _filter.close()
 
 
 def decode(path: Path, digest: str | None = None, least_side: int | None = None) -> Image.Image:
@@ -37,38 +62,69 @@ def decode(path: Path, digest: str | None = None, least_side: int | None = None)
         if digest not in (None, hashlib.sha256(content).hexdigest()):
             raise ValueError("it changed during this run; run the command again")
         # Pillow warns of damaged metadata, and of a size at half of its limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(content), formats=FORMATS) as image:
+        with quietly(), Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if least_side:
                 image.draft(None, (least_side, least_side))
             shown = as_shown(image)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} has over {MOST_PIXELS:,} pixels, which is the limit. Shrink it") from error
     except Exception as error:  # a damaged file makes Pillow raise almost any type
-        cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
+        cause = _why_unidentified(content) if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{path} is not a readable image ({cause})") from error
     shown.info["file"] = str(path)
     return shown
 
 
+def _why_unidentified(content: bytes) -> str:
+    with suppress(Exception), quietly():
+        tags = Image.Exif()  # which has the form of a TIFF file
+        tags.load(content)
+        return (
+            f"it is a TIFF of {counted(tags[Tag.SamplesPerPixel], 'band')} in a form that lplc does not read; "
+            "save one or three bands with 8 bits, or the pixels as features in an .npz file"
+        )
+    return "its format is unknown"
+
+
 def as_shown(image: Image.Image) -> Image.Image:
-    """Return a new image that is upright and on white, in the mode L, F or RGB, with levels from 0 to 255."""
+    """Return a new image that is upright and opaque, in the mode L, F or RGB, with levels from 0 to 255."""
     tiff_tags = getattr(image, "tag_v2", {})
-    if tiff_tags and (image.mode == "I" or 2 in tiff_tags.get(_SAMPLE_FORMAT, ())):
+    if tiff_tags and (image.mode == "I" or 2 in tiff_tags.get(Tag.SampleFormat, ())):
         raise ValueError("its signed or 32-bit levels have no known range; save it with 8 or 16 bits")
-    image = ImageOps.exif_transpose(image)
+    image = _upright(image)
     if white := _WHITE.get(image.mode.partition(";")[0]):
         # Above 8 bits, Pillow gives a TIFF's numbers as they are stored.
-        if tiff_tags.get(_BITS) == (12,):
+        if tiff_tags.get(Tag.BitsPerSample) == (12,):
             white = 4095
         levels = np.asarray(image, dtype=np.float32)
         if not 0 <= levels.min() <= levels.max() <= white:
             raise ValueError(f"its levels run from {levels.min():g} to {levels.max():g}, not within 0 to {white}")
-        if tiff_tags.get(_PHOTOMETRIC) == 0:
+        if tiff_tags.get(Tag.PhotometricInterpretation) == 0:
             levels = white - levels
         return Image.fromarray(levels / (white / 255))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        return _opaque(image.convert("RGBA"))
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Return a rotated copy without metadata, which Pillow would write anew, and fail at any mistyped tag."""
+    bare = image.copy()
+    bare.info = {key: value for key, value in image.info.items() if key == "transparency"}
+    bare.getexif()[Tag.Orientation] = image.getexif().get(Tag.Orientation, 1)
+    ImageOps.exif_transpose(bare, in_place=True)
+    return bare
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """Put an RGBA image on white, or on black if only that shows it, as with a white icon."""
+
+    def on(color: str) -> Image.Image:
+        return Image.alpha_composite(Image.new("RGBA", image.size, color), image).convert("RGB")
+
+    on_white = on("white")
+    is_pale = np.min(on_white.getextrema()) >= _PALE
+    return on("black") if is_pale and np.ptp(on("black").getextrema()) > 255 - _PALE else on_white
 
 
 @dataclass(frozen=True)
