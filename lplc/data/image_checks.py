@@ -8,7 +8,6 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from posixpath import splitext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -118,7 +117,7 @@ def _parts(image: Any) -> str:
     if (n_bands := image.tag_v2.get(Tag.SamplesPerPixel, 1)) > len(image.getbands()):
         return counted(n_bands, "band")
     # The bits 1 and 4 mark a page as a smaller copy of another, or as its transparency.
-    is_preview = [bool(page.tag_v2.get(Tag.NewSubfileType, 0) & 5) for page in ImageSequence.Iterator(image)]
+    is_preview = [image.tag_v2.get(Tag.NewSubfileType, 0) & 5 for _ in ImageSequence.Iterator(image)]
     return "" if all(is_preview[1:]) else counted(len(is_preview), "page")
 
 
@@ -156,7 +155,7 @@ def _namesakes(names: dict[int, str]) -> list[tuple[str, dict[int, int]]]:
     """
     whole: dict[str, list[int]] = defaultdict(list)
     for position, name in names.items():
-        whole[splitext(name)[0]].append(position)
+        whole[_without_extension(name)].append(position)
     shortened = [(position, *cut) for position, name in names.items() for cut in _cuts(name)]
     is_marked = cache(_MASK_WORD.search)
     unmarked = {rest: [position] for position, _, part, rest in shortened if not is_marked(part)}
@@ -172,9 +171,9 @@ def _namesakes(names: dict[int, str]) -> list[tuple[str, dict[int, int]]]:
 
 def _cuts(name: str) -> Iterator[tuple[str, str, str]]:
     """Yield each part that a name can lose: the form of a pattern for it, the part, and the rest with no extension."""
-    path, extension = splitext(name)
+    path = _without_extension(name)
     *folders, stem = path.split("/")
-    cuts = [("*{}", extension, stem)]
+    cuts = [("*{}", name.removeprefix(path), stem)]
     for gap in re.finditer(r"[-_. ]+", stem):
         cuts += [("*{}.*", stem[gap.start() :], stem[: gap.start()]), ("{}*", stem[: gap.end()], stem[gap.end() :])]
     for form, part, rest in cuts:
@@ -182,6 +181,12 @@ def _cuts(name: str) -> Iterator[tuple[str, str, str]]:
     for level, folder in enumerate(folders):
         for _, _, rest in cuts if _MASK_WORD.search(folder) else cuts[:1]:
             yield "{}", folder, "/".join([*folders[:level], *folders[level + 1 :], rest])
+
+
+def _without_extension(name: str) -> str:
+    """Any other ending than an image's stays, as in subject01.happy."""
+    path, _, ending = name.rpartition(".")
+    return path if f".{ending.lower()}" in Image.registered_extensions() else name
 
 
 def _matches(name: str, pattern: str) -> bool:
