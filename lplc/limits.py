@@ -9,6 +9,8 @@ from lplc.errors import InputError
 
 # A million samples of 4096 features.
 MOST_BYTES = 2**34
+# A few bytes of a sparse file can ask for any number of features.
+MOST_FEATURES = 2**20
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 
@@ -20,6 +22,11 @@ def gigabytes(n_bytes: float) -> str:
 def require_within_limit(what: str, n_bytes: int) -> None:
     if n_bytes > MOST_BYTES:
         raise InputError(f"{what} unpacks to {gigabytes(n_bytes)} or more, and the limit is {gigabytes(MOST_BYTES)}")
+
+
+def require_few_features(what: str, n_features: int) -> None:
+    if n_features > MOST_FEATURES:
+        raise InputError(f"{what} has {n_features:,} features, and the limit is {MOST_FEATURES:,}")
 
 
 def shared_memory() -> int:

@@ -2,18 +2,22 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lplc.data.samples import Table
 from lplc.data.tables.arrays import reading
 from lplc.data.tables.options import Options
-from lplc.errors import InputError
-from lplc.limits import require_within_limit
+from lplc.errors import InputError, log
+from lplc.limits import require_few_features, require_within_limit
 
 # Comments and samples of zeros may come before the first pair.
 _START = re.compile(rb"(\s*(#.*|[-+.\d]+[ \t\r]*)\n)*+\s*[-+.,\de]+[ \t]+(qid|\d+):[-+.\deE]+\s")
+# A wider file has words or hashes for features, most of which a few samples never use.
+_MOST_FILLED_IN = 2**16
 
 
 def is_libsvm(path: Path, options: Options) -> bool:
@@ -35,14 +39,27 @@ def read_libsvm(path: Path, options: Options, width: int | None = None, columns:
     with reading(path, "LIBSVM"), path.open("rb") as file:
         file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
         matrix, targets = load_svmlight_file(file, dtype=np.float32, zero_based=True)
-    first = int(columns[0]) if columns and columns[0] in ("0", "1") else min(1, matrix.indices.min())
-    width = width or matrix.shape[1] - first
-    if matrix.indices.min() < first or matrix.shape[1] > first + width:
-        raise InputError(f"{path} has indices outside the model's features, which are {first} to {first + width - 1}")
-    require_within_limit(str(path), 4 * len(targets) * int(width))
-    matrix.resize(len(targets), first + width)
-    rows = matrix[:, first:].toarray()
+    indices = _feature_indices(path, matrix, width, columns)
+    if matrix.indices.min() < indices[0] or matrix.indices.max() > indices[-1]:
+        raise InputError(f"{path} has indices outside the model's features, which are {indices[0]} to {indices[-1]}")
+    require_within_limit(str(path), 4 * len(targets) * len(indices))
+    matrix.resize(len(targets), indices[-1] + 1)
+    rows = matrix[:, indices].toarray()
     if (wrong := ~np.isfinite(rows).all(axis=1) | ~np.isfinite(targets)).any():
         raise InputError(f"{path}: sample {wrong.argmax() + 1} holds NaN, infinity or a number beyond 3e38")
     labels = [str(target).removesuffix(".0") for target in targets.tolist()]
-    return Table(rows, labels, columns=[str(first + place) for place in range(width)])
+    return Table(rows, labels, columns=list(map(str, indices)))
+
+
+def _feature_indices(path: Path, matrix: Any, width: int | None, columns: list[str] | None) -> Sequence[int]:
+    """Return the indices to read: the model's, or else all from 0 or 1 on, but for the unused ones of a wide file."""
+    if columns and columns[0] in ("0", "1") and all(map(str.isdecimal, columns)):
+        return sorted(map(int, columns))
+    first = min(1, int(matrix.indices.min()))
+    indices = range(first, first + width if width else matrix.shape[1])
+    require_few_features(str(path), len(indices))
+    if width or len(indices) <= _MOST_FILLED_IN:
+        return indices
+    used = np.union1d(matrix.indices, first).tolist()
+    log.info("%s: leaves out %d features that no sample has.", path, len(indices) - len(used))
+    return used
