@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NoReturn
 
 import numpy as np
 from numpy.lib import format as npy
@@ -19,6 +20,10 @@ UNREAD_KINDS = (
     "a table, a string or categorical array, or an array with a cell or a struct for each sample. "
     "Save numbers as plain matrices, and texts with cellstr"
 )
+# The search for samples and labels tries each array with each other one.
+MOST_ARRAYS = 500
+# A container with more arrays has some for each sample, and none that holds them all.
+MOST_ENTRIES = 100
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,12 @@ class Variable:
         return math.prod(self.shape) * max(self.item_size, 4)
 
 
+Listing = Iterator[tuple[str, Variable]]
+
+
 @dataclass(frozen=True)
 class ArrayFile:
-    """An open .mat, .npz or .npy file."""
+    """An open file of named arrays."""
 
     path: Path
     variables: dict[str, Variable]
@@ -52,6 +60,24 @@ class ArrayFile:
         """List these arrays, or else all, with their shapes, for a message."""
         listed = [f"{name} ({shown(self.variables[name].shape)})" for name in names or self.variables]
         return ", ".join([*listed[:30], "..."] if len(listed) > 30 else listed) or "nothing"
+
+
+def array_file(path: Path, listing: Listing) -> ArrayFile:
+    """Collect a file's variables, unless there are too many."""
+    with reading(path):
+        variables = dict(islice(listing, MOST_ARRAYS + 1))
+    if len(variables) > MOST_ARRAYS:
+        raise InputError(f"{path} holds over {MOST_ARRAYS} arrays, which is the limit. Save the samples as one matrix")
+    return ArrayFile(path, variables)
+
+
+def unread(path: Path, name: str, kind: str = UNREAD_KINDS) -> Variable:
+    """Return a variable without a shape, which says what it is if it is asked for."""
+
+    def refuse() -> NoReturn:
+        raise InputError(f"{path}: {name} is {kind}")
+
+    return Variable((), 0, refuse)
 
 
 def shown(shape: tuple[int, ...]) -> str:
@@ -78,9 +104,9 @@ def open_npz(path: Path) -> Iterator[ArrayFile]:
     with path.open("rb") as file:
         with reading(path):
             archive = zipfile.ZipFile(file)
-            names = [member.removesuffix(".npy") for member in archive.namelist() if member.endswith(".npy")]
-            variables = {name: npy_variable(path, name, partial(archive.open, f"{name}.npy")) for name in names}
-        yield ArrayFile(path, variables)
+        names = [member.removesuffix(".npy") for member in archive.namelist() if member.endswith(".npy")]
+        listing = ((name, npy_variable(path, name, partial(archive.open, f"{name}.npy"))) for name in names)
+        yield array_file(path, listing)
 
 
 def npy_variable(path: Path, name: str, open_bytes: Callable[[], IO[bytes]]) -> Variable:
