@@ -216,6 +216,12 @@ def test_a_truncated_pt_file_is_named(n_bytes, torch):
         read("t.pt")
 
 
+def test_a_text_under_the_name_of_a_pt_file_is_named(torch):
+    Path("t.pt").write_text("height,label\n")
+    with pytest.raises(InputError, match=r"t\.pt is damaged"):
+        read("t.pt")
+
+
 def test_without_torch_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     Path("t.pt").touch()

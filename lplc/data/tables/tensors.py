@@ -82,7 +82,7 @@ def _load(path: Path) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):  # of TorchScript and of pickle's protocols, before it fails
             return torch.load(path, map_location="cpu", weights_only=True, mmap=can_map)
-    except (pickle.UnpicklingError, RuntimeError, EOFError) as error:  # PyTorch's words advise an unsafe way
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError) as error:  # PyTorch advises an unsafe way
         raise InputError(
             f"{path} is damaged, or it holds Python objects such as a model or NumPy arrays, and loading those could "
             "run code. Save only tensors and lists: torch.save({'X': torch.as_tensor(X), 'y': y.tolist()}, file)"
