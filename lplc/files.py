@@ -29,6 +29,12 @@ def user_path(text: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def path_from(folder: Path, path: Path) -> str:
+    """Write the path as a config in the folder names it: relative, unless it is on another drive."""
+    start, end = folder.resolve(), path.resolve()
+    return (Path(os.path.relpath(end, start)) if start.anchor == end.anchor else end).as_posix()
+
+
 def cache_folder() -> Path:
     return user_path(os.environ.get("LPLC_CACHE") or user_cache_path("lplc"))
 

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from lplc.config.protocol import FILLS
 from lplc.config.rows import is_run
 from lplc.config.sections import locate
-from lplc.config.yaml_text import parse_yaml
+from lplc.config.yaml_text import DATASET_PATHS, parse_yaml
 from lplc.data.splits import find_split_files
 from lplc.errors import InputError
 from lplc.files import user_path
@@ -22,7 +22,7 @@ from lplc.plugins.finding import is_user_method
 from lplc.sources import module_file
 
 # These are always text, and often have signs that mean something in YAML, such as # and [.
-_VERBATIM_KEYS = ("dataset.path", "dataset.class_pattern")
+_VERBATIM_KEYS = ("dataset.path", "dataset.test", "dataset.folder", "dataset.class_pattern")
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,10 @@ def _plain(value: Any) -> Any:
 
 def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make paths absolute while it is known which file stated them."""
-    match settings:
-        case {"dataset": {"path": str(path)}} if path:
-            absolute = (folder / user_path(path)).resolve()
-            settings = merge(settings, {"dataset": {"path": str(absolute)}})
+    if isinstance(dataset := settings.get("dataset"), dict):
+        paths = {key: path for key in DATASET_PATHS if (path := dataset.get(key)) and isinstance(path, str)}
+        absolute_paths = {key: str((folder / user_path(path)).resolve()) for key, path in paths.items()}
+        settings = {**settings, "dataset": dataset | absolute_paths}
     match settings:
         case {"protocol": {"split_files": str(pattern)}} if find_split_files(str(user_path(pattern)), [folder]):
             absolute = Path(glob.escape(str(folder.resolve()))) / user_path(pattern)

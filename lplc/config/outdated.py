@@ -47,7 +47,7 @@ def training_digest(config: Config, rows: Iterable[str] = ()) -> str:
     if corrupt := config.protocol.training_corruption:
         protocol["corrupt"] = corrupt.describe()
     dataset = config.dataset.model_dump(
-        include=None if config.dataset.is_user_data else {"loader"}, exclude_defaults=True
+        include=None if config.dataset.is_user_data else {"loader"}, exclude={"accept"}, exclude_defaults=True
     )
     steps = chain(config.features, *(config.methods[name].features or [] for name in sorted(rows)))
     return f"sha256:{value_digest([_by_names(protocol), _by_names(dataset), list(map(_essence, steps))])[:12]}"
@@ -63,7 +63,9 @@ def _essence(step: Step) -> Any:
 
 def _by_names(section: dict[str, Any]) -> dict[str, Any]:
     """Replace each path with its last part."""
-    return section | {key: Path(section[key]).name for key in ("path", "split_files", "model") if key in section}
+    return section | {
+        key: Path(section[key]).name for key in ("path", "test", "folder", "split_files", "model") if key in section
+    }
 
 
 def _withdraw(before: Config, after: Config, stated: dict[str, Any]) -> Changes:

@@ -24,6 +24,7 @@ from lplc.config.sections import (
 )
 from lplc.config.steps import FeatureStep
 from lplc.config.sweep_schema import Sweep
+from lplc.data.checks import Finding
 from lplc.data.named.manifests import manifests
 from lplc.data.tables.options import Options
 from lplc.errors import InputError, unknown
@@ -38,22 +39,37 @@ _USERS_LOADERS = {"images": "a folder of images, or a list of them", "table": "a
 
 # The keys of `dataset` that each of them takes, beside the path.
 _LOADER_OPTIONS = {
-    "images": ["class_pattern", "samples", "labels", "delimiter", "skip_rows"],
-    "table": [*Options.model_fields, "image_shape"],
+    "images": [
+        "test",
+        "exclude",
+        "folder",
+        "class_depth",
+        "class_pattern",
+        "samples",
+        "labels",
+        "delimiter",
+        "skip_rows",
+    ],
+    "table": ["test", *Options.model_fields, "image_shape"],
 }
 
 
-class TableOptions(Section, Options):
-    """How to read a file of features, checked as a part of a config."""
+class QueryOptions(Section, Options):
+    """How to read a table or a list of images. ``lplc predict`` takes these keys of ``dataset`` too."""
+
+    folder: Text | None = None
 
 
-class Dataset(TableOptions):
+class Dataset(QueryOptions):
     """Where the samples come from."""
 
     loader: str
     path: Text | None = None
+    test: Text | None = None
+    class_depth: Annotated[int, Field(ge=1)] | None = None
     class_pattern: Text | None = None
     image_shape: list[Side] | None = None
+    accept: list[Finding] | None = None
 
     @field_validator("class_pattern")
     @classmethod
@@ -102,7 +118,11 @@ class Dataset(TableOptions):
 
     def differs_from(self, other: "Dataset") -> bool:
         """All copies of a named set hold the same data."""
-        return self != other if self.is_user_data else self.loader != other.loader
+        return (
+            self.model_copy(update={"accept": other.accept}) != other
+            if self.is_user_data
+            else self.loader != other.loader
+        )
 
 
 class Config(Section):

@@ -16,6 +16,7 @@ from lplc.errors import InputError
 MOST_BYTES = 2**20
 _MOST_VALUES = 100_000
 _DEEPEST = 32
+DATASET_PATHS = ("path", "test", "folder")  # the keys of `dataset` that name a file or a folder
 _TAG = "tag:yaml.org,2002:"
 # YAML takes a no-break space for a letter. In these places of unquoted text, a space was meant.
 _FALSE_SPACE = re.compile(r"(^|^-|:)\xa0|\xa0($|#)")
@@ -100,13 +101,14 @@ def _check_nodes(root: yaml.Node) -> None:
 
 
 def _keep_path_as_typed(root: yaml.Node) -> None:
-    """Keep a ``dataset.path`` such as 007 or 2024.10 from being read as a number."""
-    node: yaml.Node | None = root
-    for name in ("dataset", "path"):
-        pairs = node.value if isinstance(node, yaml.MappingNode) else []
-        node = next((value for key, value in pairs if key.value == name), None)
-    if node is not None and node.tag in (_TAG + "int", _TAG + "float"):
-        node.tag = _TAG + "str"
+    """Keep a path in ``dataset``, such as 007 or 2024.10, from being read as a number."""
+
+    def below(node: yaml.Node, *keys: str) -> list[yaml.Node]:
+        return [value for key, value in node.value if key.value in keys] if isinstance(node, yaml.MappingNode) else []
+
+    for node in (node for dataset in below(root, "dataset") for node in below(dataset, *DATASET_PATHS)):
+        if node.tag in (_TAG + "int", _TAG + "float"):
+            node.tag = _TAG + "str"
 
 
 def _check_keys(keys: list[yaml.Node]) -> None:

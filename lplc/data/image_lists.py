@@ -1,211 +1,227 @@
-"""The loader ``images`` for a text file that lists images, each with its label and perhaps its part."""
+"""The loader ``images`` for a table that lists images, each with its label and perhaps its part."""
 
-import csv
-import io
 import os
-import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
-from lplc.data.folders import has_image_suffix
+from lplc.data.folders import has_image_suffix, is_excluded, part_named
+from lplc.data.image_index import ImageIndex, route_of
 from lplc.data.samples import PARTS, Samples, image_files
-from lplc.data.tables.feature_files import warn_of_odd_names
+from lplc.data.tables.columns import LABEL_TITLES, PART_TITLES, part_of, stated_column, titled
 from lplc.data.tables.options import OptionNeededError, Options
-from lplc.data.tables.text_columns import LABEL_TITLES, PART_TITLES
-from lplc.data.tables.text_lines import PROBED_LINES, Line
-from lplc.errors import InputError, counted, log, unknown
+from lplc.data.tables.sheets import SUFFIXES, Line, Sheet, is_number
+from lplc.data.tables.typed_files import cell_text
+from lplc.errors import InputError, log
 
-_PROBED_CHARACTERS = 2**18
 # A list may say a few things of each image, such as its size. A wider table is likely to hold the image's features.
-_MOST_COLUMNS = 16
+MOST_COLUMNS = 16
+# Where no option names the images' folder, they are sought in so many folders below the list's.
+_MOST_FOLDERS = 2000
+# More tables than this in a folder of images are a note on each image.
+_MOST_LISTS = 20
 
 
-@dataclass(frozen=True)
-class Glimpse:
-    """What the first line that names an image says of a text file."""
+class ImageList(Sheet):
+    """A sheet, and the images that it names. ``column`` is the place of those, or None if it names none.
 
-    delimiter: str
-    image: str
-    image_exists: bool
-    is_narrow: bool
+    Paths count from the list's folder. In a stated ``folder``, an image is found by the end of its path.
+    """
+
+    def __init__(self, path: Path, options: Options, folder: Path | None = None) -> None:
+        self.folder, self.home = folder, folder or path.parent
+        self.part = part_named(path.stem) or part_named(path.resolve().parent.name)  # as for train.csv
+        super().__init__(path, options)
+        self.column = self._image_column()
+        first = self.header[self.column or 0]
+        self.is_headed = self.has_titles or not (has_image_suffix(first) or self._names_an_image(first))
+
+    def has_its_images(self) -> bool:
+        return any(self._names_an_image(cells[self.column or 0]) for cells in self.top)
+
+    def entries(self) -> list[Line]:
+        """Return the lines that name an image, as texts, but for those that ``dataset.exclude`` names."""
+        if self.column is None:
+            raise InputError(
+                f"{self.path} lists no images. The loader images takes a folder, or a table with lines such as "
+                "photos/1.jpg,cat. If its ids name images, set dataset.folder. For features, set dataset.loader: table"
+            )
+        lines = [(number, list(map(cell_text, cells))) for number, cells in self.rows(headed=self.is_headed)]
+        return [line for line in lines if not is_excluded(route_of(line[1][self.column]), self.options.exclude)]
+
+    def images(self, lines: Sequence[Line], *, may_be_absent: bool = False) -> list[Path]:
+        """Return each line's image."""
+        cells = {number: cells[self.column or 0] for number, cells in lines}
+        paths = {number: self.home / cell.replace("\\", "/") for number, cell in cells.items()}
+        absent = {number: cells[number] for number, path in paths.items() if not os.path.isfile(path)}  # noqa: PTH113
+        if absent and (self.folder or len(absent) == len(cells)):
+            paths |= self._sought(absent)
+        for number, cell in absent.items():
+            if not (may_be_absent or os.path.isfile(paths[number])):  # noqa: PTH113 (Path.is_file can raise)
+                raise InputError(
+                    f"{self.where(number)}: there is no image {cell!r} in {self.home}. Paths count from the list's "
+                    "folder, or from dataset.folder. If the other columns are features, set dataset.loader: table"
+                )
+        return list(paths.values())
+
+    def _sought(self, cells: dict[int, str]) -> dict[int, Path]:
+        """Find the images of these lines by the ends of their paths. Without ``folder``, only say where they are."""
+        # All paths lose as many folders, so that no image stands in for a missing one of its name.
+        counts = (self._index.n_foreign(route_of(line[self.column or 0])) for line in self.top)
+        n_foreign = min((count for count in counts if count is not None), default=0)
+        ends = {number: route_of(cell)[n_foreign:] for number, cell in cells.items()}
+        found = {number: routes for number, end in ends.items() if (routes := self._index.matches(end, self.part))}
+        for number, routes in found.items():
+            if len(routes) > 1:
+                raise InputError(
+                    f"{self.where(number)}: {cells[number]!r} may be {'/'.join(routes[0])} or {'/'.join(routes[1])}. "
+                    "Write more of its path, or set dataset.folder"
+                )
+        if found and self.folder is None:
+            places = [self.home.joinpath(*routes[0][: -len(ends[number])]) for number, routes in found.items()]
+            raise OptionNeededError(f"{self.path} has no whole paths", "folder", os.path.commonpath(places) or ".")
+        return {number: self.home.joinpath(*routes[0]) for number, routes in found.items()}
+
+    @cached_property
+    def _index(self) -> ImageIndex:
+        return ImageIndex(self.home, None if self.folder else _MOST_FOLDERS)
+
+    def _names_an_image(self, cell: str) -> bool:
+        if not cell or (is_number(cell) and not cell.isdecimal()):
+            return False
+        return os.path.isfile(self.home / cell) or self._index.n_foreign(route_of(cell)) is not None  # noqa: PTH113
+
+    def _lines(self) -> Iterator[Line]:
+        """Where spaces separate the cells, a leading path may have spaces of its own."""
+        for number, cells in super()._lines():
+            n_words = 1 + next(
+                (i for i, cell in enumerate(cells) if self.delimiter == " " and has_image_suffix(cell)), 0
+            )
+            if n_words > 1 and self._index.matches(route_of(path := " ".join(cells[:n_words]))):
+                cells[:n_words] = [path]
+            yield number, cells
+
+    def _image_column(self) -> int | None:
+        """Choose the stated column, or the one whose cells have an image's extension, or else the first of ids."""
+        if isinstance(self.options.samples, str):
+            return stated_column(self, self.options.samples, "samples", headed=True)
+        columns = dict(enumerate(zip(*(self.top[1:] or self.top), strict=True)))
+        found = [place for place, cells in columns.items() if any(map(has_image_suffix, cells))]
+        if len(found) > 1:
+            raise InputError(
+                f"{self.path}: columns {found[0] + 1} and {found[1] + 1} both name images. Set dataset.samples to one"
+            )
+        return found[0] if found else next((place for place, cells in columns.items() if self._are_ids(cells)), None)
+
+    def _are_ids(self, cells: Sequence[str]) -> bool:
+        if len(set(cells)) < len(cells) or not all(map(self._names_an_image, cells)):
+            return False
+        if self.folder or not (cells[0].isdecimal() and (routes := self._index.matches((cells[0],)))):
+            return True
+        # Any table may number its rows, and any folder its images. So there must be about as many of each.
+        n_images = len(list(self.home.joinpath(*routes[0]).parent.iterdir()))
+        return 0.5 <= n_images / sum(1 for _ in self._lines()) <= 2
 
 
-def glimpse_of(path: Path, options: Options) -> Glimpse | None:
-    """Look at the start of a file. Returns None unless it may be a list of images."""
-    if not path.is_file():
-        return None
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        text = file.read(_PROBED_CHARACTERS)
-    if "\0" in text:
-        return None
-    glimpses = []
-    for line in text.split("\n")[options.skip_rows or 0 :][:PROBED_LINES]:
-        for delimiter in options.delimiter or "\t;,| ":
-            cells = [cell.strip(' "') for cell in line.strip().split(delimiter)]
-            for cell in filter(has_image_suffix, cells):
-                exists = os.path.isfile(_image_path(path, cell))  # noqa: PTH113 (Path.is_file can raise)
-                # The wrong delimiter leaves the whole line as one cell, which is then no file.
-                if exists or len(cells) > 1:
-                    glimpses.append(Glimpse(delimiter, cell, exists, len(cells) <= _MOST_COLUMNS))
-        if glimpses:
-            best = max(glimpses, key=lambda glimpse: glimpse.image_exists)
-            return best if best.image_exists or best.is_narrow else None
+def list_at(path: Path, options: Options) -> ImageList | None:
+    """Return the file as a list, if it is a table with a column of images."""
+    with suppress(InputError):
+        if path.is_file() and (found := ImageList(path, options)).column is not None:
+            return found
     return None
 
 
-def read_list(path: Path, options: Options) -> Samples:
-    """Read the samples in the list's order. Their paths count from the list's folder."""
-    titles, lines, path_column = _table(path, options)
-    others = [column for column in range(len(titles)) if column != path_column]
-    part_column = _part_column(path, titles, lines, others)
-    label_column = _label_column(path, titles, [column for column in others if column != part_column], options)
-    if titles[label_column] and titles[label_column].lower() not in LABEL_TITLES and not options.labels:
-        log.warning("%s: the column %r is read as the labels, since there is no other.", path, titles[label_column])
-    if ignored := [titles[column] or str(column + 1) for column in others if column not in (label_column, part_column)]:
-        is_doubtful = any(title.lower() in PART_TITLES or "train" in title.lower() for title in ignored)
-        (log.warning if is_doubtful else log.info)(
-            "%s: not used: %s. An official split needs the words train, val and test.", path, ", ".join(ignored)
-        )
-    labels: dict[Path, str] = {}
-    files = []
-    for number, cells in lines:
-        image = _existing_image(path, number, cells[path_column])
-        label = unicodedata.normalize("NFC", cells[label_column])  # an accent can be stored in two ways
-        if not label:
-            raise InputError(f"{path}, line {number}: it has no label. Add one, or remove the line")
-        if labels.setdefault(image, label) != label:
-            raise InputError(f"{path}, line {number}: {image.name} is listed as {labels[image]!r} too. Keep one line")
-        files.append((label, image))
-    warn_of_odd_names(path, list(dict.fromkeys(labels.values())), [label for label, _ in files])
-    if part_column in (None, label_column):
-        return image_files(path.parent, files)
-    return image_files(path.parent, files, [PARTS[cells[part_column].lower()] for _, cells in lines])
+def label_files(folder: Path) -> list[Path]:
+    """Return the lists that lie beside a folder's images. Those of the parts of a split come before any other."""
+    places = [folder, *(path for path in folder.iterdir() if part_named(path.name) and path.is_dir())]
+    paths = sorted(path for place in places for path in place.iterdir() if path.suffix.lower() in SUFFIXES)
+    lists = [found for path in paths if len(paths) <= _MOST_LISTS and (found := list_at(path, Options()))]
+    # What lplc itself writes of images calls them samples.
+    lists = [found for found in lists if found.width > 1 and "sample" not in found.header and found.has_its_images()]
+    return [found.path for found in [found for found in lists if found.part] or lists]
 
 
-def listed_images(path: Path, *, may_be_absent: bool = False) -> list[Path]:
-    """Return the images of a list, which needs no labels."""
-    _, lines, path_column = _table(path, Options())
-    if may_be_absent:
-        return [_image_path(path, cells[path_column]) for _, cells in lines]
-    return [_existing_image(path, number, cells[path_column]) for number, cells in lines]
+def read_lists(root: Path, lists: Sequence[ImageList]) -> Samples:
+    """Read the samples in the lists' order, named from ``root`` on. Several lists are the parts of a split."""
+    if len(lists) > 1 and len({found.part for found in lists} - {""}) < len(lists):
+        names = " and ".join(str(found.path) for found in lists[:3])
+        raise InputError(f"{root} has several lists of images, such as {names}. Name one in dataset.path")
+    files, parts = [], []
+    for found in lists:
+        if not (lines := found.entries()):
+            raise InputError(f"{found.path} has no samples")
+        part, seen = _part_column(found, lines), dict[Path, str]()
+        for (number, cells), image, label in zip(lines, found.images(lines), _labels(found, lines, part), strict=True):
+            if not label:
+                raise InputError(f"{found.where(number)}: it has no label. Add one, or remove the line")
+            if seen.setdefault(image, label) != label:
+                raise InputError(f"{found.where(number)}: {image.name} is listed as {seen[image]!r} too. Keep one line")
+            files.append((label, image))
+            parts.append(found.part if len(lists) > 1 else "" if part is None else part_of(found, number, cells[part]))
+    return image_files(root, files, parts if all(parts) else None)
 
 
-def _table(path: Path, options: Options) -> tuple[list[str], list[Line], int]:
-    """Return the columns' titles, the lines below them, and the paths' column. With no header, titles are empty."""
-    lines = _lines(path, options)
-    first = next((place for place, (_, cells) in enumerate(lines) if _image_columns(path, cells)), None)
-    if first is None:
-        raise InputError(
-            f"{path} lists no images. The loader images takes a folder, or a text file with lines such as "
-            "photos/1.jpg,cat. For a file of features, set dataset.loader: table"
-        )
-    if first > 1:
-        problem = f"{path}: the list seems to start on line {lines[first - 1][0]}, below a title"
-        raise OptionNeededError(problem, "skip_rows", lines[first - 1][0] - 1)
-    width = max(len(lines[0][1]), len(lines[first][1]))
-    titles = lines[0][1] if first else [""] * width
-    for number, cells in lines:
-        if len(cells) > len(titles):
-            raise InputError(
-                f"{path}, line {number}: it has {counted(len(cells), 'cell')}, where the first line has {len(titles)}. "
-                "Put quotation marks around a cell that holds the delimiter, and pass over a title with "
-                "dataset.skip_rows"
-            )
-    padded = [(number, cells + [""] * (width - len(cells))) for number, cells in lines[first:]]
+def _titles(found: ImageList) -> list[str]:
+    return found.header if found.is_headed else [""] * found.width
+
+
+def _stated_labels(found: ImageList) -> int | None:
+    given = found.options.labels
+    return None if given is None else stated_column(found, str(given), "labels", headed=found.is_headed)
+
+
+def _part_column(found: ImageList, lines: Sequence[Line]) -> int | None:
+    """Find the column that holds words such as train and test, and is not the labels'."""
+    labels, called_parts = (
+        {*titled(_titles(found), LABEL_TITLES), _stated_labels(found)},
+        titled(_titles(found), PART_TITLES),
+    )
+    for place in range(found.width):
+        holds = any if place in called_parts else all
+        if place not in labels and holds(cells[place].lower() in PARTS for _, cells in lines):
+            return place
+    return None
+
+
+def _labels(found: ImageList, lines: Sequence[Line], part: int | None) -> list[str]:
+    """Take the stated column, the one that is called the labels, the only one, or one for each class."""
+    titles, others = _titles(found), [place for place in range(found.width) if place not in (found.column, part)]
+    columns = {place: [cells[place] for _, cells in lines] for place in others}
     # A sample whose file is missing, and whose name has no extension, must not pass for a header.
-    if any(title and cells[column] == title for _, cells in padded for column, title in enumerate(titles)):
+    if any(titles[place] and titles[place] in cells for place, cells in columns.items()) and not found.has_titles:
         raise InputError(
-            f"{path}: line {lines[0][0]} names no image, as a header does, but a later line repeats one of its cells. "
+            f"{found.path}: line 1 names no image, as a header does, but a later line repeats one of its cells. "
             "Correct its path, or remove the repeated header"
         )
-    if options.samples:
-        return titles, padded, _stated_column(path, titles, "samples", options.samples)
-    column, *more = _image_columns(path, lines[first][1])
-    if more:
-        raise InputError(f"{path}: columns {column + 1} and {more[0] + 1} both name images. Set dataset.samples to one")
-    return titles, padded, column
+    if (stated := _stated_labels(found)) is not None:
+        return [cells[stated] for _, cells in lines]
+    places = titled(titles, LABEL_TITLES) or [place for place in others if any(columns[place])]
+    if len(places) > 1 and found.is_headed and all(set(columns[place]) <= {"0", "1", "0.0", "1.0"} for place in places):
+        return [_marked_class(found, number, {titles[at]: cells[at] for at in places}) for number, cells in lines]
+    if len(places) == 2 and _say_the_same(*(columns[place] for place in places)):
+        places = [min(places, key=lambda place: is_number(columns[place][0]))]  # a class's name, not its number
+    if not places:
+        raise InputError(f"{found.path} has no labels beside its images. Add a column with each image's class")
+    if len(places) > 1:
+        choices = ", ".join(titles[place] or str(place + 1) for place in places[:MOST_COLUMNS])
+        raise InputError(f"{found.path}: several columns may hold the labels. Set dataset.labels to one of {choices}")
+    unused = ", ".join([titles[place] or str(place + 1) for place in others if place not in places][:MOST_COLUMNS])
+    label = titles[places[0]] or places[0] + 1
+    log.info("%s: the labels are in column %s%s.", found.path, label, f", and not used: {unused}" if unused else "")
+    return columns[places[0]]
 
 
-def _lines(path: Path, options: Options) -> list[Line]:
-    """Cut the file into cells. Empty lines, and empty cells at the end of a line, are dropped."""
-    glimpse, skipped = glimpse_of(path, options), options.skip_rows or 0
-    delimiter = options.delimiter or (glimpse.delimiter if glimpse else ",")
-    try:
-        texts = io.StringIO(path.read_text("utf-8-sig")).readlines()[skipped:]
-    except UnicodeDecodeError as error:
+def _say_the_same(first: list[str], second: list[str]) -> bool:
+    """Tell whether both columns sort the samples into the same classes."""
+    return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True))) < len(first)
+
+
+def _marked_class(found: ImageList, number: int, marks: dict[str, str]) -> str:
+    classes = [title for title, mark in marks.items() if float(mark)]
+    if len(classes) != 1:
         raise InputError(
-            f"{path} is not text in UTF-8. The loader images takes a folder, or a list of images saved as CSV UTF-8"
-        ) from error
-    if delimiter == " ":
-        texts = [text.strip() for text in texts]
-    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
-    lines = []
-    try:
-        for raw_cells in reader:
-            cells = [cell.strip() for cell in raw_cells]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                lines.append((skipped + reader.line_num, cells))
-    except csv.Error as error:
-        raise InputError(f"{path}, line {skipped + reader.line_num}: {error}. Check its quotation marks") from error
-    return lines
-
-
-def _image_columns(path: Path, cells: list[str]) -> list[int]:
-    """Return the cells that name an image: by its extension, or because there is such a file."""
-    return [
-        column
-        for column, cell in enumerate(cells)
-        if has_image_suffix(cell) or os.path.isfile(_image_path(path, cell))  # noqa: PTH113
-    ]
-
-
-def _part_column(path: Path, titles: list[str], lines: list[Line], columns: list[int]) -> int | None:
-    """Find the column that holds only words such as train and test, and is not called the labels."""
-    for column in columns:
-        title = titles[column].lower()
-        odd = [(number, cells[column]) for number, cells in lines if cells[column].lower() not in PARTS]
-        if not odd and title not in LABEL_TITLES:
-            return column
-        if title in PART_TITLES and len(odd) < len(lines):
-            raise InputError(f"{path}, line {odd[0][0]}: the part {odd[0][1]!r} is none of train, val and test")
-    return None
-
-
-def _label_column(path: Path, titles: list[str], columns: list[int], options: Options) -> int:
-    """Choose among ``columns``: the stated one, the one that is called the labels, or the only one."""
-    if options.labels:
-        return _stated_column(path, titles, "labels", options.labels)
-    candidates = [column for column in columns if titles[column].lower() in LABEL_TITLES] or columns
-    if not candidates:
-        raise InputError(f"{path} has no labels beside its images. Add a column with each image's class")
-    if len(candidates) > 1:
-        choices = ", ".join(titles[column] or str(column + 1) for column in candidates[:_MOST_COLUMNS])
-        raise InputError(f"{path}: several columns may hold the labels. Set dataset.labels to one of {choices}")
-    return candidates[0]
-
-
-def _stated_column(path: Path, titles: list[str], option: str, name: str | list[str]) -> int:
-    """Find a column by its title, by its number from 1, or by its number back from -1."""
-    width = len(titles)
-    by_name = {str(number): column for column in range(width) for number in (column + 1, column - width)}
-    by_name |= {title: column for column, title in enumerate(titles) if title}
-    if str(name) not in by_name:
-        choices = [title or str(column + 1) for column, title in enumerate(titles)]
-        raise InputError(f"dataset.{option}: {path} has an {unknown('column', str(name), choices)}")
-    return by_name[str(name)]
-
-
-def _image_path(path: Path, cell: str) -> Path:
-    return path.parent / cell.replace("\\", "/")  # lists that were made on Windows travel with their images
-
-
-def _existing_image(path: Path, number: int, cell: str) -> Path:
-    image = _image_path(path, cell)
-    if not os.path.isfile(image):  # noqa: PTH113
-        raise InputError(
-            f"{path}, line {number}: there is no image {cell!r} in {path.parent}. Paths count from the list's folder. "
-            "If the other columns are features, set dataset.loader: table"
+            f"{found.where(number)}: it marks {len(classes)} classes with a 1, and a sample has one. If one column "
+            "holds the labels, name it in dataset.labels"
         )
-    return image
+    return classes[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 # The name without its last number, as in m-001-07 and cat (3); its first word; the name without its first number.
 _PATTERNS = (r"^(.+?)[-_. (]*\d+\)?$", r"^([^-_. ]+)", r"^\d+[-_. ]*(.+)$")
+_TIME = re.compile(r"(19|20)\d\d-?[01]\d-?[0-3]\d|^[0-2]\d[0-5]\d[0-5]\d$")  # when a photo was taken is no class
 _PROBED_ROWS = 300
 _SHORTEST_SIDE, _LONGEST_SIDE, _WIDEST_RATIO = 6, 512, 3
 # Neighbouring pixels differ by less than this share of what unrelated ones do. Face and digit sets reach 0.04 to 0.36.
@@ -25,7 +26,8 @@ def class_patterns(stems: Sequence[str]) -> list[str]:
     for pattern in _PATTERNS:
         classes = [match[1] if (match := re.search(pattern, stem)) else None for stem in stems]
         sizes = Counter(classes)
-        if None not in sizes and len(sizes) > 1 and min(sizes.values()) > 1:
+        are_times = any(_TIME.search(name or "") for name in sizes)
+        if None not in sizes and not are_times and len(sizes) > 1 and min(sizes.values()) > 1:
             numbers = {name: number for number, name in enumerate(sizes)}
             by_grouping.setdefault(tuple(numbers[name] for name in classes), pattern)
     return list(by_grouping.values())

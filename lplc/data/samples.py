@@ -1,15 +1,18 @@
 """A loaded data set, and the ways in which loaders build one."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lplc.data.images import Folding, Images, PixelOrder, black_and_white
+from lplc.data.images import Folding, Images, black_and_white
+from lplc.data.tables.options import Reading
 from lplc.errors import InputError
-from lplc.files import content_digest, file_digest, value_digest
+from lplc.files import array_digest, content_digest, file_digest, value_digest
 
 # What people call the parts of an official split.
 PARTS = {
@@ -30,12 +33,40 @@ class Samples:
     digest: str  # of the content
     arrangement: str | None = None  # where file names give the labels and the order: a digest of both
     parts: list[str] | None = None  # of an official split: "train", "validation" or "test" for each sample
-    columns: list[str] | None = None  # the features' names, where a table has them
+    reading: Reading | None = None  # where the samples are a table's rows
     unused_columns: Sequence[str] = ()  # a table's columns that were left out of the features
-    pixel_order: PixelOrder = "rows"  # should a table's rows be images
     folding: Folding | None = None  # where the images were a table's rows
     # The feature cache notes here which files it has verified. Samples are loaded once a command, and so is this.
     cache_checksums: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def label_names(self) -> list[str]:
+        return [self.classes[label] for label in self.labels]
+
+    def in_test_part(self) -> NDArray[np.bool_]:
+        return np.equal(self.parts or ["train"] * len(self.labels), "test")
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Samples":
+        """Return the chosen samples. One part alone is no split."""
+        positions, labels = np.flatnonzero(chosen), self.label_names
+        values = self.values.take(positions) if isinstance(self.values, Images) else self.values[positions]
+        parts = [self.parts[i] for i in positions] if self.parts else []
+        names = [self.names[i] for i in positions]
+        return self._like(values, names, [labels[i] for i in positions], parts if len(set(parts)) > 1 else None)
+
+    def with_test_part(self, test: "Samples", prefix: str) -> "Samples":
+        """Add the other samples as the test part. If their names are not their own, they get the prefix."""
+        if isinstance(self.values, Images) and isinstance(test.values, Images):
+            ours, theirs = self.values, test.values
+            values: Any = Images([*ours.sources, *theirs.sources], [*ours.digests, *theirs.digests])
+        else:
+            values = np.vstack([np.asarray(self.values), np.asarray(test.values)])
+        names = [prefix + name for name in test.names] if set(test.names) & set(self.names) else test.names
+        parts = (self.parts or ["train"] * len(self.names)) + ["test"] * len(names)
+        return self._like(values, self.names + names, self.label_names + test.label_names, parts)
+
+    def _like(self, values: Any, names: list[str], labels: list[str], parts: list[str] | None) -> "Samples":
+        return replace(labelled(values, names, labels, parts), reading=self.reading, unused_columns=self.unused_columns)
 
 
 @dataclass(frozen=True)
@@ -44,21 +75,47 @@ class Table:
 
     rows: NDArray[np.float32]  # (n_samples, n_features)
     labels: list[str]  # as typed; empty where they were not asked for
+    reading: Reading
     names: list[str] | None = None  # the samples' names
     parts: list[str] | None = None  # as in Samples
-    columns: list[str] | None = None  # the features' names
     unused_columns: Sequence[str] = ()  # as in Samples
-    is_stack: bool = False  # whether the file held a stack of images, which were flattened row by row
+
+    def without(self, features: Sequence[int], role: str) -> Self:
+        """Leave out the features at these positions, whose columns then have that role."""
+        roles, titles, places = np.array(list(self.reading.roles)), self.reading.titles, self.reading.features
+        roles[[places[feature] for feature in features]] = role
+        kept = titles and np.delete(np.array(titles, dtype=object), features).tolist()
+        left_out = [titles[feature] if titles else f"column {places[feature] + 1}" for feature in features]
+        return replace(
+            self,
+            rows=np.ascontiguousarray(np.delete(self.rows, features, axis=1)),
+            reading=self.reading.model_copy(update={"roles": "".join(roles), "titles": kept}),
+            unused_columns=[*self.unused_columns, *left_out],
+        )
+
+
+def composed(name: str) -> str:
+    """Return the name with each accent in the one of its two forms that Windows and Linux use, and macOS may not."""
+    return unicodedata.normalize("NFC", name)
+
+
+def labelled(values: Images | np.ndarray, names: list[str], labels: Sequence[str], parts: list[str] | None) -> Samples:
+    """Number the classes: those of images by name, and a table's by their first samples, so that no name matters."""
+    labels = list(map(composed, labels))
+    classes = sorted(set(labels)) if isinstance(values, Images) else list(dict.fromkeys(labels))
+    positions = {name: position for position, name in enumerate(classes)}
+    numbers = np.array([positions[label] for label in labels])
+    if not isinstance(values, Images):
+        return Samples(values, names, numbers, classes, value_digest([array_digest(values), labels]), parts=parts)
+    arrangement = value_digest([numbers.tolist(), values.digests, *([parts] if parts else [])])
+    return Samples(values, names, numbers, classes, content_digest(values.digests), arrangement, parts)
 
 
 def image_files(folder: Path, files: list[tuple[str, Path]], parts: list[str] | None = None) -> Samples:
     """Make samples of image files. ``files`` has each one's class and path, which names it from ``folder`` on."""
     paths = [path for _, path in files]
-    classes, labels = np.unique([name for name, _ in files], return_inverse=True)
     names = [(path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix() for path in paths]
-    digests = [file_digest(path) for path in paths]
-    arrangement = value_digest([labels.tolist(), digests, *([parts] if parts else [])])
-    return Samples(Images(paths, digests), names, labels, classes.tolist(), content_digest(digests), arrangement, parts)
+    return labelled(Images(paths, list(map(file_digest, paths))), names, [label for label, _ in files], parts)
 
 
 def numbered(values: Images | np.ndarray, targets: np.ndarray, digest: str) -> Samples:
@@ -67,16 +124,24 @@ def numbered(values: Images | np.ndarray, targets: np.ndarray, digest: str) -> S
     return Samples(values, row_numbers(len(labels)), labels, [str(name) for name in classes], digest)
 
 
-def as_images(samples: Samples, shape: Sequence[int], order: PixelOrder) -> Samples:
-    """Turn each row into an image of ``shape``, which is [height, width]. A row lists its pixels in ``order``."""
-    rows, (height, width) = np.asarray(samples.values), shape
-    if rows.shape[1] != height * width:
+def reading_of(samples: Samples) -> Reading:
+    """Return how the rows were read. Those that come with a package are nothing but features."""
+    return samples.reading or Reading(roles="f" * np.shape(samples.values)[1])  # type: ignore[arg-type]
+
+
+def as_images(samples: Samples, shape: list[int]) -> Samples:
+    """Turn each row into an image of ``shape``, which is [height, width]."""
+    rows, (height, width), reading = np.asarray(samples.values), shape, reading_of(samples)
+    if rows.shape[1] != height * width or (reading.is_stack and reading.shape != shape):
+        has = f"the shape {reading.shape}" if reading.is_stack else f"{rows.shape[1]} features"
         raise InputError(
-            f"dataset.image_shape [{height}, {width}] has {height * width} pixels, but a sample has "
-            f"{rows.shape[1]} features. It is [height, width], of a grey image"
+            f"dataset.image_shape [{height}, {width}] has {height * width} pixels, but a sample has {has}. "
+            "It is [height, width], of a grey image"
         )
-    folding = Folding((height, width), order, *black_and_white(rows))
-    return replace(samples, values=folding.images(rows), folding=folding)
+    folding = Folding((height, width), reading.pixel_order, *black_and_white(rows))
+    return replace(
+        samples, values=folding.images(rows), folding=folding, reading=reading.model_copy(update={"shape": shape})
+    )
 
 
 def row_numbers(n_rows: int) -> list[str]:

@@ -82,7 +82,7 @@ def require_test_samples(classes: Sequence[str], sizes: Iterable[int], train_siz
 def without_copies(split: Split, groups: np.ndarray, labels: np.ndarray, classes: Sequence[str]) -> Split:
     """Leave out the test samples that share a group with a training sample."""
     test = split.test[~np.isin(groups[split.test], groups[split.train])]
-    if (absent := np.setdiff1d(labels, labels[test])).size:
+    if (absent := np.setdiff1d(labels[split.test], labels[test])).size:
         raise InputError(
             f"protocol.keep_together: all {counted(int(np.sum(labels[split.test] == absent[0])), 'test sample')} of "
             f"class {classes[absent[0]]!r} are copies of training samples. Train on fewer, or remove the option. "
@@ -124,9 +124,10 @@ def official_split(parts: Sequence[str], labels: np.ndarray, classes: Sequence[s
     """Split by each sample's part. The validation part is trained on or left out, and never tested on."""
     training = ["train", "validation"] if use_validation else ["train"]
     split = Split(np.flatnonzero(np.isin(parts, training)), np.flatnonzero(np.isin(parts, ["test"])))
-    for name, positions in (("training", split.train), ("test", split.test)):
-        if (absent := np.setdiff1d(labels, labels[positions])).size:
-            raise InputError(f"the official split has no {name} sample of class {classes[absent[0]]!r}")
+    if (absent := np.setdiff1d(labels, labels[split.train])).size:
+        raise InputError(f"the official split has no training sample of class {classes[absent[0]]!r}")
+    if not split.test.size:
+        raise InputError("the official split has no test sample. Set dataset.test, or protocol.train_per_class")
     return split
 
 
@@ -150,7 +151,7 @@ def read_split(path: Path, labels: np.ndarray, classes: Sequence[str]) -> Split:
         if (wrong := numbers[~np.isin(numbers, np.arange(1, len(labels) + 1))]).size:
             raise InputError(f"{path}: {name} holds {wrong[0]}, but samples are numbered from 1 to {len(labels)}")
         positions = np.sort(numbers.ravel().astype(np.intp) - 1)
-        if (absent := np.setdiff1d(labels, labels[positions])).size:
+        if (absent := np.setdiff1d(labels, labels[positions])).size and (name == "trainIdx" or not positions.size):
             raise InputError(f"{path}: {name} has no sample of class {classes[absent[0]]!r}")
         parts.append(positions)
     repeated = np.flatnonzero(np.bincount(np.concatenate(parts)) > 1)

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from lplc.config.schema import Dataset
-from lplc.data.folders import read_by_pattern, read_folder
-from lplc.data.image_lists import glimpse_of, read_list
+from lplc.data.checks import checked
+from lplc.data.folders import has_class_folders, read_by_pattern, read_folder
+from lplc.data.image_lists import MOST_COLUMNS, ImageList, label_files, list_at, read_lists
 from lplc.data.images import Images
 from lplc.data.named.copies import load_copy, load_local
 from lplc.data.named.download import download
 from lplc.data.named.manifests import manifest_of
 from lplc.data.samples import Samples, as_images
-from lplc.data.tables.feature_files import read_table
-from lplc.data.tables.options import Options
+from lplc.data.tables.feature_files import has_arrays, read_table
+from lplc.data.tables.options import Reading
 from lplc.errors import InputError, log
 from lplc.features.cache import Cache
 from lplc.features.pipeline import Pipeline
@@ -42,20 +41,21 @@ def credit_of(dataset: Dataset) -> Credit:
 
 
 def find_samples(dataset: Dataset) -> Samples | None:
-    """Return the samples, verified if the set is a named one, or None where they must be downloaded first."""
+    """Return the checked samples, verified if the set is a named one, or None where they must be downloaded first."""
     if dataset.is_user_data:
-        return _users_samples(dataset, Path(str(dataset.path)))
+        return _ready(_users_samples(dataset), dataset)
     manifest = manifest_of(dataset.loader)
     if dataset.path is None:
         found = load_local(manifest)
-        return _folded(found[1], dataset) if found else None
+        return _ready(found[1], dataset) if found else None
     try:
-        return _folded(load_copy(manifest, Path(dataset.path)), dataset)
+        samples = load_copy(manifest, Path(dataset.path))
     except InputError as error:
         raise InputError(
             f"dataset.path {dataset.path} is not a sound copy of {manifest.name}: {error}. "
             "Correct the path, or remove it to have the set found or downloaded."
         ) from error
+    return _ready(samples, dataset)
 
 
 def load_samples(dataset: Dataset) -> Samples:
@@ -65,7 +65,7 @@ def load_samples(dataset: Dataset) -> Samples:
 
 def download_samples(dataset: Dataset) -> Samples:
     manifest = manifest_of(dataset.loader)
-    return _folded(load_copy(manifest, download(manifest)), dataset)
+    return _ready(load_copy(manifest, download(manifest)), dataset)
 
 
 def pipeline_of(steps: Sequence[Step], samples: Samples, cores: Cores, *, may_compute: bool = True) -> Pipeline:
@@ -74,51 +74,84 @@ def pipeline_of(steps: Sequence[Step], samples: Samples, cores: Cores, *, may_co
     return Pipeline(steps, samples.values, decoder, cores, Cache(may_compute, samples.cache_checksums), samples.labels)
 
 
-@reading_files("dataset.path: ")
-def _users_samples(dataset: Dataset, path: Path) -> Samples:
-    samples = _users_images(dataset, path) if dataset.loader == "images" else _users_table(dataset, path)
+def _ready(samples: Samples, dataset: Dataset) -> Samples:
+    """Check the samples, and turn their rows into images where the config says that they are."""
+    samples = checked(samples, dataset.accept or [])
     if len(samples.classes) < 2:
-        raise InputError(f"{path} has only the class {samples.classes[0]!r}, and a classifier needs at least two")
-    if samples.parts and "train" in samples.parts:
-        _warn_of_untrained_classes(path, samples, np.equal(samples.parts, "train"))
+        raise InputError(
+            f"{dataset.path} has only the class {samples.classes[0]!r}, and a classifier needs at least two"
+        )
+    return as_images(samples, dataset.image_shape) if dataset.image_shape else samples
+
+
+def _users_samples(dataset: Dataset) -> Samples:
+    path = Path(str(dataset.path))
+    with reading_files("dataset.path: "):
+        samples = _read(_options_of_part(dataset, 0), path, None)
+    if dataset.test is not None:
+        return _with_test_part(dataset, samples, Path(dataset.test))
     if samples.parts and set(samples.parts) == {"train", "validation"}:
         log.info("%s has no test part, so its validation part counts as one.", path)
         return replace(samples, parts=["train" if part == "train" else "test" for part in samples.parts])
     return samples
 
 
-def _users_images(dataset: Dataset, path: Path) -> Samples:
+@reading_files("dataset.test: ")
+def _with_test_part(dataset: Dataset, samples: Samples, path: Path) -> Samples:
+    """Test on the samples at the path, or on their own test part, in place of any that the samples have."""
+    test = _read(_options_of_part(dataset, 1), path, samples.reading)
+    if samples.in_test_part().any():
+        samples = samples.take(~samples.in_test_part())
+    if test.in_test_part().any():
+        test = test.take(test.in_test_part())
+    if test.digest == samples.digest or _files(test) & _files(samples):
+        raise InputError(f"dataset.test: {path} has samples of dataset.path itself. Name a test part that is apart")
+    return samples.with_test_part(test, f"{path.name}/")
+
+
+def _files(samples: Samples) -> set[Path]:
+    sources = samples.values.sources if isinstance(samples.values, Images) else []
+    return {source.absolute() for source in sources if isinstance(source, Path)}
+
+
+def _options_of_part(dataset: Dataset, part: int) -> Dataset:
+    """With ``test``, a list of two names gives one to the training file and one to the test file."""
+    pairs = {key: value for key in ("samples", "labels") if isinstance(value := getattr(dataset, key), list)}
+    return dataset.model_copy(update={key: value[part] for key, value in pairs.items() if dataset.test})
+
+
+def _read(dataset: Dataset, path: Path, like: Reading | None) -> Samples:
+    if dataset.loader == "images":
+        return _read_images(dataset, path)
+    found = None if dataset.samples or has_arrays(path) else list_at(path, dataset)
+    if found and found.width <= MOST_COLUMNS and found.has_its_images():
+        raise InputError(
+            f"{path} lists images, such as {found.top[-1][found.column or 0]}. To classify those, set dataset.loader: "
+            "images. If its other columns are the features, name them in dataset.samples, as FIRST:LAST"
+        )
+    return read_table(path, dataset, like)
+
+
+def _read_images(dataset: Dataset, path: Path) -> Samples:
+    """Read a list, or a folder: by its class folders, by the pattern, or else by the lists beside its images."""
+    folder = Path(dataset.folder) if dataset.folder else None
     if path.is_file():
-        if dataset.class_pattern:
-            raise InputError(f"dataset.class_pattern is for a folder, and {path} is a file. Remove it")
-        return read_list(path, dataset)
-    for option in Options.model_fields:
-        if getattr(dataset, option) is not None:
-            raise InputError(f"dataset.{option} is for a table or a list of images, and {path} is no file. Remove it")
-    return read_by_pattern(path, dataset.class_pattern) if dataset.class_pattern else read_folder(path)
-
-
-def _users_table(dataset: Dataset, path: Path) -> Samples:
-    if dataset.samples is None and (glimpse := glimpse_of(path, dataset)):
-        doubt = (
-            f"{path} lists images, such as {glimpse.image}. To classify those, set dataset.loader: images. "
-            "If its other columns are the features, name them in dataset.samples, as FIRST:LAST."
+        _refuse_options(dataset, ["class_pattern", "class_depth"], f"a folder, and {path} is a file")
+        return read_lists(path.parent, [ImageList(path, dataset, folder)])
+    is_open = not (dataset.class_pattern or dataset.class_depth)
+    if is_open and (lists := label_files(path)) and not has_class_folders(path):
+        log.info("The classes are those in %s.", ", ".join(map(str, lists)))
+        return read_lists(path, [ImageList(file, dataset, folder or file.parent) for file in lists])
+    if dataset.test is None:
+        _refuse_options(
+            dataset, ["folder", "samples", "labels", "delimiter", "skip_rows"], f"a list, and {path} is none"
         )
-        if glimpse.image_exists and glimpse.is_narrow:
-            raise InputError(doubt)
-        log.warning("%s", doubt)
-    return _folded(read_table(path, dataset), dataset)
+    if dataset.class_pattern:
+        _refuse_options(dataset, ["class_depth"], "folders of classes, and class_pattern reads the files' names")
+        return read_by_pattern(path, dataset.class_pattern, dataset.exclude)
+    return read_folder(path, dataset.class_depth, dataset.exclude)
 
 
-def _folded(samples: Samples, dataset: Dataset) -> Samples:
-    """Turn the rows into images, where the config says that they are."""
-    return as_images(samples, dataset.image_shape, samples.pixel_order) if dataset.image_shape else samples
-
-
-def _warn_of_untrained_classes(path: Path, samples: Samples, in_training: np.ndarray) -> None:
-    """Name the classes that only the other parts have, such as a misspelt one or a folder of unlabelled images."""
-    if untrained := [samples.classes[label] for label in np.setdiff1d(samples.labels, samples.labels[in_training])]:
-        more = f" and {len(untrained) - 5} more" if len(untrained) > 5 else ""
-        log.warning(
-            "%s: the training part has no sample of class %s%s.", path, ", ".join(map(repr, untrained[:5])), more
-        )
+def _refuse_options(dataset: Dataset, options: Sequence[str], use: str) -> None:
+    if stated := [option for option in options if getattr(dataset, option) is not None]:
+        raise InputError(f"dataset.{stated[0]} is for {use}. Remove it")

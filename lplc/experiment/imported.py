@@ -1,11 +1,9 @@
 """A row's ``predictions``: answers that were made elsewhere, checked against the splits and turned into records."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from math import nan
 from pathlib import Path
 
@@ -14,13 +12,13 @@ import numpy as np
 from lplc.data.samples import Samples
 from lplc.data.splits import Split
 from lplc.data.tables.options import Options
-from lplc.data.tables.text_lines import PROBED_LINES, Sheet, is_number
+from lplc.data.tables.sheets import Sheet, is_number
+from lplc.data.tables.typed_files import cell_text
 from lplc.errors import InputError, counted, log
 from lplc.experiment.records import Record
 from lplc.files import reading_files
 
 _COLUMNS = ("split", "sample", "predicted")
-_LONGEST_HEADER = 2**22  # characters; the file may have kept a column for each feature
 _SAME_SPLITS = "Predict on a file that `lplc splits` wrote for this config, with the same --seed and --set"
 
 
@@ -38,7 +36,7 @@ _Answers = dict[int, dict[int, _Answer]]
 
 
 def imported_records(path: Path, samples: Samples, splits: Sequence[Split]) -> list[Record]:
-    """Make a record for each split from a CSV file with the columns split, sample and predicted.
+    """Make a record for each split from a table with the columns split, sample and predicted.
 
     The file must give a class for exactly the test samples of each split, or ``InputError`` is raised. It may go on
     with further splits. The records have no margins and no objective, and their times are NaN.
@@ -80,18 +78,20 @@ def imported_records(path: Path, samples: Samples, splits: Sequence[Split]) -> l
 @reading_files("predictions: ")
 def _read(path: Path) -> _Answers:
     """Read the file's lines, and refuse a sample that one split has twice."""
-    sheet = Sheet(path, _layout(path))
+    sheet = Sheet(path, Options())
     titles = [title.lower() for title in sheet.header]
-    for column in _COLUMNS:
-        if titles.count(column) != 1:
-            raise InputError(f"{path} must have one column named {column}, and has {titles.count(column)}")
+    if any(titles.count(column) != 1 for column in _COLUMNS):
+        raise InputError(
+            f"{path} needs a header with one column each of split, sample and predicted, and its first line is "
+            f"{','.join(sheet.header)!r:.100}. Add the header, or rename the columns"
+        )
     places = [titles.index(column) for column in _COLUMNS]
     answers: _Answers = defaultdict(dict)
-    for line, uncut in islice(sheet.lines(), 1, None):
-        cells, where = sheet.cut_to_width(line, uncut, len(titles)), sheet.where(line)
+    for line, cells in sheet.rows(headed=True):
+        where = sheet.where(line)
         if cells == sheet.top[0]:
             continue  # the files of several splits were joined, each with its header
-        split_cell, sample_cell, predicted = (cells[place] for place in places)
+        split_cell, sample_cell, predicted = (cell_text(cells[place]) for place in places)
         split, sample = _position(where, "split", split_cell), _position(where, "sample", sample_cell)
         if earlier := answers[split].get(sample):
             raise InputError(
@@ -102,23 +102,6 @@ def _read(path: Path) -> _Answers:
     if not answers:
         raise InputError(f"{path} has no line below its header. It needs one for each test sample of each split")
     return dict(answers)
-
-
-def _layout(path: Path) -> Options:
-    """Find the header and its delimiter. Other lines cannot tell, since a class's name may hold any character."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        top = [file.readline(_LONGEST_HEADER) for _ in range(PROBED_LINES)]
-    for skipped, text in enumerate(top):
-        for delimiter in "\t;,| ":
-            titles = {re.sub(r'^[\s"#]+|[\s"]+$', "", title).lower() for title in text.split(delimiter)}
-            if titles.issuperset(_COLUMNS):
-                return Options(delimiter=delimiter, skip_rows=skipped)
-    if "\0" in "".join(top):
-        raise InputError(f"{path} is not text in UTF-8. Save it as CSV UTF-8")
-    raise InputError(
-        f"{path} needs a header with the columns split, sample and predicted, and its first line is "
-        f"{top[0].strip()!r:.100}. Add the header, or rename the columns"
-    )
 
 
 def _number(cell: str) -> float:

@@ -12,7 +12,7 @@ from PIL import Image
 from sklearn.utils import check_array, gen_batches
 
 from lplc.data.images import Folding, Images, as_shown
-from lplc.data.tables.options import Options
+from lplc.data.tables.options import Reading
 from lplc.errors import InputError
 from lplc.experiment.fitting import for_each_class
 from lplc.features.extraction import extract
@@ -42,19 +42,12 @@ class Model:
     estimator: Classifier
     """The fitted classifier, which takes features and gives the class names."""
     steps: Sequence[tuple[Step, State]] = field(default=(), repr=False)
-    n_inputs: int | None = None  # the features of a table's row; None for images
-    columns: list[str] | None = field(default=None, repr=False)
-    options: Options = field(default=Options(), repr=False)  # with which its own table was read
+    reading: Reading | None = field(default=None, repr=False)  # of its training file; None if it takes only images
     weights: str | None = field(default=None, repr=False)  # the digest of a pretrained network
     folding: Folding | None = field(default=None, repr=False)  # where its images were a table's rows
     # These two are from held-out samples, so a model may lack them.
     calibration: Calibration | None = field(default=None, repr=False)
     novelty: Novelty | None = field(default=None, repr=False)
-
-    @property
-    def row_width(self) -> int | None:
-        # Of the table's rows that it takes, or None if it takes only images.
-        return self.folding.n_pixels if self.folding else self.n_inputs
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -110,18 +103,19 @@ class Model:
         return map(function_of(self.steps[1:]), extract(step, function_of(self.steps[:1]), cores, values))
 
     def _checked(self, given: Any) -> Images | Matrix:
-        if self.n_inputs is None and not (self.folding and hasattr(given, "shape") and len(given.shape) == 2):
+        if self.reading is None or (self.folding and len(getattr(given, "shape", ())) != 2):
             given = [given] if isinstance(given, _IMAGE) else list(given)
-            if not self.folding or any(isinstance(item, _IMAGE) for item in given):
+            if self.reading is None or any(isinstance(item, _IMAGE) for item in given):
                 return images_of(given)
-        if self.columns and any(isinstance(name, str) for name in getattr(given, "columns", ())):
+        titles, width = self.reading.titles, len(self.reading.features)
+        if titles and any(isinstance(name, str) for name in getattr(given, "columns", ())):
             present = {str(name): name for name in given.columns}
-            if absent := [name for name in self.columns if name not in present]:
+            if absent := [name for name in titles if name not in present]:
                 raise ValueError(f"X has no column {absent[0]!r}. To match by position, pass X.to_numpy()")
-            given = given[[present[name] for name in self.columns]]
+            given = given[[present[name] for name in titles]]
         rows = check_array(given, dtype=np.float32)
-        if rows.shape[1] != self.row_width:
-            raise ValueError(f"X has {rows.shape[1]} features, and the model takes {self.row_width}")
+        if rows.shape[1] != width:
+            raise ValueError(f"X has {rows.shape[1]} features, and the model takes {width}")
         return rows
 
 

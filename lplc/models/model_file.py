@@ -1,6 +1,8 @@
 """Model files: a zip of ``model.json`` and plain arrays. Opening one runs no code. docs/models.md has the format."""
 
 import json
+import math
+import re
 import warnings
 import zipfile
 from dataclasses import replace
@@ -17,7 +19,7 @@ from lplc.config.sections import locate
 from lplc.config.steps import BuiltInStep
 from lplc.data.images import Folding
 from lplc.data.tables.arrays import open_npz
-from lplc.data.tables.options import Options
+from lplc.data.tables.options import FEATURE, LABEL, Reading
 from lplc.errors import InputError, refuse_newer, unknown
 from lplc.features.fitted import function_of
 from lplc.features.join import Join
@@ -31,7 +33,7 @@ from lplc.models.model import Model
 from lplc.models.novelty import Novelty
 from lplc.outputs.owner import Output
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 _HEADER = "model.json"
 _MOST_HEADER_BYTES = 2**26
 _NAMES = {method: name for name, method in METHODS.items()}
@@ -39,9 +41,7 @@ _NAMES = {method: name for name, method in METHODS.items()}
 
 class _Features(BaseModel):
     steps: list[BuiltInStep]
-    n_inputs: int | None
-    columns: list[str] | None
-    options: Options
+    reading: Reading | None
     weights: str | None
     folding: Folding | None = None
     calibration: Calibration | None = None
@@ -77,10 +77,8 @@ def save_model(model: Model | Classifier, path: str | PathLike[str]) -> None:
     header, arrays = _taken_apart(estimator)
     if isinstance(model, Model):
         steps = [_portable(step).stated() for step, _ in model.steps]
-        about = {name: getattr(model, name) for name in ("n_inputs", "columns", "weights", "folding", "calibration")}
-        header.features = _Features.model_validate(
-            {"steps": steps, "options": model.options.model_dump(include=set(Options.model_fields)), **about}
-        )
+        about = {name: getattr(model, name) for name in ("reading", "weights", "folding", "calibration")}
+        header.features = _Features.model_validate({"steps": steps, **about})
         arrays |= {f"{i}/{name}": array for i, (_, state) in enumerate(model.steps) for name, array in state.items()}
         arrays |= {f"novelty/{name}": array for name, array in (vars(model.novelty) if model.novelty else {}).items()}
     target = user_path(path)
@@ -125,7 +123,23 @@ def _read_header(path: Path) -> _Header:
     refuse_newer(path, fields["format_version"], MODEL_VERSION)
     if fields["method"] not in METHODS:
         raise InputError(f"{path}: {unknown('method', fields['method'], METHODS)}. A newer lplc may have it.")
+    if fields["format_version"] == 1 and fields["features"]:
+        fields["features"]["reading"] = _reading_of_version_1(fields["features"])
     return _Header.model_validate(fields)
+
+
+def _reading_of_version_1(about: dict[str, Any]) -> dict[str, Any] | None:
+    """Version 1 knew a table's features and its options, but not the columns that were left out."""
+    folding = about.get("folding") or {"shape": None, "order": "rows"}
+    if not (width := about["n_inputs"] or math.prod(folding["shape"] or [0])):
+        return None
+    require_within_limit("the model's table", 4096 * width)
+    roles, label = [FEATURE] * width, str(about["options"].get("labels"))
+    if re.fullmatch(r"-?\d+", label):
+        roles.insert(int(label) - 1 if int(label) > 0 else width + 1 + int(label), LABEL)
+    options = about["options"] | {"layout": None}
+    pixels = {"shape": folding["shape"], "pixel_order": folding["order"]}
+    return {"roles": "".join(roles), "titles": about["columns"], "options": options, **pixels}
 
 
 def _taken_apart(estimator: Classifier) -> tuple[_Header, dict[str, np.ndarray]]:
@@ -196,12 +210,14 @@ def _put_together(header: _Header, arrays: dict[str, np.ndarray]) -> Model | Cla
         return estimator
     about = header.features
     steps = [(step, _below(arrays, i)) for i, step in enumerate(about.steps)]
-    if not _can_take(about.steps, images=about.n_inputs is None):
+    width = len(about.reading.features) if about.reading else None
+    takes_images = width is None or about.folding is not None
+    if not _can_take(about.steps, images=takes_images):
         raise ValueError("its steps do not fit its kind of samples")
-    if about.folding and not (about.n_inputs is None and about.folding.black < about.folding.white):
+    if about.folding and not (about.folding.n_pixels == width and about.folding.black < about.folding.white):
         raise ValueError("its rows cannot be folded into images")
-    _try_out(estimator, steps, about.n_inputs)
-    model = Model(estimator, steps, about.n_inputs, about.columns, about.options, about.weights, about.folding)
+    _try_out(estimator, steps, None if takes_images else width)
+    model = Model(estimator, steps, about.reading, about.weights, about.folding)
     if about.calibration is None:
         return model
     model = replace(model, calibration=about.calibration, novelty=Novelty(**_below(arrays, "novelty")))

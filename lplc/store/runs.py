@@ -196,7 +196,11 @@ def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
         n_splits=len(inputs.splits),
         train_samples=[len(split.train) for split in inputs.splits],
         test_samples=[len(split.test) for split in inputs.splits],
-        test_samples_by_class=dict(zip(inputs.samples.classes, np.bincount(tested).tolist(), strict=True)),
+        test_samples_by_class=dict(
+            zip(
+                inputs.samples.classes, np.bincount(tested, minlength=len(inputs.samples.classes)).tolist(), strict=True
+            )
+        ),
         test_copies=inputs.test_copies(),
         left_out=[split.left_out for split in inputs.splits],
         unused_columns=list(inputs.samples.unused_columns),

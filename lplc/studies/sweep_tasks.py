@@ -12,6 +12,7 @@ from lplc.experiment.executor import Executor
 from lplc.experiment.inputs import Inputs, prepare
 from lplc.experiment.records import Record
 from lplc.experiment.runner import Runner, records_of
+from lplc.experiment.scales import suited
 from lplc.experiment.tasks import Task
 from lplc.studies.sweeps import Cell, Design
 from lplc.studies.tuning import Grid, Tuning, per_split_tuning
@@ -92,7 +93,8 @@ class SweepRunner:
         key = repr([config.dataset, config.features, config.protocol, row_steps])
         if key not in self._inputs:
             config.require_packages()
-            self._inputs[key] = prepare(config, self.samples_of(config.dataset), self._cores)
+            samples = self.samples_of(config.dataset)
+            self._inputs[key] = prepare(suited(config, samples), samples, self._cores)
         return self._inputs[key]
 
     def _tuning_of(self, config: Config) -> Tuning | None:
@@ -101,5 +103,5 @@ class SweepRunner:
         if key not in self._tunings:
             rows = config.searched_rows if config.protocol.tune else {}
             grids, inputs = {name: Grid(name, row) for name, row in rows.items()}, self._inputs_of(config)
-            self._tunings[key] = per_split_tuning(config, grids, inputs, self._cores)
+            self._tunings[key] = per_split_tuning(suited(config, inputs.samples), grids, inputs, self._cores)
         return self._tunings[key]

@@ -1,6 +1,5 @@
 """``tuned.yaml``: a config that extends the tuned one with what the search chose."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
@@ -12,6 +11,7 @@ from lplc.config.outdated import training_digest
 from lplc.config.schema import Config
 from lplc.config.yaml_text import dump_yaml
 from lplc.errors import InputError
+from lplc.files import path_from
 from lplc.studies.search import Setting
 
 HEADING = "# Written by `lplc tune`, which replaces this file when it runs again, unless you have changed it."
@@ -24,7 +24,7 @@ def base_of(name_or_path: str, layers: Sequence[Layer], target: Path) -> dict[st
     together, apart = load_config(name_or_path, [Layer("--set", changes)]), load_config(name_or_path, layers)
     if _decisive_parts(together) != _decisive_parts(apart):
         raise InputError("--set removes a key and then sets it again, which one file cannot say. Put that in a config.")
-    relative = Path(os.path.relpath(files[-1].resolve(), target.resolve().parent)).as_posix()
+    relative = path_from(target.resolve().parent, files[-1])
     return {"extends": bundled_name(files[-1]) or relative, **with_module_folders(changes, files[-1].parent)}
 
 

@@ -7,6 +7,7 @@ from lplc.experiment.imported import imported_records
 from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.runner import Runner
+from lplc.experiment.scales import suited
 from lplc.features.step import NotCachedError
 from lplc.report.markup import aligned
 from lplc.store.folder import store_of
@@ -27,7 +28,7 @@ def describe_run(request: Request) -> str:
             f"Would download {dataset.title} from {dataset.mirrors[0].url}\nTerms: {dataset.terms}\n"
             f"Would then run {rows} {request.destination()}"
         )
-    title = credit_of(config.dataset).title
+    title, config = credit_of(config.dataset).title, suited(config, samples)
     try:
         inputs = prepare(config, samples, request.cores, executor, may_compute=False)
     except NotCachedError:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lplc.data.images import Images
 from lplc.errors import counted
+from lplc.experiment.scales import MOST_LANDMARKS, MOST_MEASUREMENTS, has_mixed_units
 from lplc.features.deep import INSTALL_COMMAND, has_deep_extra
 
 _PROBED_IMAGES = 24
@@ -15,9 +16,6 @@ _NETWORK_WIDTH, _PYRAMID_WIDTH = 384, 512 * 21
 # What each kind of features takes once, and for each image, beside its decoding.
 _SECONDS = {"pixels": (0, 0.001), "network": (15, 0.16), "pyramid": (15, 0.035)}
 _PIXEL_SECONDS = 1e-8
-# Up to so many features, a few samples of one class span them all, so no class has a subspace of its own.
-_MOST_MEASUREMENTS = 40
-_MOST_LANDMARKS = 500
 
 
 @dataclass(frozen=True)
@@ -33,21 +31,27 @@ def first_features(values: Images | np.ndarray, image_shape: list[int] | None, n
     if image_shape:
         pixels = f"  - pixels: {{size: {image_shape}}}  # every pixel of a row; any other image step may take its place"
         return FirstFeatures([pixels, "  - unit_norm"], image_shape[0] * image_shape[1])
-    return _for_image_files(values) if isinstance(values, Images) else _for_rows(values.shape[1], n_train)
+    return _for_image_files(values) if isinstance(values, Images) else _for_rows(values, n_train)
 
 
-def _for_rows(width: int, n_train: int) -> FirstFeatures:
-    has = f"A sample has {counted(width, 'feature')}"
-    if width > _MOST_MEASUREMENTS:
-        return FirstFeatures(
-            [f"  # {has}. Further steps: center, standardize, sqrt, pca, kernel.", "  - unit_norm"], width
-        )
+def _for_rows(rows: np.ndarray, n_train: int) -> FirstFeatures:
+    width = rows.shape[1]
+    has, standardize = (
+        f"A sample has {counted(width, 'feature')}",
+        "  - standardize  # so that no unit outweighs another",
+    )
+    if width > MOST_MEASUREMENTS and has_mixed_units(rows):
+        remark = f"{has}, of which some would dwarf the others. So they are standardised."
+        return FirstFeatures([standardize, "  - unit_norm"], width, [remark])
+    if width > MOST_MEASUREMENTS:
+        further = f"  # {has}. Further steps: center, standardize, sqrt, pca, kernel."
+        return FirstFeatures([further, "  - unit_norm"], width)
     lines = [
-        "  - standardize  # so that no unit of measurement outweighs the others",
-        f"  - kernel: {{most_landmarks: {_MOST_LANDMARKS}}}  # a feature for each training sample, up to so many",
+        standardize,
+        f"  - kernel: {{most_landmarks: {MOST_LANDMARKS}}}  # a feature for each training sample, up to so many",
     ]
     remark = f"{has}, and the dictionary methods need many more. So they are standardised and go through a kernel."
-    return FirstFeatures(lines, min(n_train, _MOST_LANDMARKS), [remark])
+    return FirstFeatures(lines, min(n_train, MOST_LANDMARKS), [remark])
 
 
 def _for_image_files(images: Images) -> FirstFeatures:

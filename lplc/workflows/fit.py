@@ -12,7 +12,7 @@ from lplc.config.loading import input_files, load_config, unknown_row
 from lplc.config.rows import Row
 from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
-from lplc.data.samples import Samples
+from lplc.data.samples import Samples, reading_of
 from lplc.data.splits import official_split
 from lplc.errors import InputError, RunError, counted, log
 from lplc.experiment.datasets import load_samples
@@ -21,6 +21,7 @@ from lplc.experiment.fitting import limited_and_watched
 from lplc.experiment.inputs import TrialMaker
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
+from lplc.experiment.scales import suited
 from lplc.experiment.tasks import Trial, seeded, task_seed
 from lplc.features.step import Matrix, parts_of
 from lplc.files import user_path
@@ -49,6 +50,7 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: 
             step.require_packages()
 
     samples = load_samples(config.dataset)
+    config = suited(config, samples)
     train, executor = _training_part(config, samples), LocalExecutor(cores)
     chosen: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as folder, executor.opened([]):
@@ -183,10 +185,9 @@ def _fitted(
     # It learns from positions, as in a run, so that the classes keep their order.
     estimator.classes_ = np.array(samples.classes, dtype=object)
 
-    n_inputs = None if config.dataset.holds_images else samples.values.shape[1]  # type: ignore[union-attr]
-    weights = weights_of(steps[0]) if n_inputs is None else None
-    fitted_steps = list(zip(steps, states, strict=True))
-    model = Model(estimator, fitted_steps, n_inputs, samples.columns, config.dataset, weights, samples.folding)
+    weights = weights_of(steps[0]) if config.dataset.holds_images else None
+    reading = samples.reading if config.dataset.holds_images else reading_of(samples)
+    model = Model(estimator, list(zip(steps, states, strict=True)), reading, weights, samples.folding)
     if held_out is None:
         return model
 

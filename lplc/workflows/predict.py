@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lplc.config.layers import Layer
+from lplc.data.tables.options import FEATURE, Reading
 from lplc.errors import InputError, RunError, log
 from lplc.files import user_path
 from lplc.models.model import Model
@@ -51,7 +52,8 @@ def predict(
 def _bare(estimator: Any) -> Model:
     """Wrap an estimator that was saved without feature steps."""
     columns = getattr(estimator, "feature_names_in_", None)
-    return Model(estimator, (), estimator.n_features_in_, None if columns is None else list(columns))
+    titles = None if columns is None else list(columns)
+    return Model(estimator, (), Reading(roles=FEATURE * estimator.n_features_in_, titles=titles))
 
 
 def _check_options(model: Model, top: int | None, reject: float | None) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,13 @@ from pydantic import ValidationError
 from sklearn.utils import gen_batches
 
 from lplc.config.layers import Layer, merge, wrong_dataset_option
-from lplc.config.schema import TableOptions
+from lplc.config.schema import QueryOptions
 from lplc.data.folders import images_at, is_image
-from lplc.data.image_lists import glimpse_of, listed_images
+from lplc.data.image_lists import MOST_COLUMNS, ImageList, list_at
 from lplc.data.images import decode
 from lplc.data.samples import row_numbers
-from lplc.data.tables.feature_files import is_text, read_queries
-from lplc.data.tables.options import Options
+from lplc.data.tables.feature_files import has_arrays, is_text, read_queries
+from lplc.data.tables.options import Options, Reading
 from lplc.errors import InputError, log
 from lplc.files import reading_files
 from lplc.models.model import Model, images_of
@@ -30,26 +29,28 @@ _CHECKED_AT_ONCE = 512  # images; fewer are checked sooner than a worker starts
 @reading_files()
 def queries(model: Model, paths: list[Path], layers: Sequence[Layer], cores: Cores, *, skip: bool) -> list[Group]:
     """Return the samples at the paths. With ``skip``, a file that cannot be read is left out with a warning."""
-    if model.row_width is None or (model.folding and all(map(_gives_images, paths))):
-        if layers:
-            raise InputError("--set gives the options for reading a table, and this model takes images")
-        groups = list(_images(model, paths, cores, skip=skip))
+    if model.reading is None or (model.folding and all(map(_gives_images, paths))):
+        groups = list(_images(model, paths, _options({}, layers), cores, skip=skip))
     elif model.folding and any(map(_gives_images, paths)):
         raise InputError("the model takes images or tables, but not both in one command")
     else:
-        groups = list(_tables(model, paths, layers, skip=skip))
+        groups = list(_tables(model, model.reading, paths, layers, skip=skip))
     if not groups:
         raise InputError("none of the files could be read")
     return groups
 
 
-def _images(model: Model, paths: list[Path], cores: Cores, *, skip: bool) -> Iterator[Group]:
+def _images(model: Model, paths: list[Path], options: QueryOptions, cores: Cores, *, skip: bool) -> Iterator[Group]:
     if model.folding and not model.folding.has_usual_levels:
         log.warning("the model's table was standardised or rescaled, so image files may be classified poorly.")
     files: list[Path] = []
     for path in paths:
         with _skipping(skip):
-            files += listed_images(path, may_be_absent=skip) if _is_list(path) else images_at(path)
+            if _is_list(path) or (options.samples and path.is_file()):
+                listed = ImageList(path, options, Path(options.folder) if options.folder else None)
+                files += listed.images(listed.entries(), may_be_absent=skip)
+            else:
+                files += images_at(path, options.exclude)
     if skip and files:
         batches = [(files[batch],) for batch in gen_batches(len(files), _CHECKED_AT_ONCE)]
         checked = in_workers(_faults, batches, Cores(min(cores.total, len(batches)), 1))
@@ -72,19 +73,19 @@ def _faults(files: list[Path]) -> dict[Path, str]:
     return faults
 
 
-def _tables(model: Model, paths: list[Path], layers: Sequence[Layer], *, skip: bool) -> Iterator[Group]:
-    assert model.row_width is not None
-    stated = model.options.samples  # one variable, or those of a training and a test part
-    variable = stated[-1] if isinstance(stated, list) else stated
+def _tables(
+    model: Model, reading: Reading, paths: list[Path], layers: Sequence[Layer], *, skip: bool
+) -> Iterator[Group]:
+    """Read each table as the model's own was read. ``--set`` can say where a file differs."""
+    classes = set(map(str, model.classes_))
     for path in paths:
-        options = _options(model, path, layers)
+        inherited = ("delimiter", "decimal", "labels") if is_text(path) else () if has_arrays(path) else ("labels",)
+        kept = {key: value for key, value in reading.options if key in inherited and isinstance(value, str)}
+        options = _options(kept, layers)
         with _skipping(skip):
-            table = read_queries(path, options, model.row_width, model.columns, variable)
+            table = read_queries(path, options, reading, classes)
             names = table.names or row_numbers(len(table.rows))
-            values: Any = table.rows
-            if model.folding and table.is_stack:
-                values = replace(model.folding, order="rows").images(table.rows)
-            yield [f"{path}:{name}" for name in names] if len(paths) > 1 else names, values
+            yield [f"{path}:{name}" for name in names] if len(paths) > 1 else names, table.rows
 
 
 @contextmanager
@@ -108,20 +109,17 @@ def _gives_images(path: Path) -> bool:
 
 
 def _is_list(path: Path) -> bool:
-    glimpse = None if is_image(path) else glimpse_of(path, Options())
-    return glimpse is not None and glimpse.is_narrow
+    found = None if is_image(path) or has_arrays(path) else list_at(path, Options())
+    return found is not None and (found.width <= MOST_COLUMNS or found.has_its_images())
 
 
-def _options(model: Model, path: Path, layers: Sequence[Layer]) -> Options:
-    """Start from the options of the model's own table that are likely to hold for the next, and apply ``--set``."""
-    inherited = ("delimiter", "decimal", "labels") if is_text(path) else ()
-    kept = {key: value for key, value in model.options if key in inherited and isinstance(value, str)}
-    settings: dict[str, Any] = {"dataset": kept}
+def _options(inherited: dict[str, str], layers: Sequence[Layer]) -> QueryOptions:
+    settings: dict[str, Any] = {"dataset": inherited}
     for layer in layers:
         if layer.settings.keys() != {"dataset"}:
             raise InputError(f"{layer.source}: only the options for reading a table can be set, such as dataset.layout")
         settings = merge(settings, layer.settings)
     try:
-        return TableOptions.model_validate(settings.get("dataset", {}))
+        return QueryOptions.model_validate(settings.get("dataset", {}))
     except ValidationError as error:
         raise wrong_dataset_option(error) from error

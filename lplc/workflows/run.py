@@ -1,6 +1,7 @@
 """``lplc run`` and ``lplc.run``: from a config to its table. ``run_request`` has the steps in their order."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -14,6 +15,7 @@ from lplc.experiment.imported import imported_records
 from lplc.experiment.inputs import Inputs, prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.records import Outcomes, Record
+from lplc.experiment.scales import suited
 from lplc.experiment.tasks import Task
 from lplc.features.step import parts_of
 from lplc.methods import METHODS
@@ -96,7 +98,9 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
         # neither, so its folder is made only once the input is known to be sound.
         if samples is None or config.dataset.holds_images:
             reserve_records(request.folder)
-        inputs = prepare(config, samples or download_samples(config.dataset), request.cores, executor)
+        samples = samples or download_samples(config.dataset)
+        request = replace(request, config=(config := suited(config, samples)))
+        inputs = prepare(config, samples, request.cores, executor)
         check_run(request, len(inputs.splits))
         imported = {
             name: imported_records(path, inputs.samples, inputs.splits) for name, path in config.imported_rows.items()

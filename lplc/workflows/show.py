@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from lplc.config.layers import Layer
 from lplc.config.loading import input_files, load_config
 from lplc.config.schema import Config
+from lplc.data.checks import Finding
 from lplc.data.duplicates import exact_groups
 from lplc.data.images import Images
 from lplc.data.samples import Samples
@@ -30,7 +31,8 @@ _MOST_ROWS = 200  # of a montage
 def show(name_or_path: str, layers: Sequence[Layer], *, out: str | None, jobs: int | None) -> str:
     """Write the counts, the duplicates and their pictures, and return a summary."""
     config, cores = load_config(name_or_path, layers), share_cores(jobs)
-    samples = load_samples(config.dataset)
+    # This is the way to look at what the check refuses.
+    samples = load_samples(config.dataset.model_copy(update={"accept": get_args(Finding)}))
     folder = out_folder(out, Path("results", config.name, "data"))
     sources = samples.values.sources if isinstance(samples.values, Images) else []
     images = [source for source in sources if isinstance(source, Path)]

@@ -8,6 +8,7 @@ from lplc.config.loading import input_files, load_config
 from lplc.errors import InputError, counted
 from lplc.experiment.datasets import load_samples, pipeline_of
 from lplc.experiment.inputs import prepare
+from lplc.experiment.scales import suited
 from lplc.files import user_path
 from lplc.limits import gigabytes
 from lplc.outputs.owner import Output
@@ -34,7 +35,7 @@ def export_splits(
     output.reserve([path.name])
 
     samples = load_samples(config.dataset)
-    n_samples = len(samples.labels)
+    config, n_samples = suited(config, samples), len(samples.labels)
     # Most steps know their width before the extraction, which may be long.
     _require_room(path, n_samples, pipeline_of(config.features, samples, cores).width or 1)
     # Without the rows, no feature steps of theirs are carried out.

@@ -17,6 +17,7 @@ from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.runner import Runner
+from lplc.experiment.scales import suited
 from lplc.experiment.splitting import splits_of
 from lplc.outputs.owner import Output
 from lplc.report.markup import latex, markdown
@@ -131,6 +132,7 @@ def _prepared(config: Config, runs: Path, own_folder: Path) -> tuple[TimedConfig
     if not config.run_rows:
         return TimedConfig(config), SearchResults()
     samples, cores = load_samples(config.dataset), share_cores(None)
+    config = suited(config, samples)
     if config.protocol.splits is None:
         n_splits = min(len(splits_of(config, samples, cores)), _SPLITS)
         config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})

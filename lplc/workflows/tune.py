@@ -7,6 +7,7 @@ from lplc.config.loading import load_config
 from lplc.config.schema import Config
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import find_samples, load_samples
+from lplc.experiment.scales import suited
 from lplc.experiment.splitting import splits_of
 from lplc.report.markup import markdown
 from lplc.report.tables.findings import choices_table
@@ -65,6 +66,7 @@ def tune(request: Request, *, dry_run: bool) -> CommandOutput:
 
 def _tuning(config: Config, grids: Mapping[str, Grid], cores: Cores) -> Tuning:
     samples = load_samples(config.dataset)
+    config = suited(config, samples)
     first = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": 1})})
     return Tuning(config, grids, samples, [splits_of(first, samples, cores)[0].train], cores)
 

@@ -341,9 +341,9 @@ def test_a_libsvm_file_at_the_limit_costs_only_the_features_that_occur():
     Path("t.svm").write_text(50 * f"0 7:1\n1 {MOST_FEATURES}:3\n")
     with memory_below(16 * MIB):
         table = read_libsvm(Path("t.svm"), Options())
-    assert (table.columns, table.rows.tolist()) == (["1", "7", str(MOST_FEATURES)], 50 * [[0, 1, 0], [0, 0, 3]])
+    assert (table.reading.titles, table.rows.tolist()) == (["1", "7", str(MOST_FEATURES)], 50 * [[0, 1, 0], [0, 0, 3]])
     Path("new.svm").write_text("0 5:9 7:2\n")
-    assert read_libsvm(Path("new.svm"), Options(), 3, table.columns).rows.tolist() == [[0, 2, 0]]
+    assert read_libsvm(Path("new.svm"), Options(), table.reading).rows.tolist() == [[0, 2, 0]]
 
 
 def test_a_narrow_libsvm_file_keeps_its_unused_features():

@@ -8,7 +8,6 @@ import tracemalloc
 import zipfile
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +19,7 @@ import lplc
 from lplc.config.loading import load_config
 from lplc.config.schema import Dataset
 from lplc.data.tables.feature_files import read_queries, read_table
-from lplc.data.tables.options import OptionNeededError, Options
+from lplc.data.tables.options import OptionNeededError, Options, Reading
 from lplc.errors import InputError
 from lplc.experiment.datasets import load_samples
 
@@ -30,45 +29,21 @@ ONE_HOT = np.eye(3)[np.tile([0, 1, 2], 4)]
 FRAME = pd.DataFrame(X + 0.25, columns=list("abcde")).assign(label=Y)
 
 
-def save_v73(path, variables):
-    """As MATLAB lays it out: axes reversed, texts as UTF-16, cells as references, sparse matrices by column."""
-
-    def put(group, name, value):
-        if sparse.issparse(value):
-            node, matrix = group.create_group(name), value.tocsc()
-            node.update(data=matrix.data, ir=matrix.indices.astype("u8"), jc=matrix.indptr.astype("u8"))
-            if not matrix.nnz:
-                del node["data"], node["ir"]
-            node.attrs["MATLAB_sparse"], kind = np.uint64(matrix.shape[0]), "double"
-        elif isinstance(value, dict):
-            node, kind = group.create_group(name), "struct"
-            for field, content in value.items():
-                put(node, field, content)
-        elif value.dtype == object:
-            cells = [put(group.require_group("#refs#"), f"{name}{i}", np.atleast_1d(v)) for i, v in enumerate(value)]
-            node = group.create_dataset(name, data=np.array([[cell.ref for cell in cells]], dtype=h5py.ref_dtype))
-            kind = "cell"
-        elif value.dtype.kind == "U":
-            codes = [list(map(ord, text.ljust(max(map(len, value))))) for text in value]
-            node, kind = group.create_dataset(name, data=np.array(codes, "u2").T), "char"
-        else:
-            node, kind = group.create_dataset(name, data=np.atleast_2d(value).T), "double"
-        node.attrs["MATLAB_class"] = np.bytes_(kind)
-        return node
-
-    with h5py.File(path, "w", userblock_size=512) as file:
-        for name, value in variables.items():
-            put(file, name, value)
-    with Path(path).open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+SAVERS = {"v5.mat": io.savemat, "v73.MAT": None, "t.npz": lambda path, arrays: np.savez(path, **arrays)}
 
 
-SAVERS = {"v5.mat": io.savemat, "v73.MAT": save_v73, "t.npz": lambda path, arrays: np.savez(path, **arrays)}
+@pytest.fixture(autouse=True)
+def _all_savers(save_v73, monkeypatch):
+    monkeypatch.setitem(SAVERS, "v73.MAT", save_v73)
 
 
 def table(arrays, name="t.npz", **options):
     SAVERS[name](name, arrays)
     return read_table(Path(name), Options(**options))
+
+
+def like(width, titles=None):
+    return Reading(roles="f" * width, titles=titles)
 
 
 def text(content, name="t.csv", **options):
@@ -132,31 +107,13 @@ def test_text_labels_stay_as_typed(name, kind):
 
 def test_the_names_of_the_classes_change_no_accuracy_and_stay_as_typed(small, digits):
     runs = []
-    for names in (range(10), range(1, 11), range(90, -1, -10), ["NA", "007", "7", "=1+1", *"abcdef"]):
+    for names in (range(10), range(1, 11), range(90, -1, -10), ["NA", "007", "8", "=1+1", *"abcdef"]):
         pd.DataFrame(digits.X).assign(label=np.array(names)[digits.y]).to_csv("t.csv")
         config = small(dataset={"loader": "table", "path": "t.csv"}, protocol={"train_per_class": 5, "splits": 1})
         runs.append(lplc.run(config, jobs=1)[["accuracy", "objective"]])
         pd.testing.assert_frame_equal(runs[-1], runs[0])
     written = pd.read_csv("results/small/predictions.csv", dtype=str, keep_default_na=False)
-    assert set(written["label"]) == {"NA", "007", "7", "'=1+1", *"abcdef"}
-
-
-def test_a_label_that_looks_missing_is_pointed_out(caplog):
-    table({"X": X, "y": np.array(4 * ["a", "b", np.nan])})
-    assert "sample 3 has the label nan" in caplog.text
-
-
-def test_an_accent_is_one_class_however_it_is_stored_and_lookalikes_are_pointed_out(caplog):
-    samples = table({"X": X, "y": 3 * ["caf\u00e9", "cafe\u0301", "Tea", "tea."]})
-    assert (samples.classes, samples.labels.tolist()) == (["café", "Tea", "tea."], 3 * [0, 0, 1, 2])
-    assert "'Tea' and 'tea.' look alike" in caplog.text
-
-
-def test_a_feature_that_repeats_the_label_is_pointed_out(caplog):
-    table({"X": np.column_stack([X, np.ones(12), Y == 2]), "y": Y})
-    assert not caplog.text
-    text(FRAME.assign(code=Y * 3).to_csv())
-    assert "feature 'code' has one value for each class" in caplog.text
+    assert set(written["label"]) == {"NA", "007", "8", "'=1+1", *"abcdef"}
 
 
 def test_a_validation_part_is_read_too():
@@ -234,15 +191,6 @@ def test_no_matrix_with_labels_is_passed_over_in_silence(caplog):
 def test_each_part_needs_labels_of_its_own(options):
     with pytest.raises(InputError, match="an array each for every part"):
         table({"X": X, "Z": X, "y": Y}, **options)
-
-
-def test_a_class_that_only_the_test_part_has_is_named(caplog):
-    table({"X": X[:6], "y": Y[:6], "Xtest": X[6:], "ytest": [*Y[6:11], 99]})
-    text(FRAME.assign(split=4 * ["train", "train", "test"]).to_csv())
-    for path in ("t.npz", "t.csv"):
-        load_samples(Dataset(loader="table", path=path))
-    assert "t.npz: the training part has no sample of class '99'" in caplog.text
-    assert "t.csv: the training part has no sample of class '7'" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["v5.mat", "v73.MAT"])
@@ -396,6 +344,21 @@ GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",")
         (FRAME.assign(remark="x").to_csv(), {"samples": "a:e"}),
         (FRAME.rename(columns={"label": "who"}).to_csv(), {"labels": "who"}),
         (GERMAN, {"delimiter": ";", "decimal": ","}),
+        (GERMAN, {}),
+        (FRAME.to_csv(index=False, header=False, sep=";", decimal=","), {"labels": "-1"}),
+        (FRAME.to_csv(index=False, sep="\t", decimal=","), {}),
+        (CLEAN.replace(",", "\t"), {}),
+        (CLEAN.replace(",", " "), {}),
+        (CLEAN.replace(",", "|").replace("\n", "\r"), {}),
+        ("My features, 2024\n\n" + CLEAN, {}),
+        ("My features, 2024\n\n" + CLEAN, {"skip_rows": 2}),
+        ("My features;;;;;\n;;;;;\n" + GERMAN, {}),
+        ("sep=;\n" + CLEAN.replace(",", ";"), {}),
+        (FRAME.to_csv(sep=";", decimal=",", quoting=2).replace(".", ","), {}),
+        (FRAME.to_csv(sep=" ", quoting=2, index_label=False), {}),
+        (FRAME.assign(note="red; round").to_csv(index=False), {"exclude": ["note"]}),
+        (FRAME.assign(meta_a=1.5, meta_b="x").to_csv(index=False), {"exclude": ["meta_*"]}),
+        (FRAME.assign(size=1.5).to_csv(index=False, header=False), {"labels": "6", "exclude": [7]}),
         (BARE.replace(",", "   ").replace("\n", " \n "), {"delimiter": " ", "labels": "-1"}),
     ],
 )
@@ -406,30 +369,19 @@ def test_a_text_file_as_people_save_it_equals_the_clean_one(content, options):
 
 
 @pytest.mark.parametrize(
-    ("content", "given", "needed"),
+    ("content", "column"),
     [
-        (GERMAN, {}, {"delimiter": ";", "decimal": ","}),
-        (CLEAN.replace(",", "\t"), {}, {"delimiter": "\t"}),
-        (CLEAN.replace(",", " "), {}, {"delimiter": " "}),
-        ("My features, 2024\n\n" + CLEAN, {}, {"skip_rows": 2}),
-        ("My features;;;;;\n;;;;;\n" + GERMAN, {}, {"delimiter": ";", "skip_rows": 2, "decimal": ","}),
-        ("sep=;\n" + CLEAN.replace(",", ";"), {}, {"delimiter": ";", "skip_rows": 1}),
-        (FRAME.to_csv(sep=";", decimal=",", quoting=2).replace(".", ","), {}, {"delimiter": ";", "decimal": ","}),
-        (FRAME.to_csv(sep=" ", quoting=2, index_label=False), {}, {"delimiter": " "}),
-        (GAPPY.assign(label=4 * list("xyz")).set_axis(range(6), axis=1).to_csv(), {}, {"labels": "5"}),
-        (FRAME.assign(label=4 * list("uvw")).set_axis([*"xyzde", "act"], axis=1).to_csv(), {}, {"labels": "act"}),
-        (FRAME.drop(columns="label").assign(kind=4 * list("xyz")).to_csv(), {}, {"labels": "kind"}),
-        (FRAME.assign(label=4 * list("xyz")).to_csv(header=False, index=False), {}, {"labels": "6"}),
+        (GAPPY.assign(label=4 * list("xyz")).set_axis(range(6), axis=1).to_csv(), "5"),
+        (FRAME.assign(label=4 * list("uvw")).set_axis([*"xyzde", "act"], axis=1).to_csv(), "act"),
+        (FRAME.drop(columns="label").assign(kind=4 * list("xyz")).to_csv(), "kind"),
+        (FRAME.assign(label=4 * list("xyz")).to_csv(header=False, index=False), "6"),
     ],
 )
-def test_a_text_file_that_needs_options_names_each(content, given, needed):
-    options = dict(given)
-    for option, value in needed.items():
-        with pytest.raises(OptionNeededError, match=f"Set dataset.{option}: ") as caught:
-            text(content, **options)
-        assert str(caught.value.value) == str(value)
-        options[option] = value
-    assert_array_equal(text(content, **options).values, X + 0.25)
+def test_the_one_column_of_text_is_offered_as_the_labels(content, column):
+    with pytest.raises(OptionNeededError, match=r"Set dataset\.labels: ") as caught:
+        text(content)
+    assert str(caught.value.value) == column
+    assert_array_equal(text(content, labels=column).values, X + 0.25)
 
 
 @pytest.mark.parametrize(
@@ -460,9 +412,17 @@ def test_a_text_file_that_cannot_serve_is_explained(content, options, message):
         text(content, **options)
 
 
-@pytest.mark.parametrize("title", ["NO", "no", "index", "Sample"])
-def test_a_column_of_fractions_is_a_feature_whatever_its_title(title):
-    assert_array_equal(text(FRAME.rename(columns={"b": title}).to_csv()).values, X + 0.25)
+def test_a_gas_is_a_feature():
+    assert_array_equal(text(FRAME.rename(columns={"b": "NO"}).to_csv()).values, X + 0.25)
+
+
+@pytest.mark.parametrize("title", ["no", "index", "Sample"])
+def test_fractions_under_a_title_of_names_need_a_word_from_the_user(title):
+    content = FRAME.rename(columns={"b": title}).to_csv()
+    with pytest.raises(InputError, match=rf"dataset.exclude: \['{title}'\].*dataset.samples"):
+        text(content)
+    assert_array_equal(text(content, samples="a:e").values, X + 0.25)
+    assert_array_equal(text(content, exclude=[title]).values, X[:, [0, 2, 3, 4]] + 0.25)
 
 
 def test_an_id_with_a_point_is_no_feature():
@@ -471,7 +431,7 @@ def test_an_id_with_a_point_is_no_feature():
 
 def test_the_note_lists_every_column_that_was_left_out(small, caplog):
     frame = FRAME.assign(NO=X[:, 0], No=X[:, 1], year=range(1990, 2002), label_id=Y)
-    assert text(frame.to_csv()).columns == [*"abcde", "NO"]
+    assert text(frame.to_csv()).reading.titles == [*"abcde", "NO"]
     assert "year numbers the rows" in caplog.text
     dataset, protocol = {"loader": "table", "path": "t.csv"}, {"train_per_class": 2, "splits": 1}
     lplc.run(small(dataset=dataset, protocol=protocol, methods={"crc": {}}), jobs=1)
@@ -487,12 +447,6 @@ def test_a_header_of_numbers_is_no_sample(labels, position):
     with pytest.raises(OptionNeededError, match=r'seems to be a header.*Set dataset.labels: "species"'):
         text(content, labels=position)
     assert_array_equal(text(content, labels="species").values, X + 0.25)
-
-
-@pytest.mark.parametrize("other", ["1.0", "01", "+1", "1e0"])
-def test_two_spellings_of_a_number_are_pointed_out(other, caplog):
-    assert text(FRAME.assign(label=4 * ["1", "2", other]).to_csv()).classes == ["1", "2", other]
-    assert f"'1' and '{other}' look alike" in caplog.text
 
 
 @pytest.mark.parametrize("columns", [["path", "label"], ["a", "b", "path", "label"], ["path", "a"]])
@@ -526,10 +480,10 @@ def test_a_libsvm_file_and_queries_that_lack_its_outer_features(first):
     assert_array_equal(samples.values, X.astype(np.float32), strict=True)
     assert labels_of(samples) == list(map(str, Y))
     Path("q").write_text(f"0\n0 {first + 1}:8\n")
-    assert read_queries(Path("q"), Options(), 5, samples.columns).rows.tolist() == [5 * [0], [0, 8, 0, 0, 0]]
+    assert read_queries(Path("q"), Options(), samples.reading, []).rows.tolist() == [5 * [0], [0, 8, 0, 0, 0]]
     Path("q").write_text(f"0 {first + 5}:8\n")
-    with pytest.raises(InputError, match="outside the model's features"):
-        read_queries(Path("q"), Options(), 5, samples.columns)
+    with pytest.raises(InputError, match="outside the training file's"):
+        read_queries(Path("q"), Options(), samples.reading, [])
 
 
 ARFF = "% made up\n@relation r\n" + "".join(f"@attribute {name} numeric\n" for name in ["id", *"abcde"])
@@ -540,18 +494,20 @@ def test_an_arff_file_is_read_like_any_table():
     samples = text(ARFF, "t.arff")
     assert_array_equal(samples.values, X + 0.25)
     assert (labels_of(samples), samples.unused_columns) == (list(map(str, Y)), ["id"])
-    assert_array_equal(read_queries(Path("t.arff"), Options(), 2, ["e", "a"]).rows, X[:, [4, 0]] + 0.25)
+    assert_array_equal(read_queries(Path("t.arff"), Options(), like(2, ["e", "a"]), []).rows, X[:, [4, 0]] + 0.25)
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("t.arff", ARFF + "1,1,?,3,4,5,7\n", "sample 13, column b: 'nan' is not a finite number"),
-        ("t.arff", ARFF + "{1 2, 6 7}\n", "not a dense ARFF file"),
-        ("t.arff", ARFF.replace("id numeric", "id string"), "numeric and nominal attributes"),
+        ("t.arff", ARFF + "1,1,?,3,4,5,7\n", "row 13, column b: '' is not a finite number"),
+        ("t.arff", ARFF + "1,1,2,3,4,5,2,7\n", "line 23.*1,1,2,3,4,5,2,7"),
+        ("t.arff", ARFF + "1,1,2,3,4,7\n", "line 23"),
+        ("t.arff", ARFF + "1,1,2,3,4,5,8\n", "8 not found in nominal declaration, at line 23"),
+        ("t.tab", "a\tb\tkind\nc\tc\td\n\t\tclass\n1\t2\tx\n3\t4\ty\n", "Orange's format"),
         ("t.txt", "1 1:2\n2 1:nan\n", "sample 2 holds NaN"),
         ("t.txt", "1,2 1:2\n", "not a readable LIBSVM file"),
-        ("t.txt", 9 * "1 2000000000:1\n", "the limit is 16.0 GiB"),
+        ("t.txt", 9 * "1 2000000000:1\n", "the limit is 1,048,576"),
         ("t.mat", "# Created by Octave 8.4.0\n# name: fea\n" + 99 * " 1", r"Octave's own format.*save\('-v7'"),
         ("t.mat", "version https://git-lfs.github.com/spec/v1\nsize 9000\n", "pointer.*git lfs pull"),
         ("t.csv", "version https://git-lfs.github.com/spec/v1\nsize 9000\n", "pointer.*git lfs pull"),
@@ -567,7 +523,7 @@ def test_a_file_of_another_kind_is_explained(name, content, message):
 
 @pytest.mark.parametrize(
     ("name", "member", "message"),
-    [("my photos.zip", "a/1.png", "-m zipfile -e 'my photos.zip'"), ("t.xlsx", "xl/workbook.xml", "Save it as CSV")],
+    [("my photos.zip", "a/1.png", "-m zipfile -e 'my photos.zip'"), ("t.csv", "xl/workbook.xml", "a spreadsheet")],
 )
 def test_an_archive_is_explained(name, member, message, cli):
     with zipfile.ZipFile(name, "w") as archive:
@@ -587,7 +543,9 @@ def test_named_columns_are_matched_without_a_search_for_each():
 
     comparisons, titles = [], [Title(f"f{place}") for place in range(500)]
     Path("q.csv").write_text(",".join(titles[::-1]) + "\n" + ",".join(map(str, range(500))))
-    assert read_queries(Path("q.csv"), Options(), 500, titles).rows.tolist() == [list(range(499, -1, -1))]
+    assert read_queries(
+        Path("q.csv"), Options(), Reading.model_construct(roles=500 * "f", titles=titles), []
+    ).rows.tolist() == [list(range(499, -1, -1))]
     assert len(comparisons) < 10 * 500
 
 
@@ -607,12 +565,11 @@ def test_a_text_file_can_name_its_samples_and_their_parts():
         (FRAME.iloc[:, :5].to_csv(), None, None),
         (FRAME.iloc[:, :5].set_axis(range(5), axis=1).to_csv(index=False), None, None),
         (FRAME.iloc[:, :5].to_csv(header=False, index=False), "-1", list("abcde")),
-        (BARE, "-1", None),
     ],
 )
 def test_queries_need_no_labels_and_are_matched_by_name(content, labels, columns):
     Path("q.csv").write_text(content)
-    assert_array_equal(read_queries(Path("q.csv"), Options(labels=labels), 5, columns).rows, X + 0.25)
+    assert_array_equal(read_queries(Path("q.csv"), Options(labels=labels), like(5, columns), []).rows, X + 0.25)
 
 
 @pytest.mark.parametrize(
@@ -620,7 +577,7 @@ def test_queries_need_no_labels_and_are_matched_by_name(content, labels, columns
 )
 def test_queries_among_arrays(arrays):
     io.savemat("q.mat", arrays)
-    assert_array_equal(read_queries(Path("q.mat"), Options(), 5, None).rows, X)
+    assert_array_equal(read_queries(Path("q.mat"), Options(), like(5), []).rows, X)
 
 
 def test_a_table_runs_from_beside_its_config_with_both_means(small, digits, cli):
@@ -703,26 +660,15 @@ def test_large_unused_arrays_are_never_read():
 
 def test_the_queries_are_the_matrix_that_has_labels():
     io.savemat("q.mat", {"Y": X.T, "label": Y, "D": X.T[:, :7]})
-    assert_array_equal(read_queries(Path("q.mat"), Options(), 5, None).rows, X)
-
-
-@pytest.mark.parametrize(
-    ("title", "values", "is_kept"),
-    [
-        ("sample", [float(f"{i % 3}.{i // 3 + 1}") for i in range(12)], True),
-        ("NO", [100 * (i % 3) + i for i in range(12)], True),
-        ("NO", [f"A{i}" for i in range(12)], False),
-    ],
-)
-def test_a_column_that_may_name_the_samples_is_never_a_feature_in_silence(title, values, is_kept, caplog):
-    samples = text(FRAME.assign(**{title: values}).to_csv(index=False))
-    assert (title in samples.columns) == (f"{title} is read as a feature" in warnings_of(caplog)) == is_kept
+    assert_array_equal(read_queries(Path("q.mat"), Options(), like(5), []).rows, X)
 
 
 @pytest.mark.parametrize(("header", "labels"), [("400,410,420,430,440,0", "-1"), ("0,1,2,3,5,9", "6")])
-def test_a_first_line_that_counts_up_gets_a_warning(header, labels, caplog):
-    text(f"{header}\n{FRAME.to_csv(index=False, header=False)}", labels=labels)
-    assert "If it is a header" in warnings_of(caplog)
+def test_a_first_line_that_counts_up_needs_a_word_from_the_user(header, labels):
+    with pytest.raises(InputError, match=r"skip_rows: 1.*skip_rows: 0"):
+        text(f"{header}\n{BARE}", labels=labels)
+    assert_array_equal(text(f"{header}\n{BARE}", labels=labels, skip_rows=1).values, X + 0.25)
+    assert len(text(f"{header}\n{BARE}", labels=labels, skip_rows=0).labels) == 13
 
 
 def test_an_arff_attribute_called_class_holds_the_labels_though_another_is_nominal():

@@ -89,10 +89,11 @@ def test_parts_are_never_classes(parts):
     assert read_folder(Path("p")).classes == ["a", "b", "c"]
 
 
-def test_classes_that_only_sound_like_parts_stay_classes(caplog):
+def test_classes_that_only_sound_like_parts_stay_classes():
     save(*(f"p/{kind}/{view}/1.png" for kind in ("freight_train", "bus") for view in ("front", "side")))
-    assert read_folder(Path("p")).classes == ["bus", "freight_train"]
-    assert "each holds the folders front, side" in caplog.text
+    with pytest.raises(InputError, match=r"each hold front, side.*class_depth: 1"):
+        read_folder(Path("p"))
+    assert read_folder(Path("p"), class_depth=1).classes == ["bus", "freight_train"]
 
 
 def test_without_a_test_part_the_validation_part_is_tested(small):
@@ -147,11 +148,11 @@ def test_train_val_and_test_folders_are_an_official_split(small, protocol, n_tra
         (["p/1.png"], "no images in folders of their class"),
         (["p/a/1.png"], "only the class 'a'"),
         (["p/all/a/1.png", "p/all/b/1.png"], "If a, b are classes, name "),
-        (["p/a/1.png", "p/b/1.HEIC"], "1.HEIC has a format that lplc does not read"),
+        (["p/a/1.png", "p/b/1.CR2"], "1.CR2 has a format that lplc does not read"),
         (["p/train/a/1.png", "p/test/a/1.png", "p/figures/1.png"], "also images in figures"),
         (["p/train/1.png", "p/car/1.png"], "has no official split"),
         (["p/a/1.png", "p/b/1.png"], "has no official split"),
-        (["p/train/a/1.png", "p/train/b/1.png", "p/test/a/1.png"], "no test sample of class 'b'"),
+        (["p/train/a/1.png", "p/train/b/1.png"], "no test sample"),
     ],
 )
 def test_a_folder_that_cannot_serve_is_explained(cli, small, names, message):

@@ -208,13 +208,6 @@ def test_a_list_that_is_unclear_is_refused(text, message):
         read("list.csv")
 
 
-def test_a_list_s_labels_that_look_alike_get_a_warning(caplog):
-    save("a.png", "b.png", "c.png")
-    Path("list.csv").write_text('a.png,cat\nb.png,Cat\nc.png,"two\nlines"')
-    assert class_names(read("list.csv")) == ["cat", "Cat", "two\nlines"]
-    assert "'cat' and 'Cat' look alike" in caplog.text
-
-
 def test_a_list_is_classified_by_its_other_columns_only_where_they_are_named():
     save("a.png", "b.png")
     Path("list.csv").write_text("file,width,height,label\na.png,4,5,x\nb.png,3,2,y")
@@ -222,17 +215,6 @@ def test_a_list_is_classified_by_its_other_columns_only_where_they_are_named():
         read("list.csv", "table")
     assert_array_equal(read("list.csv", "table", samples="width:height").values, [[4, 5], [3, 2]])
     assert read("list.csv", samples="file", labels="-2").classes == ["2", "5"]
-
-
-@pytest.mark.parametrize(("path", "loader"), [("p", "images"), ("list.csv", "images"), ("t.npz", "table")])
-def test_a_class_that_the_training_part_lacks_is_named(caplog, path, loader):
-    routes = [("train", "cat"), ("train", "dog"), ("test", "cat"), ("test", "dogs")]
-    save(*(f"p/{part}/{label}/1.png" for part, label in routes))
-    Path("list.csv").write_text("".join(f"p/{part}/{label}/1.png,{part},{label}\n" for part, label in routes))
-    rows = np.arange(6.0).reshape(2, 3)
-    np.savez("t.npz", X_train=rows, y_train=["cat", "dog"], X_test=rows, y_test=["cat", "dogs"])
-    assert sorted(read(path, loader).parts) == ["test", "test", "train", "train"]
-    assert "the training part has no sample of class 'dogs'." in caplog.text
 
 
 @pytest.mark.parametrize(("black", "white"), [(0, 1), (-1, 1), (0, 255), (0, 16), (0, 0.05), (-2.5, 3.9), (0, 65535)])
@@ -328,15 +310,16 @@ def test_a_config_without_the_image_keys_keeps_its_digest_and_its_stored_form():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("path,fold\na.png,1\nb.png,2", "'fold' is read as the labels"),
+        ("path,fold\na.png,1\nb.png,2", "labels are in column fold"),
         ("path,label,split\na.png,x,0\nb.png,y,1", "not used: split"),
     ],
 )
-def test_a_list_s_doubtful_columns_get_a_warning(caplog, text, words):
+def test_a_list_s_columns_are_reported(caplog, text, words):
+    caplog.set_level("INFO", "lplc")
     save("a.png", "b.png")
     Path("list.csv").write_text(text)
     read("list.csv")
-    assert any(words in record.message for record in caplog.records if record.levelname == "WARNING")
+    assert words in caplog.text
 
 
 def test_both_readings_of_names_with_two_numbers_are_proposed():

@@ -1,12 +1,13 @@
 """Find a named set on this machine, and check a copy against its manifest."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from lplc.data.images import Images
 from lplc.data.named.layouts import LAYOUTS
 from lplc.data.named.manifests import Manifest
-from lplc.data.samples import Samples, as_images
+from lplc.data.samples import Samples, as_images, reading_of
 from lplc.errors import InputError, log
 from lplc.files import data_roots, reading_files
 
@@ -41,7 +42,10 @@ def load_copy(manifest: Manifest, path: Path) -> Samples:
         raise InputError(
             "the images are the original ones, but renamed so that their classes, their order or their split differ"
         )
-    return as_images(samples, manifest.image_shape, "columns") if manifest.image_shape else samples
+    if manifest.image_shape is None:
+        return samples
+    by_columns = reading_of(samples).model_copy(update={"pixel_order": "columns"})
+    return as_images(replace(samples, reading=by_columns), list(manifest.image_shape))
 
 
 def load_local(manifest: Manifest) -> tuple[Path, Samples] | None:

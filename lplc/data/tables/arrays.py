@@ -105,11 +105,19 @@ def open_npz(path: Path) -> Iterator[ArrayFile]:
         with reading(path):
             archive = zipfile.ZipFile(file)
         names = [member.removesuffix(".npy") for member in archive.namelist() if member.endswith(".npy")]
-        listing = ((name, npy_variable(path, name, partial(archive.open, f"{name}.npy"))) for name in names)
+        listing = ((name, _npy_variable(path, name, partial(archive.open, f"{name}.npy"))) for name in names)
         yield array_file(path, listing)
 
 
-def npy_variable(path: Path, name: str, open_bytes: Callable[[], IO[bytes]]) -> Variable:
+@contextmanager
+def open_npy(path: Path) -> Iterator[ArrayFile]:
+    """Open a .npy file, and read only the shape of its array, which takes the file's name."""
+    with reading(path):
+        variable = _npy_variable(path, path.stem, lambda: path.open("rb"))
+    yield ArrayFile(path, {path.stem: variable})
+
+
+def _npy_variable(path: Path, name: str, open_bytes: Callable[[], IO[bytes]]) -> Variable:
     """Read the shape of an array in NumPy's format. ``open_bytes`` opens its file, or its member of an archive."""
     with open_bytes() as file:
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0

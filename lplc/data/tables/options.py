@@ -1,9 +1,11 @@
-"""The options for reading a file of features, and the error that suggests one."""
+"""The options for reading a table, the error that suggests one, and the record of how a table was read."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from lplc.data.images import PixelOrder
 from lplc.errors import InputError, shown
 
 
@@ -22,6 +24,12 @@ def _delimiter(value: str) -> str:
     return value
 
 
+def _texts(value: Any) -> Any:
+    items = value if isinstance(value, list) else [value]
+    return None if value is None else [str(item) if type(item) in (int, float) else item for item in items]
+
+
+Layout = Literal["rows", "columns"]  # which of them are a matrix's samples
 Names = Annotated[str | list[str], BeforeValidator(_one_or_two_names)]
 
 
@@ -32,16 +40,42 @@ class Options(BaseModel):
 
     samples: Names | None = None
     labels: Names | None = None
-    layout: Literal["rows", "columns"] | None = None
+    layout: Layout | None = None
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     decimal: Literal[".", ","] | None = None
     skip_rows: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+    exclude: Annotated[list[str] | None, BeforeValidator(_texts)] = None
 
 
 class OptionNeededError(InputError):
-    """The file is sound, and one option would read it."""
+    """The data is sound, and one option would read it. ``lplc init`` writes that option into its config."""
 
-    def __init__(self, problem: str, option: str, value: str | int) -> None:
-        typed = '"\\t"' if value == "\t" else f'"{value}"' if isinstance(value, str) else value
-        super().__init__(f"{problem}. Set dataset.{option}: {typed}")
+    def __init__(self, problem: str, option: str, value: str | int | list[str]) -> None:
+        super().__init__(f"{problem}. Set dataset.{option}: {json.dumps(value, ensure_ascii=False)}")
         self.problem, self.option, self.value = problem, option, value
+
+
+# What a column is for.
+FEATURE, LABEL, ROW_NUMBER, UNUSED = "f", "l", "n", "-"
+
+
+class Reading(BaseModel):
+    """How a file of features was read. A model keeps it, so that new samples are read in the same way."""
+
+    model_config = ConfigDict(frozen=True)
+
+    roles: Annotated[str, Field(pattern="^[fln-]+$")]  # a letter for each of the file's columns
+    titles: list[str] | None = None  # of the features
+    options: Options = Options()  # as stated, and the decimal sign or the layout that were found
+    shape: list[int] | None = None  # of one sample, where that is an image
+    is_stack: bool = False  # whether the file had the images in that shape
+    pixel_order: PixelOrder = "rows"  # in which the features list an image's pixels
+
+    @property
+    def features(self) -> list[int]:
+        """The places of the features among the file's columns, from 0."""
+        return [place for place, role in enumerate(self.roles) if role == FEATURE]
+
+    @property
+    def is_of_arrays(self) -> bool:
+        return self.options.layout is not None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lplc.data.tables.typed_files import SPREADSHEETS
 from lplc.errors import InputError
 
 # How a file starts, the extensions under which a reader takes such a file, and what it is under any other.
@@ -17,18 +18,32 @@ _KINDS = [
         "in Octave's own format. Convert it in Octave: s = load('{text}'); save('-v7', 'data.mat', '-struct', 's')",
     ),
     (rb"(?i)\s*<(!doctype html|html)", (), "a web page, and not the data. Download the raw file that the page shows"),
-    (rb"(?s)PK.*(\[Content_Types\]|xl/|opendocument)|\xd0\xcf\x11\xe0", (), "a spreadsheet. Save it as CSV UTF-8"),
-    (rb"PK\x03\x04", (".npz",), "a zip archive. Unpack it, and name what it holds: python -m zipfile -e {path} {stem}"),
+    (
+        rb".*\n((c|d|s|continuous|discrete|string)\t)+(c|d|s|continuous|discrete|string)\r?\n",
+        (),
+        "in Orange's format, with three header lines. Delete the second and the third",
+    ),
+    (
+        rb"(?s)PK.*(\[Content_Types\]|xl/|opendocument)|\xd0\xcf\x11\xe0",
+        SPREADSHEETS,
+        "a spreadsheet. Give it its own extension, such as .xlsx",
+    ),
+    (
+        rb"PK\x03\x04",
+        (".npz", ".pt", ".pth", *SPREADSHEETS),
+        "a zip archive. Unpack it, and name what it holds: python -m zipfile -e {path} {stem}",
+    ),
     (rb"(?s).{257}ustar", (), "a tar archive. Unpack it, and name what it holds: tar -xf {path}"),
     (rb"\x1f\x8b", (), "compressed. Unpack it with gunzip {path}, or if it is a tar archive with tar -xf {path}"),
     (rb"BZh\d1AY", (), "compressed. Unpack it with: bunzip2 {path}"),
     (rb"\xfd7zXZ", (), "compressed. Unpack it with: unxz {path}"),
     (rb"MATLAB \d\.\d MAT-file", (".mat",), "a MATLAB file. Give it the extension .mat"),
     (rb"\x93NUMPY", (".npy",), "a NumPy array. Give it the extension .npy"),
+    (rb"PAR1", (".parquet", ".pq"), "a Parquet file. Give it the extension .parquet"),
     (
-        rb"\x80[\x02-\x05]|\x89HDF|PAR1",
-        (".mat",),
-        "a pickle, an HDF5 or a Parquet file. Save its arrays with numpy.savez(file, X=samples, y=labels)",
+        rb"\x80[\x02-\x05]|\x89HDF",
+        (".mat", ".pt", ".pth"),
+        "a pickle or an HDF5 file. Save its arrays with numpy.savez(file, X=samples, y=labels)",
     ),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", (), "an image, where a file with features is expected"),
 ]

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _USUAL_SAMPLES = ("X", "x", "features", "fea", "data", "featureMat")
 _USUAL_LABELS = ("y", "Y", "labels", "label", "gnd", "target", "labelMat")
 # An array with another name than labels have is read, to see whether it is one-hot, only up to this size.
 _MOST_PROBED_BYTES = 2**28
+CUBE = "a cube of bands and its map of classes. Save each labelled pixel's bands as a row, with its class as the label"
 
 
 class Pair(NamedTuple):
@@ -82,14 +84,18 @@ def _is_named_part(file: ArrayFile, name: str) -> bool:
     return _is_matrix(file, name) and bool(_TEST.search(name) or _TRAINING.search(name))
 
 
-def find_queries(file: ArrayFile, options: Options, width: int) -> str:
-    """Return the name of the samples to predict, of ``width`` features. In a split file, that is the test part."""
+def find_queries(file: ArrayFile, options: Options, width: int, trained_on: str | list[str] | None) -> str:
+    """Return the name of the samples to predict, of ``width`` features. In a split file, that is the test part.
+
+    ``trained_on`` is the training file's ``dataset.samples``. A file that has that array is read from it.
+    """
 
     def has_width(name: str) -> bool:
         shape = file.variables[name].shape
         return width in (math.prod(shape[1:]), math.prod(shape[:-1]))
 
-    names = _given(file, "samples", options.samples)[-1:] or list(file.variables)
+    known = [name for name in np.atleast_1d(trained_on or []).tolist()[-1:] if name in file.variables]
+    names = _given(file, "samples", options.samples)[-1:] or known or list(file.variables)
     matrices = _preferred(names, lambda name: _is_matrix(file, name), has_width)
     found = _preferred(
         matrices,
@@ -176,6 +182,7 @@ def _by_part(file: ArrayFile, pairs: list[Pair]) -> list[list[Pair]]:
 
 def _only_pair(file: ArrayFile, pairs: list[Pair], *, is_split: bool) -> Pair:
     """Return the one pair that is meant. If there is none, or there are several, the user must say."""
+    has_repeats = cache(lambda name: len(np.unique(targets := file.read(name))) < targets.size)
     found = _preferred(
         pairs,
         lambda pair: bool(_TEST.search(pair.samples)) == bool(_TEST.search(pair.labels)),
@@ -183,12 +190,14 @@ def _only_pair(file: ArrayFile, pairs: list[Pair], *, is_split: bool) -> Pair:
         lambda pair: _PART_AFFIX.sub("", pair.samples) in _USUAL_SAMPLES,
         lambda pair: _PART_AFFIX.sub("", pair.labels) in _USUAL_LABELS,
         lambda pair: pair.samples in _USUAL_SAMPLES and pair.labels in _USUAL_LABELS,
-        lambda pair: len(np.unique(targets := file.read(pair.labels))) < targets.size,  # unlike names or row numbers
+        lambda pair: has_repeats(pair.labels),  # unlike names or row numbers
     )
     if len(found) == 1:
         return found[0]
     problem = "Several matrices and labels fit each other" if found else "No labels are as long as a side of a matrix"
     advice = f" What has no shape here may be {UNREAD_KINDS}."
+    if not found and any(len(variable.shape) == 3 for variable in file.variables.values()):
+        problem += f". Perhaps the data is {CUBE}"
     raise InputError(
         f"{file.path} holds {file.contents()}. {problem}. Name the features in dataset.samples and their labels in "
         "dataset.labels, which may be another file; for a training and a test part, give each as a list of two."
