@@ -47,6 +47,21 @@ def test_each_pair_has_scipys_wilcoxon_test_in_both_orders():
     assert pairs.loc["b", "c"]["ties"] == 1
 
 
+@pytest.mark.parametrize("n_sets", [14, 60])
+def test_a_clean_sweep_with_a_tied_rank_has_the_exact_p_value(n_sets):
+    scores = pd.DataFrame([[1, *range(1, n_sets)], [0] * n_sets], index=list("ab"))
+    assert wilcoxon_pairs(scores).loc["a", "b"]["p_value"] == pytest.approx(2 / 2**n_sets, abs=0)
+
+
+@pytest.mark.parametrize("gaps", [[1, -1, 2, 2, 2, -3, 4, 5, 5, 6, 7, -7, 8, 9, 0], [1, -1], [0, 0]])
+def test_with_ties_the_p_value_is_that_of_all_signs(gaps):
+    ranks = stats.rankdata([abs(gap) for gap in gaps if gap])
+    observed = np.sign([gap for gap in gaps if gap]) @ ranks
+    exact = np.mean([abs(ranks @ signs) >= abs(observed) for signs in product([-1, 1], repeat=len(ranks))])
+    scores = pd.DataFrame([gaps, [0] * len(gaps)], index=list("ab"))
+    assert wilcoxon_pairs(scores).loc["a", "b"]["p_value"] == pytest.approx(exact)
+
+
 @pytest.mark.parametrize("n_methods", [2, 3, 7])
 def test_the_fewest_sets_are_those_on_which_a_clean_sweep_is_significant(n_methods):
     leads, enough = 100 * np.arange(n_methods), fewest_sets(n_methods)

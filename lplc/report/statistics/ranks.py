@@ -53,17 +53,31 @@ def wilcoxon_pairs(scores: pd.DataFrame, only: str | None = None) -> pd.DataFram
             continue
         gaps = (scores.loc[first] - scores.loc[second]).to_numpy(float).round(_DIGITS)
         unequal = gaps[gaps != 0]
+        signed_ranks = np.sign(unequal) * stats.rankdata(np.abs(unequal))
         lines[first, second] = {
             "wins": np.sum(gaps > 0),
             "ties": np.sum(gaps == 0),
             "losses": np.sum(gaps < 0),
-            "lead": np.sign(unequal) @ stats.rankdata(np.abs(unequal)),
-            "p_value": stats.wilcoxon(unequal).pvalue if len(unequal) else 1.0,
+            "lead": signed_ranks.sum(),
+            "p_value": _exact_p_value(signed_ranks),
         }
     pairs = pd.DataFrame.from_dict(lines, orient="index")
     pairs["p_adjusted"] = holm(pairs["p_value"])
     mirrored = pairs.swaplevel().assign(wins=pairs["losses"].array, losses=pairs["wins"].array)
     return pd.concat([pairs, mirrored.assign(lead=-mirrored["lead"])]).sort_index()
+
+
+def _exact_p_value(signed_ranks: np.ndarray) -> float:
+    """Return the share of all choices of signs that give a sum as far from 0.
+
+    SciPy approximates this beyond 13 ranks if two are tied, and beyond 50 in any case.
+    """
+    doubled = np.rint(2 * signed_ranks).astype(int)  # tied ranks can be halves
+    chances = np.ones(1)  # of each sum of the positive ranks, from 0 upwards
+    for rank in np.abs(doubled):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    sums = 2 * np.arange(len(chances)) - np.abs(doubled).sum()
+    return min(float(chances[np.abs(sums) >= abs(doubled.sum())].sum()), 1.0)
 
 
 def fewest_sets(n_methods: int) -> int:
