@@ -46,7 +46,7 @@ def execution(command: Any) -> Any:
             jobs,
             click.option("--threads", type=int, default=1, metavar="N", help="Threads of each worker.  [default: 1]"),
             scheduler,
-            click.option("--force", is_flag=True, help="Fit again what is already stored."),
+            click.option("--force", is_flag=True, help="Fit again what is stored, your own feature steps too."),
             click.option("--dry-run", is_flag=True, help="Show the plan. Download, extract, fit and write nothing."),
         ]
     ):

@@ -218,6 +218,13 @@ class Config(Section):
         """Return the lists of steps that a search of this row chooses among."""
         return self.feature_grid if self.feature_grid and self.chooses_features(row) else [self.steps_of(row)]
 
+    @property
+    def all_steps(self) -> list[Step]:
+        """Every step that a row may use, with each join replaced by the steps within it."""
+        return parts_of(
+            self.features, *(self.feature_grid or []), *(row.features or [] for row in self.methods.values())
+        )
+
     def require_fitted_here(self, names: Iterable[str], prefix: str) -> None:
         """Raise ``InputError`` if one of these rows has its predictions from a file. ``prefix`` starts the message."""
         for name in names:
@@ -248,8 +255,7 @@ class Config(Section):
                 self._complete(row.features, ("methods", name, "features"))
         if self.protocol.corrupt and not self.dataset.holds_images:
             raise FieldError(("protocol", "corrupt"), self._lack_of_images())
-        pipelines = [self.features, *(self.feature_grid or []), *(row.features or [] for row in self.methods.values())]
-        is_cropped = any(getattr(step, "crop", None) for step in parts_of(*pipelines))
+        is_cropped = any(getattr(step, "crop", None) for step in self.all_steps)
         if self.protocol.corrupt and self.protocol.corrupt.size and is_cropped:
             problem = "cannot go with a step's crop, which would take another part of the resized images"
             raise FieldError(("protocol", "corrupt", "size"), problem)

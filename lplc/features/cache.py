@@ -9,6 +9,7 @@ earlier extraction by the same step, finished or not, saves the work for the ima
 
 import hashlib
 import io
+import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -129,6 +130,13 @@ class Cache:
             if (new or not listed) and self._keep_if_sound(piece):
                 places |= new
         return places
+
+
+def forget(name: str) -> None:
+    """Delete all results of the step of this name, whatever its options and inputs were."""
+    for folder in (cache_folder() / "features").glob(f"{name}-*"):
+        with writing_to(folder, CACHE_ADVICE):
+            shutil.rmtree(folder)
 
 
 def _folder(name: str, key: str) -> Path:

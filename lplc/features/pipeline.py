@@ -160,7 +160,7 @@ class Pipeline:
             return self._fit(step, features[fitted_on], labels)
         images = self.values.take(fitted_on)
         key = self._key(step, self.decoder_digest, list(images.digests), None if labels is None else labels.tolist())
-        return self.cache.state(step.name, key, lambda: self._fit(step, images, labels))
+        return self.cache.state(step.cache_name, key, lambda: self._fit(step, images, labels))
 
     def _fit(self, step: Learning, values: Images | Matrix, labels: np.ndarray | None) -> State:
         if step.costly and step.learns not in self._announced:
@@ -179,7 +179,7 @@ class Pipeline:
             return extract(step, step.extractor(state), self.cores, missing)
 
         def extracted(images: Images, title: str) -> Features:
-            return Features(self.cache.image_rows(step.name, key, images, extraction, title))
+            return Features(self.cache.image_rows(step.cache_name, key, images, extraction, title))
 
         if not step.mirror:
             return extracted(self.values, step.label)
@@ -200,7 +200,7 @@ class Pipeline:
         return self._stored(step, self._key(step, "combined", list(map(self.digest, parts))), blocks)
 
     def _stored(self, step: Step, key: str, blocks: Callable[[], Iterator[Matrix]]) -> Features:
-        return Features(self.cache.matrix(step.name, key, len(self._all), blocks))
+        return Features(self.cache.matrix(step.cache_name, key, len(self._all), blocks))
 
 
 def _state_digest(state: State) -> str:

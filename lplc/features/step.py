@@ -69,6 +69,11 @@ class Step(BaseModel):
         return self.name
 
     @property
+    def cache_name(self) -> str:
+        """How the names of its folders in the cache start."""
+        return self.name
+
+    @property
     def takes_images(self) -> bool:
         """Whether it is given images, and not rows."""
         return False

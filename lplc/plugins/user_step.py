@@ -17,6 +17,7 @@ from scipy import sparse
 
 from lplc.errors import InputError
 from lplc.features.step import MOST_FEATURES, Extractor, Images, ImageStep, Learning, Matrix, RowStep, State
+from lplc.files import value_digest
 from lplc.plugins.building import built, in_worker
 from lplc.plugins.importing import loaded, user_traceback
 from lplc.plugins.user_code import LoadError, UserCode, code_of
@@ -43,6 +44,10 @@ class UserStep(Learning):
     @property
     def label(self) -> str:
         return self.transformer
+
+    @property
+    def cache_name(self) -> str:
+        return f"{self.name}-{value_digest(self.transformer)[:8]}"
 
     def stated(self) -> dict[str, Any]:
         return {self.transformer: self.params | self.model_dump(include=set(_OWN_OPTIONS), exclude_defaults=True)}

@@ -13,6 +13,7 @@ from lplc.config.schema import Config
 from lplc.errors import InputError, RunError
 from lplc.experiment.executor import Executor, LocalExecutor
 from lplc.experiment.runner import Runner
+from lplc.features.cache import forget
 from lplc.files import user_path
 from lplc.outputs.owner import Output
 from lplc.store.folder import locked, reserve_records, store_of
@@ -41,6 +42,12 @@ class Request:
     def output(self, command: str) -> Output:
         """Return the command's way to write to the folder."""
         return Output(self.folder, command, self.inputs)
+
+    def forget_if_forced(self, *configs: Config) -> None:
+        """With ``--force``, drop the cached results of the user's steps, which may have read files that no key sees."""
+        if self.force:
+            for name in {step.cache_name for config in configs for step in config.all_steps if step.runs_user_code}:
+                forget(name)
 
     @contextmanager
     def runner(self) -> Iterator[Runner]:

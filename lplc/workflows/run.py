@@ -92,6 +92,7 @@ def run_request(request: Request) -> tuple[pd.DataFrame, CommandOutput]:
     config, executor = request.config, request.executor
     grids = per_split_grids(config)
     check_run(request)
+    request.forget_if_forced(config)
     with executor.opened([row.find_method() for row in config.run_rows.values()]):
         samples = find_samples(config.dataset)
         # A folder that cannot serve is refused before a download or an extraction, which may be long. A table takes

@@ -23,6 +23,7 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
         table = aligned([("sweep", "rows", "settings", "splits", "search"), *map(_described, designs)])
         return CommandOutput(f"{table}\n\nWould fit {request.destination(FOLDER)}\n", [])
 
+    request.forget_if_forced(*(cell.config for design in designs for cell in design.cells))
     tables, problems = [], []
     with request.executor.opened([cell.planned.method for design in designs for cell in design.cells]):
         reserve_records(request.folder)

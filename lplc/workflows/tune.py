@@ -45,6 +45,7 @@ def tune(request: Request, *, dry_run: bool) -> CommandOutput:
         fits = counted(_tuning(config, grids, request.cores).most_tasks, "fit")
         return CommandOutput(f"Would {search} with at most {fits} {request.destination()}\n", [])
 
+    request.forget_if_forced(config)
     with request.executor.opened([grid.planned.method for grid in grids.values()]):
         reserve_records(folder)
         tuning = _tuning(config, grids, request.cores)

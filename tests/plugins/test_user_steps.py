@@ -1,6 +1,7 @@
 """A user's scikit-learn transformer among the feature steps."""
 
 import contextlib
+import json
 import sys
 from pathlib import Path
 
@@ -144,3 +145,20 @@ def test_a_report_shows_its_mistakes_without_its_module(cli, pictures):
 def test_no_model_file_holds_it(cli, pictures):
     result = cli("fit", pictures("mine:Columns"), "--out", "m")
     assert (result.exit_code, "mine:Columns cannot go into a model file" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["run", "tune", "sweep"])
+@pytest.mark.parametrize("on_images", [True, False])
+def test_force_computes_it_again_after_a_file_that_it_reads_has_changed(cli, pictures, command, on_images):
+    rows = "__import__('numpy').array(list(X)).reshape(len(X), -1)"
+    step = {"mine:made": {"how": f"{rows} + float(open('shift').read())"}}
+    path = pictures(*([] if on_images else ["pixels"]), step)
+    config = {**json.loads(path.read_text()), "methods": {"ridge": {"grid": {"lambda": [1, 2]}}}}
+    path.write_text(json.dumps({**config, "sweeps": {"s": {"vary": {"lambda": [1, 2]}}}}))
+    Path("shift").write_text("0")
+    _, before = features_of(path)
+    Path("shift").write_text("1000")
+    assert cli(command, path, "--force", "--dry-run").exit_code == 0
+    assert_allclose(features_of(path)[1], before)
+    assert cli(command, path, "--force", "--jobs", 1).exit_code == 0
+    assert_allclose(features_of(path)[1], np.array(before) + 1000, rtol=1e-6)
