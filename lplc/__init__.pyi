@@ -8,7 +8,6 @@ from .methods.blend.auto import AutoClassifier as AutoClassifier
 from .methods.class_specific.dlsi import DLSI as DLSI
 from .methods.class_specific.dpl import DPL as DPL
 from .methods.class_specific.fddl import FDDL as FDDL
-from .methods.fold import Fold as Fold
 from .methods.hybrid.clsddl import CLSDDL as CLSDDL
 from .methods.hybrid.dl_copar import DLCOPAR as DLCOPAR
 from .methods.hybrid.lplc_hdl import LPLCHDL as LPLCHDL
@@ -39,6 +38,7 @@ from .methods.shared.svgdl import SVGDL as SVGDL
 from .models.model import Model as Model
 from .models.model_file import load_model as load_model
 from .models.model_file import save_model as save_model
+from .search.folds import Fold as Fold
 from .workflows.run import run as run
 
 __version__: str

@@ -1,22 +1,24 @@
-"""What all classifiers share: checks at the public edge, labels, batches and the final decision."""
+"""What all classifiers share: checks at the public edge, the search, labels, batches and the final decision."""
 
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from numbers import Integral
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lplc.errors import ModelWarning
-from lplc.methods.fold import Fold
-from lplc.methods.parameters import Domain
-from lplc.methods.symptoms import classes_differ_in_weak_directions
+from lplc.methods.parameters import Domain, is_auto
+from lplc.search.folds import Fold
+from lplc.search.searching import search
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.threads import own_threads
 
@@ -62,6 +64,10 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     A method declares its parameters with ``estimator`` and ``parameter``, and defines ``_fit`` and
     ``_scores``. Its docstring is what ``lplc methods NAME`` prints.
 
+    A weight that is left at "auto" is chosen by cross-validation in ``fit``, and a dictionary size follows from the
+    classes' sizes. ``best_params_`` then has the values used, and ``cv_results_`` a dict for each setting tried. The
+    attribute of such a parameter gives the value in use, and ``get_params`` gives "auto".
+
     The runner knows no method by name. It reads ``has_objective``, ``tunes_itself``, ``least_memory`` and
     ``ablations``, which a user's class may define too, without deriving from this one.
     """
@@ -71,14 +77,13 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     domains: ClassVar[dict[str, Domain]]
     grid: ClassVar[dict[str, Sequence[Any]]]
     query_params: ClassVar[set[str]]
+    auto_params: ClassVar[list[str]]
     # Whether fitting sets `objective_`, the objective after each iteration.
     has_objective: ClassVar[bool] = False
-    # Whether fitting chooses the method's own weights, and reports them in `best_params_`.
+    # Whether choosing is part of the method, so that the runner leaves it to `fit`, even with `tune: false`.
     tunes_itself: ClassVar[bool] = False
     # Whether the length of the samples leaves the decisions unchanged.
     _scale_free = False
-    # What to change, if the default weights pass over the weak directions in which some classes differ.
-    _for_weak_directions: ClassVar[str] = ""
     # In a search, the fold that it is fitted on.
     _fold: Fold | None = None
 
@@ -107,36 +112,40 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return {}
 
     def _check_samples(self, samples: Array) -> None:
-        """Raise ``ValueError`` for training samples that the method cannot learn from, and warn of poor ones."""
-        # Whoever has set a weight may have set it for the samples' length.
-        if self._scale_free or not self._has_default_weights():
-            return
-        lengths = np.sqrt(squared_norms(samples))
-        if lengths.any() and not 1 / 4 < (length := np.median(lengths[lengths > 0])) < 4:
-            message = f"the default weights suit samples of unit norm, and these have about {length:.3g}: scale them"
-            warnings.warn(message, ModelWarning, stacklevel=3)
-
-    def _has_default_weights(self) -> bool:
-        return all(getattr(self, name) == getattr(type(self), name) for name in self.grid if name in self.domains)
+        """Raise ``ValueError`` for training samples that the method cannot learn from."""
 
     def _check_query_weights(self, samples: Array) -> None:
         """Refuse a query's parameter that these training samples rule out. A search sets those without a new fit."""
 
-    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
-        """Say why the default weights, just fitted on these samples, do not suit them, and what to do."""
-        if self._for_weak_directions and classes_differ_in_weak_directions(samples, labels):
-            return f"The classes differ in weak directions, as faces do in changing light: {self._for_weak_directions}"
-        return None
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters as they were given, with "auto" for those that are left to the fit."""
+        return {name: vars(self).get(name, value) for name, value in super().get_params(deep).items()}
 
     def check_params(self) -> None:
         """Raise ``ValueError`` for a parameter that is out of range. Needs no data."""
-        for name, value in self.get_params().items():
-            # A user's subclass may add parameters, which have no domain.
-            if name in self.domains and not self.domains[name].contains(value):
-                raise ParameterError(name, f"must be {self.domains[name].text}, not {value!r}")
+        for name, domain in self.domains.items():
+            if not domain.contains(value := getattr(self, name)):
+                raise ParameterError(name, f"must be {domain.text}, not {value!r}")
+
+    def default_grid(self) -> Mapping[str, Sequence[Any]]:
+        """Return the values to try for each weight. That is ``grid``, unless a stated value frees another weight."""
+        return self.grid
+
+    def starts(self, X: ArrayLike, y: ArrayLike) -> dict[str, Any]:
+        """Return the start of each parameter that is "auto", for training samples X with the labels y."""
+        return self._starts(np.unique(y, return_counts=True)[1], np.shape(X)[1])
+
+    def _starts(self, class_sizes: Array, n_features: int) -> dict[str, Any]:
+        by_data = self._starts_by_data(class_sizes, n_features)
+        left_out = [name for name in self.auto_params if is_auto(vars(self).get(name))]
+        return {name: by_data.get(name, getattr(type(self), name)) for name in left_out}
+
+    def _starts_by_data(self, class_sizes: Array, n_features: int) -> dict[str, Any]:
+        """Return the starts that depend on the size of the data, in place of the declared ones."""
+        return {}
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from X, (n_samples, n_features), and its labels y, (n_samples,)."""
+        """Learn from X, (n_samples, n_features), and its labels y, (n_samples,), and choose what is "auto"."""
         self.check_params()
         samples, targets = validate_data(self, X, y, dtype=_FLOATS, order="C")
         check_classification_targets(targets)
@@ -145,13 +154,44 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             raise ValueError("y holds one class, and a classifier needs at least two")
         self._check_samples(samples)
         with clear_failures(), own_threads():
+            if self.auto_params:
+                self._choose_params(samples, labels)
             self._fit(samples, labels)
-            if self._fold is None and self._has_default_weights() and (cause := self._poor_fit(samples, labels)):
-                warnings.warn(
-                    f"unless a search chose them, the defaults may do badly here. {cause}", ModelWarning, stacklevel=2
-                )
         self.classes_ = classes
         return self
+
+    def _choose_params(self, samples: Array, labels: Array) -> None:
+        """Set ``best_params_`` and ``cv_results_``."""
+        chosen, tried = self.starts(samples, labels), []
+        if grid := self._grid_around(chosen):
+            self._check_lengths(samples)
+            model = self._variant(chosen)
+            # The same folds each time, unless the method has a seed of its own.
+            seed = int(seed) if isinstance(seed := getattr(self, "random_state", 0), Integral) else 0
+            found = search(model.score_settings, grid, chosen, samples, labels, seed=seed)
+            chosen, tried = chosen | found.best_params, found.cv_results
+        self.best_params_ = {name: getattr(self, name) for name in self.auto_params} | chosen
+        self.cv_results_ = tried
+
+    def _grid_around(self, starts: dict[str, Any]) -> dict[str, Sequence[Any]]:
+        """Return what ``fit`` searches, given the starts of the parameters that are left out."""
+        return {name: values for name, values in self.default_grid().items() if name in starts}
+
+    def _check_lengths(self, samples: Array) -> None:
+        """Warn of samples for which the grid is in the wrong place."""
+        lengths = np.sqrt(squared_norms(samples))
+        if not self._scale_free and lengths.any() and not 1 / 4 < (length := np.median(lengths[lengths > 0])) < 4:
+            message = f"the weights tried suit samples of unit norm, and these have about {length:.3g}: scale them"
+            warnings.warn(message, ModelWarning, stacklevel=4)
+
+    def _variant(self, changes: Mapping[str, Any], fold: Fold | None = None) -> Self:
+        """Return an unfitted copy with these parameters changed, which shares its work within the fold."""
+        params = self.get_params(deep=False) | dict(changes)
+        if not isinstance(params.get("random_state"), Integral | None):
+            params["random_state"] = deepcopy(params["random_state"])  # so that every setting gets the same draws
+        model = type(self)(**params)
+        model._fold = fold
+        return model
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Return scores, (n_samples, n_classes), higher is better; for two classes, the second's lead, (n_samples,)."""
@@ -165,10 +205,11 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
         """Yield for each setting what ``decision_function`` gives for the fold's queries, after a fit on its samples.
 
-        A setting has the parameters that differ from this estimator's, which stays unfitted. This is the one hook of
-        every search.
+        A setting has the parameters that differ from this estimator's, which stays unfitted. One that is still "auto"
+        is at its start. This is the one hook of every search.
         """
-        return map(_as_decisions, self._score_settings(settings, fold))
+        starts = self._starts(np.bincount(fold.labels), fold.samples.shape[1])
+        return map(_as_decisions, self._score_settings([starts | dict(setting) for setting in settings], fold))
 
     def _score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
         """Yield each setting's scores, (n_queries, n_classes).
@@ -185,9 +226,8 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             if (model := models.pop(learning, None)) is None:
                 if len(models) >= (_MOST_KEPT_MODELS if has_query_axis else 1):
                     del models[next(iter(models))]
-                model = clone(self).set_params(**setting)
-                model._fold = fold
-                model.fit(fold.samples, fold.labels)
+                model = self._variant(setting, fold)
+                Classifier.fit(model, fold.samples, fold.labels)  # a subclass's `fit` has seen these samples already
                 if self.has_objective and not np.isfinite(getattr(model, "objective_", 0)).all():
                     raise FloatingPointError("the objective is not finite; try less extreme weights")
             models[learning] = model

@@ -7,7 +7,9 @@ with either of those two.
 
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
@@ -18,6 +20,9 @@ from lplc.solvers.arrays import Array, greatest_length, square_bytes
 from lplc.solvers.descent import descend
 from lplc.solvers.residuals import class_residuals
 from lplc.solvers.threads import product
+
+# The bounds of dictionary sizes that are left out.
+_MOST_ATOMS_PER_CLASS, _MOST_CLASS_ATOMS, _MOST_SHARED_ATOMS = 15, 2000, 100
 
 
 class SubspaceClassifier(Classifier):
@@ -33,7 +38,6 @@ class SubspaceClassifier(Classifier):
     def _check_samples(self, samples: Array) -> None:
         if not samples.any():
             raise ValueError("every training sample is zero")
-        super()._check_samples(samples)
 
     def _check_l1_weight(self, name: str, samples: Array, *, gain: float = 1.0) -> None:
         """Refuse the l1 weight of this name if it is so large that no sample can have a code.
@@ -88,11 +92,27 @@ class ProjectionClassifier(CodingClassifier):
         return product(queries, self.projection_.T)
 
 
+class SizedClassifier(SubspaceClassifier):
+    """Has the parameter ``atoms_per_class``, and may have ``shared_atoms``. Left out, they follow from the data."""
+
+    def _starts_by_data(self, class_sizes: Array, n_features: int) -> dict[str, Any]:
+        most = min(_MOST_ATOMS_PER_CLASS, _MOST_CLASS_ATOMS // len(class_sizes))
+        return {
+            "atoms_per_class": max(1, min(round(0.75 * float(np.median(class_sizes))), most)),
+            "shared_atoms": min(_MOST_SHARED_ATOMS, len(class_sizes), int(class_sizes.sum()) // 4),
+        }
+
+    def _sizes(self, n_samples: int, n_features: int, n_classes: int) -> tuple[int, int]:
+        """Return ``atoms_per_class`` and ``shared_atoms``, for classes of equal size."""
+        params = self.get_params() | self._starts(np.full(n_classes, n_samples // n_classes), n_features)
+        return params["atoms_per_class"], params.get("shared_atoms", 0)
+
+
 @estimator
-class DictionaryClassifier(SubspaceClassifier):
+class DictionaryClassifier(SizedClassifier):
     """Learns its atoms by lowering an objective. A method may add the parameter ``shared_atoms``."""
 
-    atoms_per_class: int = parameter(8, whole(1))
+    atoms_per_class: int = parameter(8, whole(1), auto=True)
     max_iter: int = parameter(10, whole(1))
     tol: float = parameter(1e-3, NON_NEGATIVE)
     random_state: Seed = parameter(None, SEED)
@@ -100,7 +120,8 @@ class DictionaryClassifier(SubspaceClassifier):
     has_objective = True
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
-        return square_bytes(self.get_params().get("shared_atoms", 0) + n_classes * self.atoms_per_class)
+        per_class, n_shared = self._sizes(n_samples, n_features, n_classes)
+        return square_bytes(n_shared + n_classes * per_class)
 
     def _descend(self, iterate: Callable[[], float]) -> None:
         """Call ``iterate`` until the objective that it returns settles, and set ``objective_`` and ``n_iter_``."""

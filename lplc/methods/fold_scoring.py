@@ -2,14 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
-from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from lplc.methods.base import Classifier, clear_failures
-from lplc.methods.fold import Fold
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array
 from lplc.solvers.threads import own_threads
 
@@ -23,15 +21,6 @@ class FoldScoringClassifier(Classifier):
 
         ``previous`` is the estimator that scored the setting before this one, or None. A solver may start from it.
         """
-
-    def _variant(self, changes: Mapping[str, Any], fold: Fold) -> Self:
-        """Return an unfitted copy with these parameters changed, which shares its work within the fold."""
-        params = self.get_params() | dict(changes)
-        if not isinstance(params.get("random_state"), Integral | None):
-            params["random_state"] = deepcopy(params["random_state"])  # so that every setting gets the same draws
-        model = type(self)(**params)
-        model._fold = fold
-        return model
 
     def _score_settings(self, settings: Sequence[Mapping[str, Any]], fold: Fold) -> Iterator[Array]:
         previous = None

@@ -3,6 +3,7 @@
 The arrays hold samples and atoms as rows.
 """
 
+import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,14 +12,15 @@ from functools import cached_property
 import numpy as np
 from sklearn.utils import check_random_state
 
+from lplc.errors import ModelWarning
 from lplc.methods.coding import CodingClassifier, DictionaryClassifier
 from lplc.methods.learning import SeededClassifier
 from lplc.methods.parameters import Seed, estimator, one_of, parameter
-from lplc.methods.symptoms import has_opposite_classes
 from lplc.solvers.arrays import (
     Array,
     class_means,
     consecutive,
+    directions,
     greatest_length,
     inner,
     labels_of,
@@ -51,6 +53,12 @@ def start_atoms(
         deviations = samples - class_means(samples, rows)[labels_of(rows)]
         sources = deviations[squared_norms(deviations) > 1e-10 * squared_norms(samples)]
     return np.vstack([sample_atoms(sources, n_shared, samples, rng), *blocks])
+
+
+def _has_opposite_classes(samples: Array, rows: list[slice]) -> bool:
+    """Tell whether two classes' means point in nearly opposite directions, as a few classes' do once centred."""
+    means = directions(class_means(samples, rows))
+    return bool((means @ means.T).min() < -0.8)
 
 
 class Learner(metaclass=ABCMeta):
@@ -186,7 +194,7 @@ class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
     ) -> Learner:
         """Run a learner of this kind with these weights, store its atoms and its objective, and return it."""
         span, rows = self._class_span(samples, labels)
-        n_shared = int(self.get_params().get("shared_atoms", 0))
+        n_shared = int(getattr(self, "shared_atoms", 0))
         atoms = self._shared_start(
             (n_shared, self.init),
             lambda: start_atoms(
@@ -196,12 +204,10 @@ class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
         learner = kind(span, rows, atoms, n_shared, float(l1), lam2=float(lam2), eta=float(eta))
         self._descend(learner.iterate)
         self.atoms_, self._columns = learner.span.leave(learner.atoms), learner.columns
+        if self._fold is None and _has_opposite_classes(span.coordinates, rows):
+            message = "two classes lie opposite each other, and atoms cannot tell x from -x: do not centre the samples"
+            warnings.warn(message, ModelWarning, stacklevel=4)
         return learner
-
-    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
-        if has_opposite_classes(samples, labels):
-            return "Two classes lie opposite each other, and atoms cannot tell x from -x: do not centre the samples"
-        return super()._poor_fit(samples, labels)
 
     def _query_tol(self) -> float:
         return _ROUGH_QUERY_TOL if self._fold is not None and self._fold.rough else _QUERY_TOL
@@ -220,7 +226,6 @@ class Coded:
 class LassoCodingClassifier(CodingClassifier, LassoDictionaryClassifier):
     """Gives a query one lasso code on all atoms. Its correlations with them serve the code and the residuals."""
 
-    _for_weak_directions = "lower the l1 weight of a query's code to 1e-3 or less"
     # In a search, what was coded last. The next setting may only weigh it differently.
     _last_coded: Coded | None = None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from numbers import Integral
 from typing import TypeVar
 
-from lplc.methods.coding import SubspaceClassifier
+from lplc.methods.coding import SizedClassifier
 from lplc.methods.parameters import Seed
 from lplc.solvers.arrays import Array, sort_by_class
 from lplc.solvers.span import Span
@@ -18,7 +18,7 @@ def class_span(samples: Array, labels: Array) -> tuple[Span, list[slice]]:
     return Span.of(samples), rows
 
 
-class SeededClassifier(SubspaceClassifier):
+class SeededClassifier(SizedClassifier):
     """Learns from a random start, in the span of the samples."""
 
     atoms_per_class: int

@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, Final, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
 T = TypeVar("T")
 Seed = int | np.random.RandomState | None
+AUTO: Final = "auto"
 # Every method lists these after its other parameters, whichever of its classes declares them.
 _LISTED_LAST = ("init", "max_iter", "tol", "dtype", "random_state")
 
@@ -81,17 +82,45 @@ def decades(lowest: int, highest: int, step: int = 1) -> list[float]:
     return [float(f"1e{exponent}") for exponent in range(lowest, highest + 1, step)]
 
 
-def parameter(default: T, domain: Domain, *, grid: Sequence[Any] = (), query: bool = False) -> T:
+def parameter(default: T, domain: Domain, *, grid: Sequence[Any] = (), query: bool = False, auto: bool = False) -> T:
     """Declare a parameter: its default, the values that it may take, and those that a search tries.
 
-    With ``query``, learning does not depend on it, so a search need not fit again.
+    With a ``grid`` or with ``auto``, the constructor's default is "auto", and ``default`` is its start. With ``query``,
+    learning does not depend on it, so a search need not fit again.
     """
-    return field(default=default, metadata={"domain": domain, "grid": grid, "query": query})
+    about = {"domain": domain, "grid": grid, "query": query, "auto": auto or bool(grid), "start": default}
+    return cast(T, field(default=AUTO if about["auto"] else default, metadata=about))
+
+
+def is_auto(value: Any) -> bool:
+    """Tell whether the value leaves a weight or a size to the fit."""
+    return value is None or (isinstance(value, str) and value == AUTO)
+
+
+@dataclass(frozen=True)
+class _ValueInUse:
+    """The attribute of a parameter that may be "auto". It is always a number, so formulas can read it.
+
+    That is the stated value, or else the one that the fit chose, or before a fit the start. What was given to the
+    constructor stays in the estimator's ``__dict__``, where ``get_params`` finds it.
+    """
+
+    name: str
+    start: Any
+
+    def __get__(self, model: Any, method: type | None = None) -> Any:
+        if model is None:
+            return self.start
+        given = vars(model).get(self.name)
+        return vars(model).get("best_params_", {}).get(self.name, self.start) if is_auto(given) else given
+
+    def __set__(self, model: Any, value: Any) -> None:
+        vars(model)[self.name] = value
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def estimator(method: type[T]) -> type[T]:
-    """Give a class a keyword constructor, ``domains``, ``grid`` and ``query_params`` from its declarations.
+    """Give a class a keyword constructor, ``domains``, ``grid``, ``query_params`` and ``auto_params``.
 
     A class inherits the parameters of its bases, and declares one again to give it another default.
     """
@@ -101,4 +130,7 @@ def estimator(method: type[T]) -> type[T]:
     built.domains = {name: about["domain"] for name, about in declared.items()}
     built.grid = {name: about["grid"] for name, about in declared.items() if about["grid"]}
     built.query_params = {name for name, about in declared.items() if about["query"]}
+    built.auto_params = [name for name, about in declared.items() if about["auto"]]
+    for name in built.auto_params:
+        setattr(built, name, _ValueInUse(name, declared[name]["start"]))
     return method

@@ -33,9 +33,10 @@ from lplc.models.model import Model
 from lplc.models.novelty import Novelty
 from lplc.outputs.owner import Output
 
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 _HEADER = "model.json"
 _MOST_HEADER_BYTES = 2**26
+_CHOSEN = ("best_params_", "cv_results_")
 _NAMES = {method: name for name, method in METHODS.items()}
 
 
@@ -57,6 +58,7 @@ class _Header(BaseModel):
     ranges: dict[str, list[tuple[int, int]]]
     objects: dict[str, list[str | bool | int | float]]
     members: dict[str, list["_Header"]] = {}  # the estimators within a blend
+    chosen: dict[str, Any] = {}  # `best_params_` and `cv_results_`, for a method with weights or sizes
     features: _Features | None
 
 
@@ -125,7 +127,19 @@ def _read_header(path: Path) -> _Header:
         raise InputError(f"{path}: {unknown('method', fields['method'], METHODS)}. A newer lplc may have it.")
     if fields["format_version"] == 1 and fields["features"]:
         fields["features"]["reading"] = _reading_of_version_1(fields["features"])
+    if fields["format_version"] < 3:
+        fields["chosen"] = _chosen_before_version_3(fields)
     return _Header.model_validate(fields)
+
+
+def _chosen_before_version_3(fields: dict[str, Any]) -> dict[str, Any]:
+    """Until then a value was stated, or a fitted number, or a sparsity that followed from the number of features."""
+    numbers, values = fields["numbers"], {}
+    for name in METHODS[fields["method"]].auto_params:
+        values[name] = numbers.pop(f"{name}_", fields["params"].get(name))
+    if "n_nonzero_coefs" in values and values["n_nonzero_coefs"] is None:
+        values["n_nonzero_coefs"] = min(30, max(1, numbers["n_features_in_"] // 20))
+    return {"best_params_": values, "cv_results_": []} if values else {}
 
 
 def _reading_of_version_1(about: dict[str, Any]) -> dict[str, Any] | None:
@@ -150,7 +164,9 @@ def _taken_apart(estimator: Classifier) -> tuple[_Header, dict[str, np.ndarray]]
     for name, value in vars(estimator).items():
         if name in params or not _is_state(type(estimator), name):
             continue
-        if isinstance(value, np.ndarray) and value.dtype.hasobject:
+        if name in _CHOSEN:
+            header.chosen[name] = json.loads(json.dumps(value, default=_plain))
+        elif isinstance(value, np.ndarray) and value.dtype.hasobject:
             header.objects[name] = [_plain(item) for item in value]
         elif isinstance(value, np.ndarray):
             arrays[f"estimator/{name}"] = value
@@ -189,6 +205,7 @@ def _estimator_from(header: _Header, arrays: dict[str, np.ndarray]) -> Classifie
     estimator = METHODS[header.method](**header.params)
     state: dict[str, Any] = {
         **header.numbers,
+        **header.chosen,
         **{name: [slice(*ends) for ends in ranges] for name, ranges in header.ranges.items()},
         **{name: np.array(items, dtype=object) for name, items in header.objects.items()},
         **_below(arrays, "estimator"),

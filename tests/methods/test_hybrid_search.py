@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from lplc import CLSDDL, LPLCHDL
-from lplc.methods.fold import Fold
+from lplc.search.folds import Fold
 from lplc.methods.hybrid import lplc_hdl
 from lplc.solvers.ridge import ridge_projection
 

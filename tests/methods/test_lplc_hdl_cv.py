@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lplc import LPLCHDL, LPLCHDLCV
-from lplc.methods.fold import fold_places
+from lplc.search.folds import fold_places
 from lplc.methods.hybrid.lplc_hdl_cv import credits, folds_of
 
 CHOSEN = ("lam", "gamma", "eta", "atoms_per_class", "shared_atoms")

@@ -17,7 +17,6 @@ from sklearn.utils import check_random_state
 from lplc.errors import ModelWarning, counted
 from lplc.methods.base import Classifier
 from lplc.methods.blend.selection import choose, standardized, usual_variance
-from lplc.methods.fold import Fold, fold_places
 from lplc.methods.linear.dlsr import DLSR
 from lplc.methods.linear.lda import LDA
 from lplc.methods.linear.ridge import Ridge
@@ -25,6 +24,7 @@ from lplc.methods.parameters import SEED, Seed, estimator, parameter
 from lplc.methods.representation.crc import CRC
 from lplc.methods.representation.nsc import NSC
 from lplc.methods.representation.wdsrc import WDSRC
+from lplc.search.folds import Fold, Positions, deal, equal_rows, first_folds, stratified_sample
 from lplc.solvers.arrays import Array, batches, directions, square_bytes, squared_norms
 from lplc.solvers.kernels import kernel_map, median_distance, squared_distances
 from lplc.solvers.threads import product
@@ -41,7 +41,6 @@ _SETTINGS: dict[type[Classifier], list[dict[str, Any]]] = {
     WDSRC: [{"lam": lam, "gamma": gamma} for lam, gamma in ((1e-3, 1e-3), (1e-2, 1e-2), (0.1, 0.1))],
 }
 _N_CHOICES = 6
-_MOST_FOLDS = 5
 # The choice is made on a stratified sample of about so many, and ends once so many of them have been held out.
 _MOST_TO_CHOOSE_ON, _ENOUGH_HELD_OUT = 1500, 800
 _MOST_CLASSES = 300  # that the choice is made on
@@ -61,34 +60,17 @@ def comparable(method: type[Classifier], scores: Array) -> Array:
     return -np.log(np.maximum(-scores, 1e-12)) if method is CRC else scores
 
 
-def stratified_sample(labels: Array, size: int, rng: np.random.RandomState) -> Array:
-    """Return the positions of about so many samples, or of all.
-
-    A class keeps its share, and at least two samples if it has them. Of very many classes, the largest are taken.
-    """
-    if len(labels) <= size:
-        return np.arange(len(labels))
-    counts, shuffled = np.bincount(labels), rng.permutation(len(labels))
-    shares = counts.copy()
-    shares[np.lexsort([rng.random_sample(len(counts)), -counts])[_MOST_CLASSES:]] = 0
-    quotas = np.where(shares > 0, np.maximum(2, np.round(shares * size / shares.sum())), 0)
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    places = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.sort(by_class[places < np.repeat(quotas, counts)])
-
-
 def held_out_scores(
-    views: list[Array], labels: Array, places: Array, methods: list[type[Classifier]]
+    views: list[Array], labels: Array, folds: list[Positions], methods: list[type[Classifier]]
 ) -> Iterator[tuple[Candidate, Array]]:
-    """Yield each candidate with its scores, (n_held_out, n_classes). ``places`` has each sample's fold, or -1."""
+    """Yield each candidate with its scores, (n_held_out, n_classes)."""
     for number, view in enumerate(views):
-        masks = [places == place for place in np.unique(places[places >= 0])]
         by_fold = []
-        for held_out in masks:
-            fold = Fold(view[~held_out], labels[~held_out], view[held_out], rough=True)
+        for train, held_out in folds:
+            fold = Fold(view[train], labels[train], view[held_out], rough=True)
             by_fold.append([list(method()._score_settings(_SETTINGS[method], fold)) for method in methods])
-        for method, folds in zip(methods, zip(*by_fold, strict=True), strict=True):
-            for setting, parts in zip(_SETTINGS[method], zip(*folds, strict=True), strict=True):
+        for method, of_method in zip(methods, zip(*by_fold, strict=True), strict=True):
+            for setting, parts in zip(_SETTINGS[method], zip(*of_method, strict=True), strict=True):
                 yield (number, method, setting), comparable(method, np.concatenate(parts))
 
 
@@ -144,8 +126,8 @@ class AutoClassifier(Classifier):
     def _fit(self, samples: Array, labels: Array) -> None:
         rng = check_random_state(self.random_state)
         methods = [method for method in _SETTINGS if method is not WDSRC or len(samples) <= _MOST_FOR_ONE_SYSTEM]
-        _warn_of_single_samples(labels, fold_places(samples, labels, 2, rng) < 0)
-        few = stratified_sample(labels, _MOST_TO_CHOOSE_ON, rng)
+        _warn_of_single_samples(samples, labels)
+        few = stratified_sample(labels, _MOST_TO_CHOOSE_ON, _MOST_CLASSES, rng)
         self._set_landmarks(samples[few])
         picks = self._choose(samples[few], np.unique(labels[few], return_inverse=True)[1], methods, rng)
         if len(few) < len(samples):
@@ -164,10 +146,8 @@ class AutoClassifier(Classifier):
         self, samples: Array, labels: Array, methods: list[type[Classifier]], rng: np.random.RandomState
     ) -> list[Candidate]:
         """Return the blend's candidates. Sets ``weights_``, their ``_variances``, and the softmax's ``_factor``."""
-        places = fold_places(samples, labels, int(np.clip(np.median(np.bincount(labels)), 2, _MOST_FOLDS)), rng)
-        n_held_out = np.cumsum(np.bincount(places + 1)[1:])
-        places[places > np.searchsorted(n_held_out, _ENOUGH_HELD_OUT)] = -1
-        if (places < 0).all():
+        folds = first_folds(deal(labels, equal_rows(samples), seed=rng.randint(2**31)), _ENOUGH_HELD_OUT)
+        if not folds:
             self.weights_, self._variances = np.full(len(_FALLBACK), 1 / len(_FALLBACK)), np.zeros(len(_FALLBACK))
             self._factor = _FALLBACK_FACTOR
             return _FALLBACK
@@ -175,11 +155,11 @@ class AutoClassifier(Classifier):
         candidates, variances, scores = [], [], []
         # Neither a poor candidate nor a fold with one sample of each class is cause for a warning.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            for candidate, raw in held_out_scores(views, labels, places, methods):
+            for candidate, raw in held_out_scores(views, labels, folds, methods):
                 candidates.append(candidate)
                 variances.append(usual_variance(raw))
                 scores.append(standardized(raw, variances[-1]))
-        in_fold_order = np.argsort(places, kind="stable")[np.sum(places < 0) :]
+        in_fold_order = np.concatenate([held_out for _, held_out in folds])
         chosen, self._factor = choose(scores, labels[in_fold_order], _N_CHOICES)
         numbers, counts = zip(*Counter(chosen).most_common(), strict=True)
         self.weights_, self._variances = np.array(counts) / _N_CHOICES, np.array(variances)[list(numbers)]
@@ -225,13 +205,14 @@ class AutoClassifier(Classifier):
         return {"blend": " + ".join(texts).replace("lam ", "lambda ")}
 
 
-def _warn_of_single_samples(labels: Array, is_single: Array) -> None:
+def _warn_of_single_samples(samples: Array, labels: Array) -> None:
+    is_single = np.array([(rows == rows[0]).all() for rows in (samples[labels == one] for one in np.unique(labels))])
     if is_single.all():
         message = (
             "no class has two different samples, so none can be held out: the blend is a fixed one of CRC and ridge "
             "regression, and its probabilities are not calibrated"
         )
-    elif n_single := len(np.unique(labels[is_single])):
+    elif n_single := int(is_single.sum()):
         message = (
             f"the blend and its probabilities could not be chosen for {counted(n_single, 'class')} with only one "
             "distinct sample, and rest on the other classes"

@@ -14,8 +14,8 @@ from sklearn.utils import gen_batches
 
 from lplc.methods.base import BATCH
 from lplc.methods.coding import DictionaryClassifier, ProjectionClassifier
-from lplc.methods.fold import Fold
 from lplc.methods.fold_scoring import FoldScoringClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array, consecutive, greatest_length, sort_by_class
 from lplc.solvers.ridge import ridge_precision, ridge_projection, shifted, solve_positive
 from lplc.solvers.span import Span

@@ -123,7 +123,7 @@ class CLSDDL(RidgeHybridClassifier):
 
     published_name = "CLSDDL"
 
-    shared_atoms: int = parameter(10, whole(0))
+    shared_atoms: int = parameter(10, whole(0), auto=True)
     lam: float = parameter(200.0, NON_NEGATIVE, grid=[10.0, 1e3])
     beta: float = parameter(0.02, POSITIVE, grid=decades(-4, -1))
     gamma: float = parameter(0.1, NON_NEGATIVE, grid=decades(-2, 0))

@@ -92,7 +92,7 @@ class DLCOPAR(LassoCodingClassifier):
 
     published_name = "DL-COPAR"
 
-    shared_atoms: int = parameter(5, whole(0))
+    shared_atoms: int = parameter(5, whole(0), auto=True)
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-3, -1))
     eta: float = parameter(1e-4, NON_NEGATIVE, grid=decades(-6, -2, 2))
     gamma: float = parameter(1e-2, POSITIVE, grid=decades(-4, -1), query=True)

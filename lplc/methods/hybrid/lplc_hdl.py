@@ -14,6 +14,7 @@ the class atoms far outnumber the coordinates, steps (c) and (d) do, and so need
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
-from lplc.methods.base import ParameterError
 from lplc.methods.hybrid.base import RidgeHybridClassifier, Training
 from lplc.methods.parameters import (
     NON_NEGATIVE,
@@ -30,6 +30,7 @@ from lplc.methods.parameters import (
     PRECISION,
     decades,
     estimator,
+    is_auto,
     one_of,
     optional,
     parameter,
@@ -222,7 +223,8 @@ class LPLCHDL(RidgeHybridClassifier):
     eta
         The weight of the locality term and of the ridge on the shared codes.
     beta
-        The ridge weight on the class codes in (4), and on all codes in (23). Unset, it is ``gamma``.
+        The ridge weight on the class codes in (4), and on all codes in (23). Unset, it is ``gamma``, or is chosen if
+        that is 0.
     n_neighbors, delta
         The graph (5) joins each shared atom to this many others, by ``exp(-distance / delta)``.
     rule
@@ -262,7 +264,7 @@ class LPLCHDL(RidgeHybridClassifier):
 
     published_name = "LPLC-HDL"
 
-    shared_atoms: int = parameter(10, whole(0))
+    shared_atoms: int = parameter(10, whole(0), auto=True)
     lam: float = parameter(1e3, NON_NEGATIVE, grid=decades(-1, 5, 2))
     gamma: float = parameter(0.05, NON_NEGATIVE, grid=decades(-4, 1))
     eta: float = parameter(1.0, POSITIVE, grid=decades(-3, 1, 2))
@@ -277,28 +279,35 @@ class LPLCHDL(RidgeHybridClassifier):
 
     def ablations(self) -> dict[str, tuple[str, dict[str, Any]]]:
         # Both ridges stay: they belong to no term, and without them the codes are not unique.
+        gamma = self.get_params()["gamma"]
         return {
             "shared": ("no shared dictionary", {"shared_atoms": 0}),
             "locality": ("no locality term", {"n_neighbors": 0}),
             "label": ("no label term", {"lam": 0}),
-            "group": ("no group term", {"gamma": 0, "beta": self.beta or self.gamma}),
+            "group": ("no group term", {"gamma": 0, "beta": self.beta or (None if is_auto(gamma) else gamma or None)}),
             "learning": ("no learning", {"max_iter": 0}),
         }
 
-    def check_params(self) -> None:
-        super().check_params()
-        if self.gamma == 0 and self.beta is None:
-            raise ParameterError("gamma", "is also the ridge weight, so it can be 0 only if beta is set")
+    def default_grid(self) -> Mapping[str, Sequence[Any]]:
+        return {**self.grid, "beta": self.grid["gamma"]} if self._has_free_ridge() else self.grid
+
+    def _starts(self, class_sizes: Array, n_features: int) -> dict[str, Any]:
+        return super()._starts(class_sizes, n_features) | ({"beta": LPLCHDL.gamma} if self._has_free_ridge() else {})
+
+    def _has_free_ridge(self) -> bool:
+        """Tell whether beta is left out and cannot follow gamma, so that it is chosen in gamma's place."""
+        return self.gamma == 0 and self.beta is None
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
-        n_class_atoms, n_coordinates = n_classes * self.atoms_per_class, min(n_samples, n_features)
+        per_class, n_shared = self._sizes(n_samples, n_features, n_classes)
+        n_class_atoms, n_coordinates = n_classes * per_class, min(n_samples, n_features)
         if many_atoms(n_class_atoms, n_coordinates, self.solver == "paper"):
             # The shared atoms' graph, and the atoms and their codes in float32.
-            return square_bytes(self.shared_atoms) + 4 * n_class_atoms * (n_samples + n_features)
+            return square_bytes(n_shared) + 4 * n_class_atoms * (n_samples + n_features)
         return super().least_memory(n_samples, n_features, n_classes)
 
     def _ridge(self) -> float:
-        return float(self.gamma if self.beta is None else self.beta)
+        return float(self.beta or self.gamma or vars(self).get("best_params_", {}).get("beta", LPLCHDL.gamma))
 
     def _rough_params(self) -> dict[str, Any]:
         # The atoms hardly change with lam past 1e3. Below 1e-3 a ridge weight would need float64.

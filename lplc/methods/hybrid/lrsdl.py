@@ -57,7 +57,7 @@ class LRSDL(LassoCodingClassifier):
 
     published_name = "LRSDL"
 
-    shared_atoms: int = parameter(5, whole(0))
+    shared_atoms: int = parameter(5, whole(0), auto=True)
     lam1: float = parameter(5e-3, POSITIVE, grid=decades(-3, -2))
     lam2: float = parameter(1e-2, NON_NEGATIVE, grid=decades(-3, -1))
     eta: float = parameter(0.02, NON_NEGATIVE, grid=decades(-2, -1))

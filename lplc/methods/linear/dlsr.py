@@ -58,7 +58,6 @@ class DLSR(Classifier):
     tol: float = parameter(1e-4, NON_NEGATIVE)
 
     has_objective = True
-    _for_weak_directions = "lower the ridge weight to 1e-2 or less"
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return 2 * square_bytes(min(n_samples, n_features))

@@ -41,8 +41,6 @@ class Ridge(Classifier):
 
     lam: float = parameter(1e-1, POSITIVE, grid=decades(-5, 1))
 
-    _for_weak_directions = "lower the ridge weight to 1e-2 or less"
-
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return 2 * square_bytes(min(n_samples, n_features))
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from lplc.methods.fold import Fold
 from lplc.methods.fold_scoring import FoldScoringClassifier
 from lplc.methods.linear.base import LinearClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array
 from lplc.solvers.logistic import logistic
 from lplc.solvers.span import Span
@@ -79,8 +79,6 @@ class Softmax(FoldScoringClassifier, LinearClassifier):
     C: float = parameter(100.0, POSITIVE, grid=decades(0, 5))
     max_iter: int = parameter(1000, whole(1))
     tol: float = parameter(1e-7, POSITIVE)
-
-    _for_weak_directions = "raise C to 1e6 or more"
 
     def _fit(self, samples: Array, labels: Array) -> None:
         self._solve(samples, labels, self.tol)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from lplc.methods.fold import Fold
 from lplc.methods.fold_scoring import FoldScoringClassifier
 from lplc.methods.linear.base import LinearClassifier
 from lplc.methods.parameters import POSITIVE, decades, estimator, one_of, parameter, whole
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array, square_bytes
 from lplc.solvers.hinge import squared_hinge
 from lplc.solvers.ridge import gram_of
@@ -58,8 +58,6 @@ class SVM(FoldScoringClassifier, LinearClassifier):
     solver: str = parameter("liblinear", one_of("liblinear", "gram"))
     max_iter: int = parameter(1000, whole(1))
     tol: float = parameter(1e-4, POSITIVE)
-
-    _for_weak_directions = "raise C to 1000"
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         return 4 * square_bytes(n_samples) if self.solver == "gram" else 0

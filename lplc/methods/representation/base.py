@@ -14,8 +14,8 @@ from numpy.typing import DTypeLike
 
 from lplc.methods.base import Classifier
 from lplc.methods.coding import CodingClassifier, ProjectionClassifier
-from lplc.methods.fold import Fold
 from lplc.methods.fold_scoring import FoldScoringClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array, sort_by_class, square_bytes, squared_norms
 from lplc.solvers.residuals import class_grams, residuals_from
 from lplc.solvers.ridge import gram_of, invert_positive, ridge_projection, shifted, solve_positive, solve_rows

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.representation.base import Batch, RepresentationClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.affine import affine_weights, nearest_atoms
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.residuals import class_sums
@@ -49,7 +49,6 @@ class LLC(RepresentationClassifier):
     lam: float = parameter(1e-3, POSITIVE, grid=decades(-6, -1), query=True)
 
     _scale_free = True
-    _for_weak_directions = "raise n_neighbors to a few hundred, and lower the ridge weight to 1e-5"
 
     @property
     def _keeps_gram(self) -> bool:

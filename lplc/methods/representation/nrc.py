@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, one_of, parameter, whole
 from lplc.methods.representation.base import Batch, RepresentationClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array
 from lplc.solvers.ridge import invert_positive
 from lplc.solvers.threads import product

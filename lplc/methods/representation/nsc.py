@@ -65,11 +65,6 @@ class NSC(SubspaceClassifier):
         # A ridge fit keeps this share of a query's part along each atom.
         self._shares = np.divide(energies, energies + self.lam, out=np.zeros_like(energies), where=energies > 0)
 
-    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
-        if max(np.count_nonzero(self._shares[block]) for block in self._columns) < 0.8 * samples.shape[1]:
-            return None
-        return "A class spans nearly all features, and so fits any query: keep more features, or raise its weight to 1"
-
     def _scores(self, queries: Array) -> Array:
         # The atoms of a class are orthonormal, so what each explains simply adds up.
         explained = product(queries, self.atoms_.T) ** 2 * (self._shares * (2 - self._shares))

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import SystemClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array
 from lplc.solvers.residuals import residuals_from
 from lplc.solvers.threads import product

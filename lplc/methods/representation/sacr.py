@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.representation.base import Batch, RidgeCodingClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array, directions
 from lplc.solvers.omp import omp
 from lplc.solvers.residuals import class_sums
@@ -48,7 +48,6 @@ class SACR(RidgeCodingClassifier):
     n_nonzero_coefs: int = parameter(10, whole(1), grid=[3, 10, 30, 100], query=True)
 
     _n_square_matrices = 1
-    _for_weak_directions = "lower the ridge weight to 1e-4, and raise n_nonzero_coefs to 30"
 
     def _prepare(self) -> None:
         self._kept_gram = self._gram()

@@ -1,8 +1,8 @@
 """Sparse representation."""
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import POSITIVE, decades, estimator, parameter
 from lplc.methods.representation.base import Batch, RepresentationClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array, greatest_length, sort_by_class
 from lplc.solvers.lasso import lasso
 
@@ -46,7 +46,6 @@ class SRC(RepresentationClassifier):
     lam: float = parameter(1e-2, POSITIVE, grid=decades(-5, -1), query=True)
     tol: float = parameter(1e-3, POSITIVE, query=True)
 
-    _for_weak_directions = "lower the l1 weight to 1e-3 or less"
     # It holds five once a code has too many entries for the homotopy.
     _n_square_matrices = 1
 

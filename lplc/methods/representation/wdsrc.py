@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from lplc.methods.fold import Fold
 from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, PRECISION, decades, estimator, parameter
 from lplc.methods.representation.base import Batch, RepresentationClassifier
+from lplc.search.folds import Fold
 from lplc.solvers.arrays import Array, squared_norms
 from lplc.solvers.ridge import invert_positive, ridge_precision
 from lplc.solvers.weighted_ridge import estimate_with_diagonals, solve_with_diagonals

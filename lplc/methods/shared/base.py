@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from lplc.methods.coding import CodingClassifier, DictionaryClassifier
 from lplc.methods.learning import SeededClassifier
-from lplc.methods.parameters import SEED, Seed, estimator, optional, parameter, whole
+from lplc.methods.parameters import SEED, Seed, estimator, parameter, whole
 from lplc.solvers.arrays import Array, directions, one_hot, square_bytes, squared_norms
 from lplc.solvers.ksvd import Learned, ksvd
 from lplc.solvers.omp import omp, omp_codes
@@ -28,18 +29,15 @@ class PursuitClassifier(CodingClassifier, SeededClassifier):
     A subclass declares ``n_nonzero_coefs``, since learning depends on it in some methods and not in others.
     """
 
-    atoms_per_class: int = parameter(15, whole(1))
+    atoms_per_class: int = parameter(15, whole(1), auto=True)
     random_state: Seed = parameter(None, SEED)
 
     def least_memory(self, n_samples: int, n_features: int, n_classes: int) -> int:
         # The atoms start as samples, so there are no more of them.
-        return 2 * square_bytes(min(n_classes * self.atoms_per_class, n_samples))
+        return 2 * square_bytes(min(n_classes * self._sizes(n_samples, n_features, n_classes)[0], n_samples))
 
-    def _sparsity(self) -> int:
-        """Return the most entries of a code. Unless it is set, it follows from the number of features."""
-        if self.n_nonzero_coefs is None:
-            return min(30, max(1, self.n_features_in_ // 20))
-        return int(self.n_nonzero_coefs)
+    def _starts_by_data(self, class_sizes: Array, n_features: int) -> dict[str, Any]:
+        return super()._starts_by_data(class_sizes, n_features) | {"n_nonzero_coefs": min(30, max(1, n_features // 20))}
 
     def _start(self, samples: Array, labels: Array, seed: Seed) -> tuple[Span, list[slice], list[Array]]:
         """Sort the samples by class. Returns their span, which the atoms never leave, the rows, and ``drawn_atoms``."""
@@ -61,7 +59,7 @@ class PursuitClassifier(CodingClassifier, SeededClassifier):
         return scatter(self.atoms_.T)
 
     def _codes(self, queries: Array) -> Array:
-        sparsity = min(self._sparsity(), self.n_features_in_)
+        sparsity = min(int(self.n_nonzero_coefs), self.n_features_in_)
         return omp(self._kept_gram, product(queries, self.atoms_.T), squared_norms(queries), sparsity)
 
     def _scores(self, queries: Array) -> Array:
@@ -72,7 +70,7 @@ class PursuitClassifier(CodingClassifier, SeededClassifier):
 class KSVDClassifier(PursuitClassifier, DictionaryClassifier):
     """Learns its atoms by a form of K-SVD, which a subclass gives as ``_learn``."""
 
-    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30])
+    n_nonzero_coefs: int = parameter(30, whole(1), grid=[10, 30])
 
     @abstractmethod
     def _learn(self, samples: Array, rows: list[slice], drawn: list[Array], sparsity: int) -> tuple[Learned, Array]:
@@ -80,7 +78,7 @@ class KSVDClassifier(PursuitClassifier, DictionaryClassifier):
 
     def _fit(self, samples: Array, labels: Array) -> None:
         span, rows, drawn = self._start(samples, labels, self.random_state)
-        learned, coef = self._learn(span.coordinates, rows, drawn, self._sparsity())
+        learned, coef = self._learn(span.coordinates, rows, drawn, int(self.n_nonzero_coefs))
         self._keep(span.leave(learned.atoms), coef, learned.codes)
         self.objective_, self.n_iter_ = learned.objective, len(learned.objective)
 

@@ -37,7 +37,6 @@ _LEAST_STRIP = 64  # the columns that the compiled loops take at a time
 _HOPELESS = -40.0
 _SWEEPS = 40
 _SWEEPS_BEFORE_DRIFT = 5  # where samples outnumber atoms; chosen on held-out training samples
-_MOST_PROBES = 500  # training samples that a fit with the defaults is tried on
 
 
 class Factors:
@@ -278,17 +277,8 @@ class JBDC(PursuitClassifier):
 
     published_name = "JBDC"
 
-    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[3, 10, 30, 100], query=True)
+    n_nonzero_coefs: int = parameter(30, whole(1), grid=[3, 10, 30, 100], query=True)
     max_iter: int | None = parameter(None, optional(whole(1)))
-
-    def _poor_fit(self, samples: Array, labels: Array) -> str | None:
-        probes = slice(None, None, 1 + len(samples) // _MOST_PROBES)
-        if len(samples) <= len(self.atoms_) or np.mean(self._scores(samples[probes]).argmax(1) == labels[probes]) > 0.9:
-            return None
-        return (
-            "With more samples than atoms its classifier can drift, and it gets a tenth of its own samples wrong: "
-            "raise atoms_per_class, or lower max_iter"
-        )
 
     def _n_sweeps(self, rows: list[slice]) -> int:
         if self.max_iter is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from lplc.methods.coding import DictionaryClassifier
-from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, optional, parameter, whole
+from lplc.methods.parameters import NON_NEGATIVE, POSITIVE, decades, estimator, parameter, whole
 from lplc.methods.shared.base import PursuitClassifier, classwise_atoms, ridge_classifier
 from lplc.solvers.arrays import Array, directions, inner
 from lplc.solvers.graphs import laplacian_from_gram
@@ -120,7 +120,7 @@ class LCLEDL(PursuitClassifier, DictionaryClassifier):
     gamma: float = parameter(1e-1, POSITIVE, grid=decades(-2, 0, 2))
     n_neighbors: int = parameter(1, whole(0))
     delta: float = parameter(4.0, POSITIVE)
-    n_nonzero_coefs: int | None = parameter(None, optional(whole(1)), grid=[10, 30, 100], query=True)
+    n_nonzero_coefs: int = parameter(30, whole(1), grid=[10, 30, 100], query=True)
 
     def _fit(self, samples: Array, labels: Array) -> None:
         span, rows, drawn = self._start(samples.astype(np.float64, copy=False), labels, self.random_state)
