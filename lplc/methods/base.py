@@ -164,7 +164,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """Set ``best_params_`` and ``cv_results_``."""
         chosen, tried = self.starts(samples, labels), []
         if grid := self._grid_around(chosen):
-            self._check_lengths(samples)
+            self.check_lengths(samples)
             model = self._variant(chosen)
             # The same folds each time, unless the method has a seed of its own.
             seed = int(seed) if isinstance(seed := getattr(self, "random_state", 0), Integral) else 0
@@ -177,7 +177,7 @@ class Classifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """Return what ``fit`` searches, given the starts of the parameters that are left out."""
         return {name: values for name, values in self.default_grid().items() if name in starts}
 
-    def _check_lengths(self, samples: Array) -> None:
+    def check_lengths(self, samples: Array) -> None:
         """Warn of samples for which the grid is in the wrong place."""
         lengths = np.sqrt(squared_norms(samples))
         if not self._scale_free and lengths.any() and not 1 / 4 < (length := np.median(lengths[lengths > 0])) < 4:

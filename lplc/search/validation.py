@@ -9,7 +9,7 @@ import numpy as np
 
 from lplc.metrics import Metric
 from lplc.search.folds import Fold, Positions
-from lplc.solvers.arrays import Array
+from lplc.solvers.arrays import Array, for_each_class
 
 Setting = dict[str, Any]
 Hook = Callable[[Sequence[Mapping[str, Any]], Fold], Iterable[Array]]  # an estimator's `score_settings`
@@ -133,9 +133,7 @@ def _checked(given: Any, shape: tuple[int, int]) -> Array:
     """Return what ``score_settings`` gave as (n_queries, n_classes) scores, or raise ``ValueError``."""
     if given is None:
         raise ValueError("score_settings must yield scores for each setting, and gave none for this one")
-    scores = np.asarray(given, dtype=float)
-    if scores.ndim == 1:  # with two classes, the second one's lead
-        scores = np.column_stack([np.zeros_like(scores), scores])
+    scores = for_each_class(np.asarray(given, dtype=float))
     if scores.shape != shape:
         raise ValueError(f"score_settings must yield scores of the shape {shape}, and gave {np.shape(given)}")
     if not np.isfinite(scores).all():

@@ -86,3 +86,8 @@ def square_bytes(side: int) -> int:
 def inner(left: Array, right: Array) -> float:
     """Return the Frobenius inner product. Rows are added up in float64, so float32 errors do not pile up."""
     return float(np.vecdot(left, right).sum(dtype=np.float64))
+
+
+def for_each_class(scores: Array) -> Array:
+    """Return a column of scores for each class. With two classes, a classifier gives only the second one's lead."""
+    return np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
