@@ -26,6 +26,7 @@ import sparse_codes
 import table_fits
 import threads
 import tuning
+from measuring import MOST_OTHER_CORES, watched
 from peers import REFERENCE, peers_python
 from released import sides
 from threadpoolctl import threadpool_limits
@@ -33,7 +34,6 @@ from threadpoolctl import threadpool_limits
 from lplc.experiment.provenance import provenance
 from lplc.files import write_atomically
 from lplc.report.markup import Table, markdown
-from lplc.studies.timing import MOST_OTHER_CORES, watched
 
 AGAINST_RELEASE = (first_table, tuning, table_fits, threads, many_classes)
 PARTS = {
@@ -57,10 +57,10 @@ HEADER = ["what", "against", "baseline", "lplc", "ratio", "target", "accuracy, g
 
 def measured(name):
     print(f"{name}: {PARTS[name].__doc__.splitlines()[0]}", file=sys.stderr)
-    figures, use = watched(lambda: list(PARTS[name].figures()))
+    figures, other_cores = watched(lambda: list(PARTS[name].figures()))
     rows = [{"part": name, **asdict(figure), "ratio": figure.ratio, "is_met": figure.is_met} for figure in figures]
     about = provenance()
-    return pd.DataFrame(rows).assign(other_cores=use.others, cpu=about["cpu"], commit=about["commit"])
+    return pd.DataFrame(rows).assign(other_cores=other_cores, cpu=about["cpu"], commit=about["commit"])
 
 
 def number(value):

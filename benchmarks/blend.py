@@ -3,21 +3,22 @@
 import sys
 
 from growth import mixtures
-from measuring import Figure, in_turns, split
+from measuring import Figure, in_turns, split, untuned
 from released import Side
 
 from lplc import LPLCHDL, AutoClassifier
 from lplc.config.loading import load_config
 from lplc.experiment.inputs import load_inputs
-from lplc.studies.leaderboard import board_configs
+from lplc.store.leaderboard import board_configs
 from lplc.workers import share_cores
 
 
 def fit_seconds(config):
-    """Return the seconds of a fit of LPLC-HDL with its defaults, and of one of `auto`."""
+    """Return the seconds of a fit of LPLC-HDL at its starts, and of one of `auto`."""
     trial = load_inputs(load_config(config), share_cores(1, 1)).trials[0]
     X, y = trial.features[trial.split.train], trial.labels[trial.split.train]
-    return in_turns([lambda kind=kind: kind(random_state=0).fit(X, y) for kind in (LPLCHDL, AutoClassifier)], 1)
+    models = untuned(LPLCHDL(random_state=0), X, y), AutoClassifier(random_state=0)
+    return in_turns([lambda model=model: model.fit(X, y) for model in models], 1)
 
 
 def figures():

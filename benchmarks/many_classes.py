@@ -1,4 +1,4 @@
-"""LPLC-HDL's defaults where the atoms far outnumber the samples and the features: 3 samples a class, 64 features."""
+"""LPLC-HDL where the atoms far outnumber the samples and the features: 3 samples a class, 64 features."""
 
 import numpy as np
 from measuring import Figure
@@ -6,6 +6,9 @@ from released import AGAINST, sides
 from threads import compared
 
 from lplc.solvers.arrays import directions
+
+# Stated, so that both sides make one fit of the same model.
+PARAMS = {"atoms_per_class": 8, "shared_atoms": 10, "lam": 1e3, "gamma": 0.05, "eta": 1.0, "random_state": 0}
 
 
 def clusters(n_classes):
@@ -18,9 +21,9 @@ def clusters(n_classes):
 
 def figures():
     released, ours = sides()
-    before, after = (side.fit("LPLCHDL", {"random_state": 0}, *clusters(400)) for side in (released, ours))
+    before, after = (side.fit("LPLCHDL", PARAMS, *clusters(400)) for side in (released, ours))
     yield compared("LPLC-HDL on 400 classes", AGAINST, before, after, target=10)
-    large = ours.fit("LPLCHDL", {"random_state": 0}, *clusters(1000))
+    large = ours.fit("LPLCHDL", PARAMS, *clusters(1000))
     yield Figure(
         "LPLC-HDL, fitting 1,000 classes",
         "400 classes",

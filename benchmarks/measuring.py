@@ -2,11 +2,13 @@
 
 import statistics
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from lplc.config.loading import load_config
 from lplc.experiment.inputs import load_inputs
@@ -17,6 +19,8 @@ CONFIG = str(Path(__file__).resolve().with_name("workload.yaml"))
 # In points. lplc is "as accurate" if it is no further than this below the other side.
 TOLERANCE = 0.5
 RATE = "images/s"  # the one unit in which more is better
+# Well above a machine at rest, and well below one other task.
+MOST_OTHER_CORES = 0.25
 
 
 @dataclass(frozen=True)
@@ -74,17 +78,41 @@ def split():
 
 
 def estimator(name, **changes):
-    """The config's row of this name, or else the method's defaults at the same 570 atoms."""
+    """The config's row of this name, or else the method's starts at the same 570 atoms."""
     rows = load_config(CONFIG).methods
     sizes = {"atoms_per_class": 15} if "atoms_per_class" in METHODS[name].domains else {}
     model = METHODS[name](**{**(rows[name].resolved_params() if name in rows else sizes), **changes})
-    return model.set_params(random_state=0) if "random_state" in model.domains else model
+    if "random_state" in model.domains:
+        model.set_params(random_state=0)
+    return untuned(model, split().train, split().train_labels)
+
+
+def untuned(model, samples, labels):
+    """State the start of each parameter that is left out, so that a fit is timed, and not a search."""
+    return model if model.tunes_itself else model.set_params(**model.starts(samples, labels))
 
 
 def seconds(work):
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def watched(work):
+    """Return the work's result, and the cores that other processes or a virtual machine's neighbours used meanwhile."""
+    others, started = _cpu_seconds_of_others(), time.perf_counter()
+    result = work()
+    return result, max(0.0, _cpu_seconds_of_others() - others) / (time.perf_counter() - started)
+
+
+def _cpu_seconds_of_others():
+    machine, this = psutil.cpu_times(), psutil.Process()
+    total = sum(getattr(machine, kind, 0.0) for kind in ("user", "nice", "system", "irq", "softirq", "steal"))
+    for process in (this, *this.children(recursive=True)):
+        with suppress(psutil.Error):  # it ended meanwhile
+            times = process.cpu_times()
+            total -= times.user + times.system + times.children_user + times.children_system
+    return total
 
 
 def in_turns(works, rounds):

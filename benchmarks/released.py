@@ -1,4 +1,4 @@
-"""The first release of lplc, installed apart, and the way in which the benchmarks run it beside this checkout."""
+"""Earlier commits of lplc, installed apart, and the way in which the benchmarks run them beside this checkout."""
 
 import json
 import os
@@ -62,19 +62,30 @@ class Side:
 
 
 @cache
-def sides():
-    """Return the release and this checkout, both ready to be timed. The first call installs the release."""
-    python, finished = FOLDER / "venv" / "bin" / "python", FOLDER / "installed"
+def installed(commit):
+    """Return that commit, ready to be timed. The first call installs it."""
+    folder = FOLDER / commit
+    python, finished = folder / "venv" / "bin" / "python", folder / "installed"
     pins = [f"{name}=={metadata.version(name)}" for name in SAME_VERSIONS]
-    if not finished.exists() or finished.read_text() != repr([COMMIT, pins]):
-        venv.create(FOLDER / "venv", clear=True, symlinks=True, with_pip=True)
+    if not finished.exists() or finished.read_text() != repr(pins):
+        venv.create(folder / "venv", clear=True, symlinks=True, with_pip=True)
         with TemporaryDirectory() as source:
-            archive = subprocess.check_output(["git", "archive", COMMIT], cwd=HERE.parent)
+            archive = subprocess.check_output(["git", "archive", commit], cwd=HERE.parent)
             with tarfile.open(fileobj=BytesIO(archive)) as files:
                 files.extractall(source, filter="data")
             subprocess.run([python, "-m", "pip", "install", "--quiet", source, *pins], check=True)
-        finished.write_text(repr([COMMIT, pins]))
-    both = Side(str(python)), Side(sys.executable)
-    for side in both:
-        side.warm_up()
-    return both
+        finished.write_text(repr(pins))
+    (side := Side(str(python))).warm_up()
+    return side
+
+
+@cache
+def checkout():
+    """Return this checkout, ready to be timed."""
+    (side := Side(sys.executable)).warm_up()
+    return side
+
+
+def sides():
+    """Return the first release and this checkout."""
+    return installed(COMMIT), checkout()

@@ -1,7 +1,7 @@
 """RSC on Extended YaleB with 40% of the test pixels replaced: its ridge form against a solve for each query."""
 
 import numpy as np
-from measuring import CONFIG, Figure, accuracies, in_turns, seconds
+from measuring import CONFIG, Figure, accuracies, in_turns, seconds, untuned
 from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.blas import ssyrk
 from sklearn.preprocessing import normalize
@@ -38,7 +38,7 @@ def figures():
     found = {}
 
     def timed(name, model, scale=lambda rows: rows):
-        model.fit(scale(X), y)
+        untuned(model, X, y).fit(scale(X), y)
         return lambda: found.update({name: 100 * model.score(scale(queries), truth)})
 
     by_solves = seconds(timed("solves", BySolves(penalty="l2")))

@@ -28,7 +28,8 @@ def write_config(name, folder):
         arrays |= {f"X_{part}": trial.features[positions], f"y_{part}": trial.labels[positions]}
     np.savez(folder / "split.npz", **arrays)
     rows = {name: {"method": row.method, "params": row.params} for name, row in config.run_rows.items()}
-    settings = {"dataset": {"loader": "table", "path": "split.npz"}, "features": [], "protocol": {"split": "official"}}
+    protocol = {"split": "official", "tune": None}
+    settings = {"dataset": {"loader": "table", "path": "split.npz"}, "features": [], "protocol": protocol}
     (folder / "table.yaml").write_text(json.dumps({**settings, "methods": rows}))
 
 

@@ -3,7 +3,7 @@ dataset: {loader: extended-yaleb}
 features:
   - pixels: {size: [32, 32]}
   - unit_norm
-protocol: {train_per_class: 20, splits: 10, seed: 0}
+protocol: {train_per_class: 20, splits: 10, seed: 0, tune: false, keep_together: none}
 methods:
   lplc-hdl:
     params: &tuned {atoms_per_class: 13, shared_atoms: 76, lambda: 1e3, gamma: 1e-2, eta: 10}

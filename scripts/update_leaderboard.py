@@ -7,42 +7,35 @@ leaderboard/ as it ends. Commit the code first, since they name its commit, and 
 """
 
 import argparse
-import json
 import logging
 import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 import lplc
 from lplc.config.loading import load_config
 from lplc.methods import METHODS
-from lplc.store.leaderboard import SHIPPED_FILES, require_same_protocol, stored_runs
-from lplc.studies.leaderboard import VERSION_FOLDER, board_configs
+from lplc.store.csv_files import csv
+from lplc.store.leaderboard import SHIPPED_FILES, VERSION_FOLDER, board_configs, require_same_protocol, stored_runs
+from lplc.store.reading import read_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
 def replace_rows(folder, target):
     """Put the rows of a result folder in the place of those of the same names in ``target``, or add them."""
-    new, stored = (json.loads((path / "manifest.json").read_text("utf-8")) for path in (folder, target))
-    for row, outcome in new["rows"].items():
-        stored["config"]["methods"][row] = new["config"]["methods"][row]
-        stored["rows"][row] = {**outcome, "commit": new["commit"]}
-    search, new_search = stored["search"], new.get("search") or {"rows": {}, "edges": []}
-    search["rows"] = {row: found for row, found in search["rows"].items() if row not in new["rows"]} | new_search[
-        "rows"
-    ]
-    search["edges"] = [edge for edge in search["edges"] if edge.split(":")[0] not in new["rows"]] + new_search["edges"]
-    (target / "manifest.json").write_text(json.dumps(stored, indent=2, ensure_ascii=False) + "\n", "utf-8")
-
-    def row_of(line):
-        return line.split(",")[0]
-
-    for file in ("runs.csv", "summary.csv"):
-        (_, *new_lines), (header, *lines) = ((path / file).read_text("utf-8").splitlines() for path in (folder, target))
-        lines = [line for line in lines if row_of(line) not in new["rows"]] + new_lines
-        lines.sort(key=lambda line: list(METHODS).index(row_of(line)))
-        (target / file).write_text("\n".join([header, *lines, ""]), "utf-8")
+    new, stored = read_folder(folder).run, read_folder(target).run
+    rows = {row: outcome.model_copy(update={"commit": new.manifest.commit}) for row, outcome in new.case.rows.items()}
+    config = stored.case.config.model_copy(update={"methods": stored.case.config.methods | new.case.config.methods})
+    case = stored.case.model_copy(update={"config": config, "rows": stored.case.rows | rows})
+    (target / "manifest.json").write_text(stored.manifest.model_copy(update={"cases": [case]}).as_json(), "utf-8")
+    places = {row: place for place, row in enumerate(config.methods)}
+    for file, old, renewed in [("runs.csv", stored.runs, new.runs), ("summary.csv", stored.summary, new.summary)]:
+        lines = pd.concat([old[~old["method"].isin(rows)], renewed])[list(renewed)]
+        lines = lines.sort_values("method", key=lambda names: names.map(places), kind="stable")
+        (target / file).write_text(csv(lines), "utf-8")
 
 
 def renew(name, methods):
@@ -54,7 +47,7 @@ def renew(name, methods):
         return f"{name} has no stored results yet: run it without --methods"
     try:
         if methods:
-            require_same_protocol(stored_runs()[name].manifest, load_config(config))
+            require_same_protocol(stored_runs()[name].case, load_config(config))
         lplc.run(config, folder, methods=methods)
     except lplc.RunError as error:  # the folder is written all the same, and states the cause
         problem = f"{name}: {error}"

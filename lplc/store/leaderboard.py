@@ -1,19 +1,24 @@
-"""The leaderboard's results: a result folder for each data set, which ships with lplc, and runs that join them."""
+"""The leaderboard's configs and results: a result folder for each data set, which ships with lplc, and new runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
+from lplc.config.loading import bundled_configs
 from lplc.config.schema import Config
 from lplc.errors import InputError
 from lplc.files import bundled
 from lplc.methods import METHODS
 from lplc.plugins.finding import code_digest
-from lplc.store.manifest import RunManifest, StoredConfig
+from lplc.store.manifest import Case, StoredConfig
 from lplc.store.reading import StoredRun, read_folder
-from lplc.studies.leaderboard import VERSION_FOLDER, board_configs
 
+# Raise it with any change to configs/leaderboard/ but a new row. Each version's results have a folder of their own.
+PROTOCOL_VERSION = 1
+VERSION_FOLDER = f"v{PROTOCOL_VERSION}"
+_CONFIGS = "leaderboard/"
 # Of a result folder. They hold each split's accuracy and times, and the parameters that were chosen there.
 SHIPPED_FILES = ("manifest.json", "runs.csv", "summary.csv")
 
@@ -29,12 +34,12 @@ class Board:
     @property
     def entrants(self) -> list[str]:
         """The rows that were run on this machine."""
-        return list(dict.fromkeys(row for run in self.entered.values() for row in run.manifest.rows))
+        return list(dict.fromkeys(row for run in self.entered.values() for row in run.case.rows))
 
     def runs_of(self, name: str) -> dict[str, StoredRun]:
         """Return, for each row, the run that has its results on this set."""
         runs = [self.stored[name], *([self.entered[name]] if self.entered else [])]
-        return {row: run for run in runs for row in run.manifest.rows}
+        return {row: run for run in runs for row in run.case.rows}
 
     def accuracies(self) -> pd.DataFrame:
         """Return the means over the splits, rows by sets. One that lacks a split is NaN."""
@@ -58,9 +63,14 @@ class Board:
     def outdated_rows(self) -> list[str]:
         """List the stored rows whose method's code is no longer that which made them."""
         digests = {name: code_digest(name) for name in METHODS}
-        rows = (pair for run in self.stored.values() for pair in run.manifest.rows.items())
+        rows = (pair for run in self.stored.values() for pair in run.case.rows.items())
         outdated = [row for row, outcome in rows if row not in self.entrants and outcome.code != digests.get(row)]
         return list(dict.fromkeys(outdated))
+
+
+def board_configs() -> dict[str, Path]:
+    """Return each data set's config, by the set's name."""
+    return {name.removeprefix(_CONFIGS): path for name, path in bundled_configs().items() if name.startswith(_CONFIGS)}
 
 
 def stored_runs() -> dict[str, StoredRun]:
@@ -70,7 +80,7 @@ def stored_runs() -> dict[str, StoredRun]:
     return {name: run for name, run in runs.items() if run}
 
 
-def require_same_protocol(stored: RunManifest, config: Config) -> None:
+def require_same_protocol(stored: Case, config: Config) -> None:
     """Refuse to run a config whose results could not be ranked with the stored ones. It may have new rows."""
     now, then = StoredConfig.of(config), stored.config
     rows = [name for name in then.methods if name in now.methods]

@@ -1,24 +1,25 @@
-"""Name the files of a sweep, and turn its finished tasks into its CSV file."""
+"""Name the files of a sweep, and turn its cases' records into its CSV file."""
 
 import re
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from lplc.config.sections import value_text
+from lplc.experiment.cases import Design
 from lplc.files import value_digest
-from lplc.store.runs import runs_frame
-from lplc.studies.sweep_tasks import Swept
-from lplc.studies.sweeps import Design
+from lplc.store.results import Results
 
 FOLDER = "sweeps"
-FORMAT = "lplc sweep"
 TABLE_MARK = "Written by `lplc sweep`"
 # The columns of comparisons.csv that a sweep's CSV file has too, where it tests cases or rows.
 TEST_COLUMNS = [
-    *("difference", "low", "high", "p_adjusted", "verdict", "wins", "ties", "losses"),
+    *("difference", "low", "high", "p_adjusted", "verdict", "test", "wins", "ties", "losses"),
     *("pool_low", "pool_high", "pool_p_adjusted", "pool_verdict"),
 ]
+NO_TEST = dict.fromkeys(["verdict", "test", "pool_verdict"], "")  # the texts of a line that was not tested
 _FIXED_COLUMNS = {"method", "iteration", "n_splits", "mean", "std", "paper_mean"}
 
 
@@ -47,25 +48,23 @@ def axis_columns(design: Design) -> list[str]:
 def axis_values(design: Design) -> dict[str, list[Any]]:
     """List the values of each varied setting, in order. They are told apart by ``repr``, since 1 equals true."""
     return {
-        name: list({repr(cell.place[name]): cell.place[name] for cell in design.cells}.values()) for name in design.axes
+        name: list({repr(case.place[name]): case.place[name] for case in design.cases}.values()) for name in design.axes
     }
 
 
-def scores_frame(swept: Swept, metric: str) -> pd.DataFrame:
-    """Make the CSV file of a sweep that shows scores. It has a line for each of the design's cells."""
-    design, cells = swept.design, {str(number): records for number, records in enumerate(swept.finished)}
-    scores = runs_frame(cells).groupby("method")[metric]
-    return pd.DataFrame(_places(design), columns=["method", *axis_columns(design)]).assign(
-        n_splits=[len(records) for records in cells.values()],
-        mean=scores.mean().reindex(list(cells)).to_numpy(),
-        std=scores.std().reindex(list(cells)).to_numpy(),
-    )
+def scores_frame(design: Design, cases: Sequence[Results], metric: str) -> pd.DataFrame:
+    """Make the CSV file of a sweep that shows scores. It has a line for each row and case, row by row."""
+    lines = []
+    for row, case in product(design.rows, cases):
+        scores = pd.Series([record.metrics[metric] for record in case.finished[row]], dtype=float)
+        lines.append((row, *map(value_text, case.settings.values()), len(scores), scores.mean(), scores.std()))
+    return pd.DataFrame(lines, columns=["method", *axis_columns(design), "n_splits", "mean", "std"])
 
 
 def with_published(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     """Add a curve's published figures to its CSV file. A row that is only quoted gets lines with no splits."""
     (axis,), paper = axis_columns(design), design.sweep.paper
-    values = list(frame[axis][: len(frame) // len(design.rows)])
+    values = list(frame[axis][: len(design.cases)])
     lines = frame.to_dict("records")
     lines += [
         {"method": name, axis: value, "n_splits": 0} for name in paper if name not in design.rows for value in values
@@ -73,24 +72,19 @@ def with_published(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     means = [
         (paper.get(line["method"]) or [None] * len(values))[number % len(values)] for number, line in enumerate(lines)
     ]
-    whole = pd.DataFrame(lines).fillna({"verdict": "", "pool_verdict": ""})
+    whole = pd.DataFrame(lines).fillna(NO_TEST)
     whole.insert(list(whole).index("std") + 1, "paper_mean", pd.Series(means, dtype=float))
     return whole
 
 
-def objectives_frame(swept: Swept) -> pd.DataFrame:
-    """Make the CSV file of a sweep that shows the objective. It has a line for each cell and iteration."""
-    design, lines = swept.design, []
-    for place, records in zip(_places(design), swept.finished, strict=True):
+def objectives_frame(design: Design, cases: Sequence[Results]) -> pd.DataFrame:
+    """Make the CSV file of a sweep that shows the objective. It has a line for each row, case and iteration."""
+    lines = []
+    for row, case in product(design.rows, cases):
         # A line for each iteration and a column for each split. A fit that stopped early keeps its last value.
-        history = pd.DataFrame([record.objective for record in records], dtype=float).T.ffill()
+        history = pd.DataFrame([record.objective for record in case.finished[row]], dtype=float).T.ffill()
         lines += [
-            (*place, iteration, splits.count(), splits.mean(), splits.std())
+            (row, *map(value_text, case.settings.values()), iteration, splits.count(), splits.mean(), splits.std())
             for iteration, (_, splits) in enumerate(history.iterrows(), start=1)
         ]
     return pd.DataFrame(lines, columns=["method", *axis_columns(design), "iteration", "n_splits", "mean", "std"])
-
-
-def _places(design: Design) -> list[list[str]]:
-    """Give each cell's row, and its value on each axis, as text."""
-    return [[cell.planned.name, *map(value_text, cell.place.values())] for cell in design.cells]

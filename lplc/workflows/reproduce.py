@@ -9,6 +9,7 @@ from lplc.config.papers import PaperTable, load_paper
 from lplc.data.named.copies import find_copies
 from lplc.data.named.manifests import Manifest, manifest_of
 from lplc.errors import InputError, RunError, counted, log, require_known
+from lplc.experiment.cases import designs_of
 from lplc.features.deep import Deep
 from lplc.features.step import parts_of
 from lplc.outputs.owner import Output
@@ -19,7 +20,6 @@ from lplc.report.tables.sweeps import sweep_table
 from lplc.store.folder import REPORT_FILES, RESULT_FILES, check_folder
 from lplc.store.manifest import TIMING
 from lplc.store.reading import read_folder
-from lplc.studies.sweeps import designs_of
 from lplc.workers import share_cores
 from lplc.workflows.report import write_report
 from lplc.workflows.request import CommandOutput, Request, make_request, out_folder, protocol_layers
@@ -110,7 +110,7 @@ class Reproduction:
         log.info("The report is %s.", self.folder / _REPORT / "report.html")
         # A published table of several columns is a sweep, and so is part of the answer.
         sweeps = [sweep for table in swept for sweep in folders[table.name].sweeps if "paper_mean" in sweep.frame]
-        curves = [sweep_table(sweep.frame, sweep.manifest) for sweep in sweeps]
+        curves = [sweep_table(sweep.frame, sweep.info) for sweep in sweeps]
         return CommandOutput("\n".join(map(markdown, [*tables, *curves])), [])
 
     def _splits(self, table: PaperTable) -> int | None:
@@ -140,7 +140,7 @@ class Reproduction:
         configs = [str(table.config) for table in tables]
         present = [row for row in rows if any(row in table.loaded.methods for table in tables)]
         out = str(self.folder / TIMING)
-        return timing(configs, out, [], methods=",".join(present), splits=None, threads=1, runs_folder=self.folder)
+        return timing(configs, out, [], methods=",".join(present), splits=None, threads=1)
 
 
 def _title(table: PaperTable) -> str:

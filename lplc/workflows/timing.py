@@ -1,37 +1,41 @@
-"""``lplc timing``."""
+"""``lplc timing``: a run of each config with one fit at a time, which takes no time from a stored fit."""
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from lplc.config.layers import Layer
 from lplc.config.loading import input_files, load_config
 from lplc.config.schema import Config
+from lplc.data.splits import Split
 from lplc.errors import InputError, counted, log, require_known
 from lplc.experiment.datasets import load_samples
-from lplc.experiment.executor import LocalExecutor
+from lplc.experiment.executor import Executor, LocalExecutor
 from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
-from lplc.experiment.record_store import RecordStore
+from lplc.experiment.records import Record
 from lplc.experiment.runner import Runner
 from lplc.experiment.scales import suited
 from lplc.experiment.splitting import splits_of
+from lplc.experiment.tasks import Task
 from lplc.outputs.owner import Output
-from lplc.report.markup import latex, markdown
+from lplc.report.markup import markdown
+from lplc.report.runs import result_files
 from lplc.report.tables.timing import timing_table
+from lplc.store.describing import manifest_of
 from lplc.store.folder import RESULT_FILES, check_folder, locked, store_of, write_results
 from lplc.store.manifest import TIMING
-from lplc.store.timing import TimedConfig, timed_runs, timed_summary, timing_manifest
-from lplc.studies.timing import Timings, time_tasks
-from lplc.studies.tuning import grids_of, per_split_tuning
-from lplc.workers import Cores, share_cores
+from lplc.store.results import Results
+from lplc.store.timing import timed_runs, timed_summary
+from lplc.workers import Cores, end_workers, share_cores
 from lplc.workflows.request import CommandOutput, out_folder, protocol_layers
-from lplc.workflows.searching import SearchResults, search
 
 _SPLITS = 3
+_WARM_UP_CLASSES, _WARM_UP_PER_CLASS = 4, 20
 
 
 def timing(
@@ -42,45 +46,29 @@ def timing(
     methods: str | None,
     splits: int | None,
     threads: int,
-    runs_folder: Path = Path("results"),
 ) -> CommandOutput:
-    """Time the rows of the named configs, one fit at a time, and write the table of times.
-
-    A config that searches in each split is timed with what it chooses. Its run's stored fits, if they are below
-    ``runs_folder``, spare the search.
-    """
+    """Time the rows of the named configs, one fit at a time, and write the table of times."""
     configs = [_loaded(name, layers, splits) for name in names]
     rows = _row_names(configs, methods)
     configs = [_with_rows(config, rows) for config in configs]
     _require_timeable(configs)
-    folder, threads = out_folder(out, Path("results", "timing")), share_cores(1, threads).threads
+    folder, cores = out_folder(out, Path("results", "timing")), share_cores(1, threads)
     output = Output(folder, TIMING, [file for pair in zip(names, configs, strict=True) for file in input_files(*pair)])
     check_folder(output, RESULT_FILES)
     with locked(folder):
-        # So that no extraction or search comes between two timings.
-        prepared = [_prepared(config, runs_folder, folder) for config in configs]
-        timed = [_timed(config, searched, threads) for config, searched in prepared]
-        runs = timed_runs(timed)
-        summary, manifest = timed_summary(runs, timed), timing_manifest(timed, rows, threads)
+        planned = list(map(_planned, configs))  # all first, so that no extraction comes between two timings
+        end_workers()  # idle ones hold memory, and would wake to exit in the midst of a timing
+        cases = [_timed(case, cores) for case in planned]
+        runs = timed_runs(cases)
+        summary, manifest = timed_summary(runs, cases), manifest_of(TIMING, cases, cores)
         table = timing_table(summary, manifest)
-        write_results(output, manifest, {"runs.csv": runs, "summary.csv": summary}, markdown(table), latex(table))
-
-    if n_disturbed := int((runs["quiet"] == 0).sum()):
-        log.warning(
-            "other processes disturbed %d of %s, as the table says. Run again when the machine is idle.",
-            n_disturbed,
-            counted(len(runs), "task"),
-        )
+        write_results(output, result_files(manifest, {"runs.csv": runs, "summary.csv": summary}, [table]))
     log.info("The times are in %s.", folder)
     problems = [
-        f"{name} failed on {counted(len(row.errors), 'split')} of {done.config.name}"
-        for done in timed
-        for name, row in done.rows.items()
-        if row.errors
-    ]
-    problems += [
-        f"other processes disturbed every split of {line.method} on {line.config}"
-        for line in summary.query("n_splits > 0 and n_quiet == 0").itertuples()
+        f"{name} failed on {counted(len(errors), 'split')} of {case.config.name}"
+        for case in cases
+        for name, errors in case.errors.items()
+        if errors
     ]
     return CommandOutput(markdown(table), problems)
 
@@ -127,42 +115,40 @@ def _require_timeable(configs: Sequence[Config]) -> None:
         config.require_packages()
 
 
-def _prepared(config: Config, runs: Path, own_folder: Path) -> tuple[TimedConfig, SearchResults]:
-    """Extract a config's features, plan its tasks, and learn what its search chooses on each split."""
+def _planned(config: Config) -> Results:
+    """Extract a config's features on all cores, and return it with its tasks, which have no outcomes yet."""
     if not config.run_rows:
-        return TimedConfig(config), SearchResults()
+        return Results(config, None, [], {})
     samples, cores = load_samples(config.dataset), share_cores(None)
     config = suited(config, samples)
     if config.protocol.splits is None:
         n_splits = min(len(splits_of(config, samples, cores)), _SPLITS)
         config = config.model_copy(update={"protocol": config.protocol.model_copy(update={"splits": n_splits})})
     inputs = prepare(config, samples, cores, LocalExecutor(Cores(1, 1)))
-    searched = SearchResults()
-    if tuning := per_split_tuning(config, grids_of(config) if config.protocol.tune else {}, inputs, cores):
-        executor = LocalExecutor(cores)
-        methods = [grid.planned.method for grid in tuning.grids.values()]
-        with _store_of_search(runs / config.name, own_folder) as store, executor.opened(methods):
-            searched = search(tuning, Runner(executor, store), inputs)
-    return TimedConfig(config, inputs, plan(config.run_rows, inputs), searched.manifest), searched
+    return Results(config, inputs, plan(config, inputs), {})
 
 
-@contextmanager
-def _store_of_search(run_folder: Path, own_folder: Path) -> Iterator[RecordStore]:
-    """Yield the stored fits of the config's run, or else an empty store. The search comes to the same either way."""
-    # The command holds its own folder's lock already, and would wait for itself.
-    if store_of(run_folder).folder.is_dir() and not run_folder.samefile(own_folder):
-        with locked(run_folder):
-            yield store_of(run_folder)
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield store_of(Path(scratch))
+def _timed(case: Results, cores: Cores) -> Results:
+    """Run the tasks, which come split by split, so that a drift in the machine's speed reaches all rows alike."""
+    if not case.tasks:
+        return case
+    executor, firsts = LocalExecutor(cores), case.tasks[: len(case.config.run_rows)]
+    log.info("Timing %s.", case.config.name)
+    # The store starts empty, since a stored fit may have run beside others.
+    with executor.opened([task.method for task in firsts]), tempfile.TemporaryDirectory() as scratch:
+        for task in firsts:
+            _warm_up(task, executor)
+        return replace(case, outcomes=Runner(executor, store_of(Path(scratch))).outcomes_of(case.tasks))
 
 
-def _timed(prepared: TimedConfig, searched: SearchResults, threads: int) -> TimedConfig:
-    if prepared.inputs is None:
-        return prepared
-    timings = time_tasks(prepared.config.name, searched.in_place_of(prepared.tasks), threads)
-    rows = {name: timings.get(name, Timings()) for name in prepared.config.run_rows}
-    for name, message in searched.errors:
-        rows[name].errors.append(message)
-    return replace(prepared, rows=rows)
+def _warm_up(task: Task, executor: Executor) -> None:
+    """Have imports done and compiled code loaded. A method that cannot work on a few classes gets the whole split."""
+    trial = task.trial
+    train, test = (
+        np.concatenate([part[trial.labels[part] == label][:_WARM_UP_PER_CLASS] for label in range(_WARM_UP_CLASSES)])
+        for part in (trial.split.train, trial.split.test)
+    )
+    small = replace(task, trials=[replace(trial, split=Split(np.sort(train), np.sort(test)))], search={})
+    ((_, outcome),) = executor.run([small])
+    if not isinstance(outcome, Record):
+        list(executor.run([task]))

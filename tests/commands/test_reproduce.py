@@ -15,7 +15,6 @@ from lplc.experiment import datasets
 from lplc.features import deep
 from lplc.features.deep import Deep
 from lplc.report.markup import between, signed
-from lplc.studies import timing
 
 TIMES = {"seconds_per_iteration": 2, "seconds_per_test_sample": 1e-3}
 ROWS = {
@@ -24,6 +23,7 @@ ROWS = {
     "fddl": {"params": {"atoms_per_class": 3}, "paper": {"mean": 40, **TIMES, "seconds_per_iteration": 50}},
     "ridge": {"params": {"lambda": 1e-9}},
 }
+UNTUNED = {"train_per_class": 5, "splits": 3, "tune": False}
 COSTS = {"megabytes": 7, "minutes": {"features": 1, "fits": 4, "sweeps": 2, "timing": 1}, "quick_splits": 2}
 PAPER = {
     "title": "A paper of two small tables",
@@ -42,7 +42,8 @@ def reproduce(cli, monkeypatch, small):
     """Runs the command on PAPER, with the given keys replaced. The first table's data cannot be had."""
     for name, loader in (("faces", "yale"), ("numbers", "digits")):
         sweeps = {"ablation": {"without": ["shared", "learning"]}}
-        Path(small(title=name, dataset={"loader": loader}, methods=ROWS, sweeps=sweeps)).rename(f"{name}.yaml")
+        config = small(title=name, dataset={"loader": loader}, protocol=UNTUNED, methods=ROWS, sweeps=sweeps)
+        Path(config).rename(f"{name}.yaml")
 
     def no_download(manifest):
         raise InputError(f"no mirror of {manifest.name} answered")
@@ -52,7 +53,6 @@ def reproduce(cli, monkeypatch, small):
         return cli("reproduce", "--paper", "two.yaml", "--jobs", 1, *arguments)
 
     monkeypatch.setattr(datasets, "download", no_download)
-    monkeypatch.setattr(timing, "MOST_OTHER_CORES", 1e9)
     return run
 
 
@@ -119,7 +119,7 @@ def test_a_quick_run_makes_only_tables_and_a_second_one_fits_nothing(reproduce, 
     first = reproduce("--quick")
     assert (first.exit_code, len(fits)) == (0, 2 * len(ROWS))
     assert {path.name for path in Path("results/quick-two").iterdir()} == {"numbers", "report"}
-    assert json.loads(Path("results/quick-two/numbers/manifest.json").read_bytes())["data"]["n_splits"] == 2
+    assert json.loads(Path("results/quick-two/numbers/manifest.json").read_bytes())["cases"][0]["data"]["n_splits"] == 2
     assert lines_of(first.stdout, "numbers")[0][1] == "2 of 3"
     assert reproduce("--quick").stdout == first.stdout
     assert len(fits) == 2 * len(ROWS)
@@ -211,7 +211,7 @@ def test_a_second_paper_is_yaml_alone(cli, digits):
     np.savez("toy/set.npz", X=digits.X, y=digits.y)
     Path("toy/table.yaml").write_text(
         "title: table\ndataset: {loader: table, path: set.npz}\n"
-        "protocol: {train_per_class: 10, splits: 3}\n"
+        "protocol: {train_per_class: 10, splits: 3, tune: false}\n"
         "methods: {nsc: {}, crc: {paper: {mean: 20}}, ridge: {params: {lambda: 1e6}}}\n"
     )
     Path("toy/toy.yaml").write_text(
@@ -236,8 +236,7 @@ def test_a_second_paper_is_yaml_alone(cli, digits):
 
 
 @pytest.mark.slow
-def test_a_paper_can_be_about_a_users_own_method_and_time_it(cli, monkeypatch, small):
-    monkeypatch.setattr(timing, "MOST_OTHER_CORES", 1e9)
+def test_a_paper_can_be_about_a_users_own_method_and_time_it(cli, small):
     Path("toy").mkdir()
     Path("toy/nearest.py").write_text("from sklearn.neighbors import KNeighborsClassifier as Mine")
     rows = {"mine": {"method": "nearest:Mine", "label": "Ours", "params": {"n_neighbors": 1}}, "crc": {}}

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,14 @@ from PIL import Image
 import lplc
 import lplc.report.sweeps
 from lplc.config.loading import load_config
-from lplc.studies.sweeps import designs_of
+from lplc.experiment.cases import designs_of
 
 OUT = Path("results/small/sweeps")
+
+
+@pytest.fixture
+def small(small):
+    return partial(small, protocol={"train_per_class": 5, "splits": 3, "tune": False})
 
 
 @pytest.fixture
@@ -36,7 +42,7 @@ def test_a_grid_has_the_figures_of_plain_runs(sweep, fits):
 def test_an_ablation_removes_one_part_at_a_time(sweep):
     sweep({"s": {"without": ["shared", "locality", "label", "group", "learning"], "params": {"gamma": 0.2}}})
     (design,) = designs_of(load_config("small.yaml"), [], None)
-    whole, *others = (cell.params for cell in design.cells)
+    whole, *others = (case.config.methods["lplc-hdl"].resolved_params() for case in design.cases)
     assert [dict(params.items() - whole.items()) for params in others] == [
         {"shared_atoms": 0},
         {"n_neighbors": 0},
@@ -50,7 +56,7 @@ def test_an_ablation_removes_one_part_at_a_time(sweep):
 
 def test_cases_on_a_fixed_split_are_tested_as_rows_are(sweep, small, digits):
     np.savez("set.npz", X_train=digits.X, y_train=digits.y, X_test=digits.X_test, y_test=digits.y_test)
-    fixed = {"dataset": {"loader": "table", "path": "set.npz"}, "protocol": {"split": "official"}}
+    fixed = {"dataset": {"loader": "table", "path": "set.npz"}, "protocol": {"split": "official", "tune": False}}
     rows = {"crc": {}, "stiff": {"method": "crc", "params": {"lambda": 100}}}
     assert "McNemar" in sweep({"s": {"cases": {"stiff": {"lambda": 100}}}}, methods=rows, **fixed).stdout
     lplc.run("small.yaml", jobs=1)
@@ -93,8 +99,8 @@ def test_any_axis_can_be_drawn_from_one_split(sweep, values):
     ("wrong", "words"),
     [
         ({"vary": {"gama": [1]}}, "sweeps.bad, with gama 1: gama: unknown parameter 'gama'. Did you mean 'gamma'?"),
-        ({"vary": {"gamma": [1, 0]}}, "sweeps.bad, with gamma 0: gamma: is also the ridge weight"),
-        ({"vary": {"eta": [1]}, "params": {"x": 1}}, "sweeps.bad.params: x: unknown parameter"),
+        ({"vary": {"gamma": [1, -1]}}, "sweeps.bad, with gamma -1: gamma: must be"),
+        ({"vary": {"eta": [1]}, "params": {"x": 1}}, "sweeps.bad, with eta 1: x: unknown parameter"),
         ({"vary": {"eta": [1]}, "row": "cr"}, "sweeps.bad.row: unknown row 'cr'"),
         ({"vary": {"train_per_class": [2, 900]}}, "sweeps.bad, with train_per_class 900: class '0' has 178"),
         ({"vary": {"train_per_class": [0.5]}}, "must be a whole number from 1"),
@@ -129,7 +135,7 @@ def test_names_stay_text_and_inside_the_folder(sweep):
     assert sweep({name: {"cases": cases, "splits": 1} for name in ("../a $x^$", "../A $x^$")}).exit_code == 0
     assert len(list(OUT.iterdir())) == 8
     assert pd.read_csv(min(OUT.glob("*.csv")))["case"].tolist() == ["as configured", "'=1+1", r"$\frac$ 中"]
-    assert {json.loads(path.read_bytes())["name"] for path in OUT.glob("*.json")} == {"../a $x^$", "../A $x^$"}
+    assert {json.loads(path.read_bytes())["sweep"]["name"] for path in OUT.glob("*.json")} == {"../a $x^$", "../A $x^$"}
 
 
 def test_a_failed_point_is_shown_as_such(sweep):

@@ -1,6 +1,9 @@
-"""Sweeps over any setting, their tables, and their agreement with a table that is tuned in each split."""
+"""Sweeps over any setting, their tables, and where their other weights come from."""
 
 import json
+import re
+import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +15,20 @@ from sklearn.datasets import load_digits
 import lplc
 from lplc.config.loading import load_config
 from lplc.errors import InputError
-from lplc.studies.sweeps import designs_of
+from lplc.experiment.cases import designs_of
+from lplc.experiment.record_store import read_record
+from lplc.store.reading import read_folder
 
 OUT = Path("results/small/sweeps")
 ROWS = {"crc": {}, "ridge": {}}
 PCA = [{"pca": {"n_components": 20}}, "unit_norm"]
 SIZES = {"row": "all", "vary": {"protocol.train_per_class": [3, 5]}}
-TUNED = {"train_per_class": 5, "splits": 2, "tune": "per-split", "folds": 2}
-GRIDS = {"crc": {"params": {"lambda": 1e3}, "grid": {"lambda": [1e-3, 1]}}, "ridge": {"tune": False}}
+TUNED = {"train_per_class": 5, "splits": 2}
+
+
+@pytest.fixture
+def small(small):
+    return partial(small, protocol={"train_per_class": 5, "splits": 3, "tune": False})
 
 
 @pytest.fixture
@@ -38,9 +47,15 @@ def means(settings=None):
     return runs.groupby("method", sort=False)["accuracy"].mean().tolist()
 
 
-def cells(sweep, small, **more):
+def configs(sweep, small, **more):
     (design,) = designs_of(load_config(small(**{"sweeps": {"s": sweep}, "methods": ROWS, **more})), [], None)
-    return design.cells
+    return [case.config for case in design.cases]
+
+
+def stored():
+    """The sweep's cases as they were run, and its notes."""
+    (sweep,) = read_folder(OUT.parent).sweeps
+    return sweep.manifest.cases, sweep.info.notes
 
 
 def test_a_dimension_curve_has_the_figures_of_plain_runs_and_a_wide_table(sweep):
@@ -84,27 +99,22 @@ def test_a_corruption_curve_starts_at_the_clean_table(sweep):
 def test_paths_reach_one_row_a_rows_steps_and_another_training_rule(small):
     rows = {"crc": {}, "llc": {"features": ["unit_norm"]}, "own": {"method": "crc", "features": PCA}}
     also = ["methods.llc.params.n_neighbors", "methods.own.features.pca.n_components"]
-    found = cells(
+    found = configs(
         {"row": "all", "vary": {"features.pca.n_components": [4, 9]}, "also": also}, small, methods=rows, features=PCA
     )
-    assert [getattr(cell.config.steps_of(cell.planned.row)[0], "n_components", None) for cell in found] == [
-        4,
-        9,
-        None,
-        None,
-        4,
-        9,
-    ]
-    assert [cell.params.get("n_neighbors") for cell in found] == [None, None, 4, 9, None, None]
-    protocols = [cell.config.protocol for cell in cells({"vary": {"protocol.first_per_class": [2, 3]}}, small)]
+    for config, size in zip(found, [4, 9], strict=True):
+        crc, llc, own = config.methods.values()
+        assert [config.steps_of(row)[0].n_components for row in (crc, own)] == [size, size]
+        assert [row.params for row in (crc, llc, own)] == [{}, {"n_neighbors": size}, {}]
+    protocols = [config.protocol for config in configs({"vary": {"protocol.first_per_class": [2, 3]}}, small)]
     assert [(one.first_per_class, one.train_per_class, one.splits) for one in protocols] == [(2, None, 1), (3, None, 1)]
-    _, case = cells({"cases": {"roots": {"features": ["sqrt"], "lambda": 2}}}, small)
-    assert ([step.name for step in case.config.features], case.params["lam"]) == (["sqrt"], 2)
+    _, case = configs({"cases": {"roots": {"features": ["sqrt"], "lambda": 2}}}, small)
+    assert ([step.name for step in case.features], case.methods["crc"].params) == (["sqrt"], {"lambda": 2})
 
 
 def test_a_path_in_params_holds_for_the_whole_sweep_and_for_no_table(small):
-    found = cells({"params": {"features": PCA, "lambda": 2}, "vary": {"features.pca.n_components": [4, 9]}}, small)
-    assert [(cell.config.features[0].n_components, cell.params["lam"]) for cell in found] == [(4, 2), (9, 2)]
+    found = configs({"params": {"features": PCA, "lambda": 2}, "vary": {"features.pca.n_components": [4, 9]}}, small)
+    assert [(one.features[0].n_components, one.methods["crc"].params["lambda"]) for one in found] == [(4, 2), (9, 2)]
     assert [step.name for step in load_config("small.yaml").features] == ["unit_norm"]
 
 
@@ -118,15 +128,15 @@ def test_files_among_the_values_are_found_beside_the_config(small):
     )
     Path("sub/c.yaml").write_text(json.dumps({"extends": "../small.yaml", "protocol": protocol, "sweeps": sweeps}))
     (design,) = designs_of(load_config("sub/c.yaml"), [], None)
-    assert [cell.config.protocol.corrupt.fill for cell in design.cells] == [
+    assert [case.config.protocol.corrupt.fill for case in design.cases] == [
         "black",
         str(Path("sub/cover.png").resolve()),
     ]
-    assert design.cells[1].place == {"protocol.corrupt.fill": "cover.png"}
+    assert design.cases[1].place == {"protocol.corrupt.fill": "cover.png"}
 
 
 def test_a_row_that_the_sweep_does_not_reach_is_warned_of(small, caplog):
-    cells({"row": "all", "vary": {"methods.crc.params.lambda": [1, 2]}}, small)
+    configs({"row": "all", "vary": {"methods.crc.params.lambda": [1, 2]}}, small)
     assert [record.getMessage().split(",")[0] for record in caplog.records] == ["sweeps.s changes nothing for ridge"]
 
 
@@ -153,7 +163,7 @@ def test_a_row_that_the_sweep_does_not_reach_is_warned_of(small, caplog):
 )
 def test_a_wrong_path_or_figure_is_refused_by_name(small, wrong, words):
     with pytest.raises(InputError) as error:
-        cells(wrong, small)
+        configs(wrong, small)
     assert words in str(error.value)
 
 
@@ -165,76 +175,73 @@ def test_a_table_is_replaced_or_removed_only_if_it_is_lplcs(sweep, cli):
     assert ((OUT / "s.md").read_text(), (OUT / "s.tex").exists()) == ("my notes", False)
 
 
-def test_an_ablation_starts_from_each_splits_choice(sweep, small, fits):
-    rows = {
-        "lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 2, "gamma": 1e3}, "grid": {"gamma": [0.01, 0.02]}}
-    }
-    table = lplc.run(small(protocol=TUNED, methods=rows), jobs=1)
-    fits.clear()
-    frame = sweep({"without": ["group"]}, protocol=TUNED, methods=rows)
-    assert frame["mean"][0] == pytest.approx(table["accuracy"].mean())
-    assert len(fits) == 2  # the search and the first case were stored
-    choices = json.loads(Path("results/small/manifest.json").read_bytes())["search"]["rows"]["lplc-hdl"]["choices"]
-    records = [json.loads(path.read_bytes()) for path in Path("results/small/records").glob("*.json")]
-    ablated = {record["split"]: record["params"]["beta"] for record in records if record["params"]["gamma"] == 0}
-    assert ablated == {choice["split"]: choice["params"]["gamma"] for choice in choices}
-
-
 @pytest.mark.parametrize(
-    ("path", "value", "settings"),
-    [
-        ("protocol.train_per_class", 3, {"protocol.train_per_class": 3}),
-        pytest.param(
-            "features.pca.n_components",
-            5,
-            {"features": [{"pca": {"n_components": 5}}, "unit_norm"]},
-            marks=pytest.mark.slow,
-        ),
-    ],
+    ("part", "zero", "tuned"), [("label", "lambda", {"gamma"}), ("group", "gamma", {"lambda", "beta"})]
 )
-def test_other_splits_or_features_are_searched_again(sweep, path, value, settings):
-    features = PCA if "pca" in path else ["unit_norm"]
-    frame = sweep({"row": "all", "vary": {path: [value]}}, protocol=TUNED, methods=GRIDS, features=features)
-    assert frame["mean"].tolist() == pytest.approx(means(settings))
-    assert frame["mean"][0] != pytest.approx(means({**settings, "protocol.tune": None})[0])
+def test_an_ablations_zero_is_never_overwritten_and_the_other_weights_are_tuned(sweep, part, zero, tuned):
+    rows = {"lplc-hdl": {"params": {"atoms_per_class": 2, "shared_atoms": 2, "max_iter": 2, "eta": 1}}}
+    frame = sweep({"without": [part]}, protocol={**TUNED, "splits": 1, "folds": 2}, methods=rows)
+    whole, ablated = (case.rows["lplc-hdl"] for case in stored()[0])
+    assert set(whole.grid) == {"lambda", "gamma"}
+    assert (ablated.params[zero], ablated.chosen, set(ablated.choices[0].params)) == (0, "per-split", tuned)
+    assert frame["mean"][0] == pytest.approx(means()[0])
 
 
-def test_a_parameter_that_the_sweep_sets_is_not_searched(small):
-    found = cells({"vary": {"train_per_class": [3], "lambda": [7]}}, small, protocol=TUNED, methods=GRIDS)
-    assert (found[0].config.searched_rows, found[0].params["lam"]) == ({}, 7)
-    assert (
-        cells({"vary": {"lambda": [7]}}, small, protocol=TUNED, methods=GRIDS)[0].params_with({"lambda": 1})["lam"] == 7
-    )
+def test_a_tuned_curve_has_the_start_at_one_shot_and_a_search_elsewhere(sweep):
+    frame = sweep({"vary": {"train_per_class": [1, 2, 4, 8, 16]}}, protocol=TUNED, methods={"crc": {}})
+    cases, notes = stored()
+    assert [case.rows["crc"].chosen for case in cases] == ["start", *["per-split"] * 4]
+    assert frame["mean"][0] == pytest.approx(means({"protocol.train_per_class": 1, "protocol.tune": False})[0])
+    assert frame["mean"][3] == pytest.approx(means({"protocol.train_per_class": 8})[0])
+    (tuned,), (untuned,) = ([note for note in notes if words in note] for words in ("are tuned", "Not tuned"))
+    assert (re.findall(r"\d+", tuned), re.findall(r"\d+", untuned)) == (["2", "4", "8", "16"], ["1"])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("out", [None, "elsewhere"])
-def test_a_timing_has_the_accuracies_of_the_tuned_table(small, cli, fits, out):
-    table = lplc.run(small(protocol=TUNED, methods=GRIDS), out, jobs=1)
-    fits.clear()
-    result = cli("timing", "small.yaml")
-    timed = pd.read_csv("results/timing/runs.csv")
-    assert timed["accuracy"].tolist() == pytest.approx(table["accuracy"].tolist())
-    assert ("stored, 0 new" in result.stderr, Path("results/small").exists()) == (out is None, out is None)
-    (config,) = json.loads(Path("results/timing/manifest.json").read_bytes())["configs"]
-    assert len(config["search"]["rows"]["crc"]["choices"]) == 2
+def test_weights_from_split_0_hold_only_in_the_cases_with_their_training_rule_and_features(sweep):
+    rows = {"crc": {"params": {"lambda": 1e3}, "chosen": "split-0"}}
+    changes = {"seed": {"protocol.seed": 1}, "fewer": {"train_per_class": 3}, "roots": {"features": ["sqrt"]}}
+    sweep({"cases": {**changes, "restated": {"train_per_class": 3, "lambda": 1e3}}}, protocol=TUNED, methods=rows)
+    assert [(case.rows["crc"].chosen, case.rows["crc"].params.get("lambda")) for case in stored()[0]] == [
+        *[("split-0", 1e3)] * 2,
+        *[("per-split", None)] * 2,
+        ("stated", 1e3),
+    ]
+
+
+def test_a_varied_weight_is_not_searched_even_from_the_rows_own_grid(small):
+    rows = {"wdsrc": {"grid": {"lambda": [1, 2], "gamma": [3, 4]}}}
+    (config,) = configs({"vary": {"lambda": [7]}}, small, protocol=TUNED, methods=rows)
+    row = config.methods["wdsrc"]
+    assert (row.params, config.grid_of(row)) == ({"lambda": 7}, {"gamma": [3, 4]})
+
+
+def test_noise_in_place_of_the_test_samples_changes_no_choice(sweep, digits):
+    found = []
+    for queries in digits.X_test, np.random.default_rng(0).random(digits.X_test.shape):
+        np.savez("set.npz", X_train=digits.X, y_train=digits.y, X_test=queries, y_test=digits.y_test)
+        data = {"dataset": {"loader": "table", "path": "set.npz"}, "protocol": TUNED, "features": PCA}
+        frame = sweep({"row": "all", "vary": {"features.pca.n_components": [5, 20]}}, **data)
+        records = map(read_record, OUT.parent.glob("records/*.json"))
+        found.append((frame["mean"].min(), sorted(repr([record.chosen, record.cv_results]) for record in records)))
+        shutil.rmtree(OUT.parent)
+    (real, searches), (noise, searches_beside_noise) = found
+    assert (real > 50 > noise, len(set(searches))) == (True, 8)
+    assert searches == searches_beside_noise
 
 
 def test_a_case_that_changes_the_sweeps_own_steps_leaves_the_other_cases_alone(small):
     cases = {"few": {"features.pca.n_components": 4}, "ridge": {"lambda": 2}}
-    found = cells({"params": {"features": PCA}, "cases": cases}, small)
-    assert [cell.config.features[0].n_components for cell in found] == [20, 4, 20]
-    found = cells({"params": {"features": ["pca"]}, "vary": {"features.pca.n_components": [4, 9]}}, small)
-    assert [cell.config.features[0].n_components for cell in found] == [4, 9]
+    found = configs({"params": {"features": PCA}, "cases": cases}, small)
+    assert [config.features[0].n_components for config in found] == [20, 4, 20]
+    found = configs({"params": {"features": ["pca"]}, "vary": {"features.pca.n_components": [4, 9]}}, small)
+    assert [config.features[0].n_components for config in found] == [4, 9]
 
 
 def test_the_notes_and_the_title_follow_what_the_cells_really_ran(sweep):
-    sweep({"params": {"protocol.seed": 5, "protocol.tune": None}, **SIZES}, protocol=TUNED, methods=GRIDS)
-    notes = " ".join(json.loads((OUT / "s.json").read_text("utf-8"))["notes"])
-    assert "seed 5." in notes
-    assert "Held fixed, and not tuned again for each point: CRC" in notes
-    assert "chosen again" not in notes
+    sweep({"params": {"protocol.seed": 5, "protocol.tune": False}, **SIZES}, protocol=TUNED)
+    notes = " ".join(stored()[1])
+    assert ("seed 5." in notes, "Not tuned" in notes, "are tuned" in notes) == (True, True, False)
     X, y = load_digits(return_X_y=True)
     np.savez("set.npz", X=X[:120], y=y[:120])
     sweep({"params": {"dataset.loader": "table", "dataset.path": "set.npz"}, **SIZES})
-    assert json.loads((OUT / "s.json").read_text("utf-8"))["title"] == "s"
+    assert json.loads((OUT / "s.json").read_text("utf-8"))["sweep"]["title"] == "s"

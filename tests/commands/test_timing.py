@@ -1,10 +1,9 @@
 import json
 import re
 import subprocess
-from itertools import chain, repeat
+from functools import partial
 from os import getpid
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,9 +17,9 @@ from lplc.config.loading import load_config
 from lplc.config.papers import load_paper
 from lplc.config.rows import TIMES, figures
 from lplc.errors import InputError
-from lplc.experiment import fitting
-from lplc.studies import timing
-from lplc.studies.timing import CpuUse, watched
+from lplc.experiment.executor import LocalExecutor
+from lplc.report.tables.timing import timing_table
+from lplc.store.reading import read_folder
 from lplc.workers import Cores, end_workers, in_workers
 
 OUT = Path("results/timing")
@@ -44,19 +43,24 @@ class Mine:
 """
 
 
-@pytest.fixture(autouse=True)
-def machine(monkeypatch):
-    """An idle machine on which each timed call takes 2 s. ``others`` and ``seconds`` script the next attempts."""
-    state = SimpleNamespace(others=[], seconds=[], own=1.0, now=2.0)
+@pytest.fixture
+def small(small):
+    return partial(small, protocol={"train_per_class": 5, "splits": 3, "tune": False})
 
-    def watched(work):
-        state.now = state.seconds.pop(0) if state.seconds else 2.0
-        return work(), CpuUse(state.own, state.others.pop(0) if state.others else 0.0)
 
-    monkeypatch.setattr(timing, "watched", watched)
-    monkeypatch.setattr(timing, "_PAUSE_SECONDS", 0)
-    monkeypatch.setattr(fitting, "_timed", lambda function, *arguments: (function(*arguments), state.now))
-    return state
+@pytest.fixture
+def fit_times(monkeypatch):
+    """The wall and CPU seconds that the next fits report. To predict takes 2 s, half of it on the CPU."""
+    script, run = [], LocalExecutor.run
+
+    def scripted(executor, tasks):
+        for task, record in run(executor, tasks):
+            wall, cpu = script.pop(0)
+            times = {"fit_seconds": wall, "fit_cpu_seconds": cpu, "predict_seconds": 2.0, "predict_cpu_seconds": 1.0}
+            yield task, record.model_copy(update=times)
+
+    monkeypatch.setattr(LocalExecutor, "run", scripted)
+    return script
 
 
 def cells(text):
@@ -67,24 +71,24 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_the_table_has_medians_beside_the_published_times(cli, small, machine):
+def test_the_table_has_medians_beside_the_published_times(cli, small, fit_times):
     rows = {"lplc-hdl": {**QUICK, "paper": PAPER}, "crc": {}, "old": {"quoted": True, "paper": PAPER}}
     config = small(methods=rows, times_published_in="a paper, on an abacus", not_comparable="other crop")
-    machine.seconds = [1.0, 2.0, 100.0, 2.0, 3.0, 2.0]
+    warm_ups = [(999.0, 999.0)] * 2
+    fit_times += [*warm_ups, (1.0, 1.0), (2.0, 0.5), (100.0, 2.0), (2.0, 0.5), (3.0, 2.4), (2.0, 0.5)]
     result = cli("timing", config)
-    # The 1747 test samples are two batches.
+    test, cpu_test = f"**{2 / 1747:.2e}**", f"**{1 / 1747:.2e}**"
     assert cells(result.stdout) == [
-        ["Optical digits", "LPLC-HDL", "4", "0.750", f"{6 / 1747:.2e}", "455.8", "1.50e-04"],
-        ["Optical digits", "CRC", "", "2.00†", f"**{4 / 1747:.2e}**", "", ""],
-        ["Optical digits", "old", "", "not run", "not run", "455.8", "1.50e-04"],
+        ["Optical digits", "LPLC-HDL", "4", "0.750", test, "0.500", cpu_test, "455.8", "1.50e-04"],
+        ["Optical digits", "CRC", "", "2.00†", test, "0.500†", cpu_test, "", ""],
+        ["Optical digits", "old", "", *["not run"] * 4, "455.8", "1.50e-04"],
     ]
     assert (result.exit_code, result.stdout) == (0, (OUT / "table.md").read_text("utf-8"))
     manifest = json.loads((OUT / "manifest.json").read_bytes())
     for words in ("on an abacus. Times from another machine are context only", "other crop", manifest["cpu"]):
         assert words in result.stdout
-    assert "disturbed" not in result.stdout
     assert pd.read_csv(OUT / "runs.csv")["fit_seconds"].tolist() == [1, 100, 3, 2, 2, 2]
-    assert (manifest["format_version"], manifest["threads"], bool(manifest["blas"])) == (1, 1, True)
+    assert (manifest["workers"], manifest["threads"], bool(manifest["blas"])) == (1, 1, True)
 
 
 def test_rows_take_turns_after_a_warm_up_and_no_record_is_touched(cli, small, fits):
@@ -100,32 +104,30 @@ def test_rows_take_turns_after_a_warm_up_and_no_record_is_touched(cli, small, fi
     assert pd.read_csv(OUT / "runs.csv")["accuracy"].tolist() == pytest.approx(stored["accuracy"].tolist())
 
 
-@pytest.mark.parametrize(
-    ("others", "attempts", "train", "words"),
-    [
-        ([1, 0, 0, 0], [2, 1, 1], "3.00†", None),
-        ([1, 0.5, 1, 0, 0], [3, 1, 1], "4.50†", "Leaves out 1 split that other processes disturbed"),
-        ([1, 0.5, 1, 1, 1], [3, 1, 1], "disturbed", "Disturbed: on every split"),
-        ([1, 1, 1, 0, 1, 0], [3, 1, 2], "5.00†", "Leaves out 1 split"),
-    ],
-)
-def test_a_disturbed_task_is_repeated_then_left_out(cli, small, machine, others, attempts, train, words):
-    machine.others, machine.seconds = list(others), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
-    result = cli("timing", small(), "--methods", "crc")
-    assert (result.exit_code, cells(result.stdout)[0][3]) == (int(train == "disturbed"), train)
-    assert pd.read_csv(OUT / "runs.csv")["attempts"].tolist() == attempts
-    assert ("Warning: other processes disturbed" in result.stderr) == bool(words)
-    assert words in result.stdout if words else "isturbed" not in result.stdout
+def test_stored_fits_in_its_own_folder_never_pass_for_a_timing(cli, small, fit_times):
+    config = small(methods={"crc": {}}, sweeps={"s": {"cases": {"same": {}}}})
+    fit_times += [(9.0, 9.0)] * 3 + [(1.0, 1.0)] * 4
+    assert cli("sweep", config, "--out", "both", "--jobs", 1).exit_code == 0
+    assert cli("timing", config, "--out", "both").exit_code == 0
+    assert pd.read_csv("both/runs.csv")["fit_seconds"].tolist() == [1, 1, 1]
 
 
-def test_other_use_is_the_machines_less_our_own(monkeypatch):
-    clock, own = chain([0], repeat(2)), iter([5, 7])
-    times = iter([SimpleNamespace(user=10, system=1, idle=0), SimpleNamespace(user=12, system=1.5, steal=0.5, idle=9)])
-    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: next(clock), sleep=lambda _: None))
-    assert timing._own_seconds() >= psutil.Process().cpu_times().user / 2 > 0
-    monkeypatch.setattr(timing, "_own_seconds", lambda: next(own))
-    monkeypatch.setattr(psutil, "cpu_times", lambda: next(times))
-    assert watched(lambda: "done") == ("done", CpuUse(own=1, others=0.5))
+def test_a_tuned_row_has_the_accuracies_and_the_choices_of_its_run(cli, small):
+    config = small(protocol={"train_per_class": 5, "splits": 2}, methods={"crc": {}})
+    table = lplc.run(config, jobs=1)
+    cli("timing", config)
+    timed = read_folder(OUT).timing
+    assert timed.runs["accuracy"].tolist() == pytest.approx(table["accuracy"].tolist())
+    assert timed.manifest.cases[0].rows == read_folder(Path("results/small")).run.case.rows
+    assert (timed.runs[["search_seconds", "fit_cpu_seconds", "cpu_seconds_per_test_sample"]] > 0).all(axis=None)
+
+
+def test_a_folder_with_no_cpu_times_shows_its_wall_times():
+    timed = read_folder(Path(__file__).parents[2] / "results" / "reference" / "timing").timing
+    table = timing_table(timed.summary.assign(fit_cpu_seconds=np.nan), timed.manifest)
+    assert table.header[2:] == ["Iterations", "Train", "Test", "Published train", "Published test"]
+    shown = [float(row[4]) for row in table.rows]
+    assert shown == pytest.approx(timed.summary["seconds_per_test_sample"].tolist(), rel=0.01)
 
 
 @pytest.mark.slow
@@ -138,16 +140,14 @@ def test_workers_are_ended_and_can_start_again():
 
 
 @pytest.mark.slow
-def test_users_methods_work_and_a_failure_loses_no_other_row(cli, small, machine, capfd):
+def test_users_methods_work_and_a_failure_loses_no_other_row(cli, small, capfd):
     Path("mine.py").write_text(OWN)
     sizes = {"mine": 0, "picky": 30, "broken": 99}
     config = small(methods={name: {"method": "mine:Mine", "params": {"least": n}} for name, n in sizes.items()})
-    machine.own = 2.0
     result = cli("timing", config, "--splits", 1)
     assert [re.sub(r"[\d.]+", "s", row[3]) for row in cells(result.stdout)] == ["s†", "s†", "failed"]
     assert (result.exit_code, result.stderr.splitlines()[-1]) == (1, "Error: broken failed on 1 split of small")
     assert "broken on Optical digits: Failed on 1 of 1 split: ValueError: too few" in result.stdout
-    assert "mine on Optical digits: Used up to 2.0 cores" in result.stdout
     # A row that fails on the few classes warms up on the whole split.
     assert re.findall(r"fitting (\d+)", capfd.readouterr().err) == ["20", "20", "50", "20", "50", "50", "50", "50"]
     assert cli("timing", config, "--methods", "broken").exit_code == 1
@@ -157,9 +157,9 @@ def test_users_methods_work_and_a_failure_loses_no_other_row(cli, small, machine
 def test_a_row_that_a_config_lacks_is_absent(cli, small):
     Path(small(methods={"crc": {}, "nsc": {}})).rename("a.yaml")
     Path(small(methods={"crc": {}})).rename("b.yaml")
-    result = cli("timing", "a.yaml", "b.yaml", small(methods={"svm": {}}), "--methods", "nsc,crc", "--splits", 1)
+    result = cli("timing", "b.yaml", "a.yaml", small(methods={"svm": {}}), "--methods", "nsc,crc", "--splits", 1)
     assert [(row[0], row[1], row[3] == "absent") for row in cells(result.stdout)] == [
-        *[("a", "NSC", False), ("a", "CRC", False), ("b", "NSC", True), ("b", "CRC", False)],
+        *[("b", "NSC", True), ("b", "CRC", False), ("a", "NSC", False), ("a", "CRC", False)],
         *[("small", "NSC", True), ("small", "CRC", True)],
     ]
     assert "Published" not in result.stdout
@@ -179,7 +179,7 @@ def test_a_row_that_a_config_lacks_is_absent(cli, small):
 def test_the_number_of_splits(cli, small, protocol, options, expected):
     for number in range(1, 5):
         savemat(f"{number}.mat", {"trainIdx": np.arange(1, 50 + number), "testIdx": np.arange(100, 150)})
-    cli("timing", small(protocol=protocol), "--methods", "crc", *options)
+    cli("timing", small(protocol={**protocol, "tune": False}), "--methods", "crc", *options)
     assert pd.read_csv(OUT / "runs.csv")["split"].tolist() == list(range(expected))
 
 
@@ -210,18 +210,17 @@ def test_a_folder_belongs_to_one_command(cli, small):
 
 
 def test_an_interruption_does_not_promise_to_go_on(cli, small, monkeypatch):
-    def interrupt(work):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(timing, "watched", interrupt)
+    monkeypatch.setattr(LocalExecutor, "run", interrupt)
     result = cli("timing", small())
     assert (result.exit_code, "times are not" in result.stderr, "goes on" in result.stderr) == (130, True, False)
 
 
-def test_the_report_rebuilds_the_table_and_names_stay_text(cli, small, machine, program):
+def test_the_report_rebuilds_the_table_and_names_stay_text(cli, small, program):
     name = "=<b>a</b> & 5% $x^$"
     config = small(name="007", methods={name: {"method": "crc", "paper": PAPER}}, times_published_in="\\input{b} #1")
-    machine.others = [1] * 5
     table = cli("timing", config).stdout
     assert f"'{name}" in (OUT / "runs.csv").read_text()
     assert cli("report", OUT, "--images").stderr == ""

@@ -1,4 +1,4 @@
-from itertools import combinations, permutations, product
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,14 @@ from scipy import stats
 
 from lplc.report.figures.charts import COLUMN_WIDTH
 from lplc.report.figures.critical_difference import critical_difference_figure
-from lplc.report.statistics.ranks import fewest_sets, friedman, ranks_of, undecided_groups, wilcoxon_pairs
+from lplc.report.statistics.ranks import (
+    against_rivals,
+    critical_difference,
+    fewest_sets,
+    friedman,
+    groups_within,
+    ranks_of,
+)
 from lplc.report.tables import ranks
 from lplc.store.reading import read_folder
 
@@ -34,23 +41,21 @@ def test_friedmans_statistic_is_scipys_and_its_p_value_that_of_all_orders():
     assert friedman(pd.DataFrame(np.ones((2, 3)))) == (0, 1)
 
 
-def test_each_pair_has_scipys_wilcoxon_test_in_both_orders():
+def test_each_rival_has_scipys_wilcoxon_test_adjusted_for_the_rivals():
     scores = scores_of([3, 0.2, 0], 9)
     scores.loc["b", 0] = scores.loc["c", 0]
-    pairs = wilcoxon_pairs(scores)
-    for first, second in combinations(scores.index, 2):
-        forth, back = pairs.loc[first, second], pairs.loc[second, first]
-        assert forth["p_value"] == pytest.approx(stats.wilcoxon(scores.loc[first], scores.loc[second]).pvalue)
-        assert forth["wins"] == back["losses"] == sum(scores.loc[first] > scores.loc[second])
-        assert (forth["lead"], forth["p_adjusted"]) == (-back["lead"], back["p_adjusted"])
-    assert pairs["p_adjusted"].min() == pytest.approx(3 * pairs["p_value"].min())
-    assert pairs.loc["b", "c"]["ties"] == 1
+    tests = against_rivals(scores, "b")
+    for rival, test in tests.iterrows():
+        assert test["p_value"] == pytest.approx(stats.wilcoxon(scores.loc["b"], scores.loc[rival]).pvalue)
+        assert test["wins"] == sum(scores.loc["b"] > scores.loc[rival])
+    assert tests["p_adjusted"]["a"] == pytest.approx(2 * tests["p_value"]["a"])
+    assert (tests["lead"]["a"] < 0, tests["ties"]["c"]) == (True, 1)
 
 
 @pytest.mark.parametrize("n_sets", [14, 60])
 def test_a_clean_sweep_with_a_tied_rank_has_the_exact_p_value(n_sets):
     scores = pd.DataFrame([[1, *range(1, n_sets)], [0] * n_sets], index=list("ab"))
-    assert wilcoxon_pairs(scores).loc["a", "b"]["p_value"] == pytest.approx(2 / 2**n_sets, abs=0)
+    assert against_rivals(scores, "a")["p_value"]["b"] == pytest.approx(2 / 2**n_sets, abs=0)
 
 
 @pytest.mark.parametrize("gaps", [[1, -1, 2, 2, 2, -3, 4, 5, 5, 6, 7, -7, 8, 9, 0], [1, -1], [0, 0]])
@@ -59,23 +64,19 @@ def test_with_ties_the_p_value_is_that_of_all_signs(gaps):
     observed = np.sign([gap for gap in gaps if gap]) @ ranks
     exact = np.mean([abs(ranks @ signs) >= abs(observed) for signs in product([-1, 1], repeat=len(ranks))])
     scores = pd.DataFrame([gaps, [0] * len(gaps)], index=list("ab"))
-    assert wilcoxon_pairs(scores).loc["a", "b"]["p_value"] == pytest.approx(exact)
+    assert against_rivals(scores, "a")["p_value"]["b"] == pytest.approx(exact)
 
 
 @pytest.mark.parametrize("n_methods", [2, 3, 7])
 def test_the_fewest_sets_are_those_on_which_a_clean_sweep_is_significant(n_methods):
-    leads, enough = 100 * np.arange(n_methods), fewest_sets(n_methods)
-    too_few, suffices = (wilcoxon_pairs(scores_of(leads, n))["p_adjusted"].min() for n in (enough - 1, enough))
+    leads, enough = 100 * np.arange(n_methods), fewest_sets(n_methods - 1)
+    too_few, suffices = (against_rivals(scores_of(leads, n), "a")["p_adjusted"].min() for n in (enough - 1, enough))
     assert suffices <= 0.05 < too_few
 
 
-@pytest.mark.parametrize(
-    ("differing", "groups"),
-    [([], [(0, 3)]), (["ab", "ac", "ad"], [(1, 3)]), (["bc"], [(0, 1), (2, 3)]), (["ad"], [(0, 2), (1, 3)])],
-)
-def test_no_bar_joins_a_pair_that_differs(differing, groups):
-    p_values = {pair: 0.01 if "".join(pair) in differing else 0.5 for pair in combinations("abcd", 2)}
-    assert undecided_groups(list("abcd"), pd.Series(p_values).to_frame("p_adjusted")) == groups
+def test_the_critical_difference_is_that_of_demsars_example():
+    assert critical_difference(n_methods=4, n_sets=14) == pytest.approx(1.25, abs=0.005)
+    assert groups_within(np.array([1.0, 1.5, 2.2, 2.4, 9.0]), 1.25) == [(0, 2), (1, 3)]
 
 
 def test_the_diagram_fits_a_column_with_long_names():
@@ -87,7 +88,7 @@ def test_the_diagram_fits_a_column_with_long_names():
 
 
 @pytest.mark.parametrize(
-    ("n_sets", "verdicts", "groups"), [(6, ["not testable"] * 2, []), (12, ["ahead", "inconclusive"], [(1, 2)])]
+    ("n_sets", "verdicts", "groups"), [(2, ["not testable"] * 2, []), (12, ["behind", "inconclusive"], [(1, 2)])]
 )
 def test_with_too_few_sets_there_are_no_bars_and_the_table_says_why(monkeypatch, n_sets, verdicts, groups):
     run, drawn = read_folder(REFERENCE / "best" / "lfw").run, []

@@ -1,10 +1,9 @@
-"""Compare methods across data sets: by mean ranks, Friedman's test, and Wilcoxon's signed ranks for each pair.
+"""Compare methods across data sets: by mean ranks, Friedman's test, Wilcoxon's signed ranks, and Nemenyi's test.
 
 ``scores`` is always a frame with a line for each method and a column for each data set, and no gap.
 """
 
 import math
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -41,30 +40,25 @@ def friedman(scores: pd.DataFrame) -> tuple[float, float]:
     return float((n_methods - 1) * observed / np.square(centred).sum()), (1 + n_as_large) / (1 + _SHUFFLES)
 
 
-def wilcoxon_pairs(scores: pd.DataFrame, only: str | None = None) -> pd.DataFrame:
-    """Test every pair of methods, or those with the method ``only``, two-sided, and adjust by Holm's method for them.
+def against_rivals(scores: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Test a method against each other one by Wilcoxon's test, two-sided, with Holm's adjustment for their number.
 
-    The frame is indexed by a method and the one that it is set against, and has each pair in both orders. ``lead`` is
-    the sum of the signed ranks: its sign tells which of the two the test favours.
+    The frame is indexed by the rivals. ``lead`` is the sum of the signed ranks: if positive, it favours the method.
     """
     lines = {}
-    for first, second in combinations(scores.index, 2):
-        if only not in (None, first, second):
-            continue
-        gaps = (scores.loc[first] - scores.loc[second]).to_numpy(float).round(_DIGITS)
+    for rival in scores.index.drop(method):
+        gaps = (scores.loc[method] - scores.loc[rival]).to_numpy(float).round(_DIGITS)
         unequal = gaps[gaps != 0]
         signed_ranks = np.sign(unequal) * stats.rankdata(np.abs(unequal))
-        lines[first, second] = {
+        lines[rival] = {
             "wins": np.sum(gaps > 0),
             "ties": np.sum(gaps == 0),
             "losses": np.sum(gaps < 0),
             "lead": signed_ranks.sum(),
             "p_value": _exact_p_value(signed_ranks),
         }
-    pairs = pd.DataFrame.from_dict(lines, orient="index")
-    pairs["p_adjusted"] = holm(pairs["p_value"])
-    mirrored = pairs.swaplevel().assign(wins=pairs["losses"].array, losses=pairs["wins"].array)
-    return pd.concat([pairs, mirrored.assign(lead=-mirrored["lead"])]).sort_index()
+    tests = pd.DataFrame.from_dict(lines, orient="index")
+    return tests.assign(p_adjusted=holm(tests["p_value"]))
 
 
 def _exact_p_value(signed_ranks: np.ndarray) -> float:
@@ -80,25 +74,12 @@ def _exact_p_value(signed_ranks: np.ndarray) -> float:
     return min(float(chances[np.abs(sums) >= abs(doubled.sum())].sum()), 1.0)
 
 
-def fewest_sets(n_methods: int) -> int:
-    """Count the data sets that ``wilcoxon_pairs`` needs before any pair can differ.
+def fewest_sets(n_rivals: int) -> int:
+    """Count the data sets that ``against_rivals`` needs before it can find a difference.
 
-    A method that wins on all of n sets has the p-value 2 / 2**n, which Holm's method multiplies by the number of pairs.
+    A method that wins on all of n sets has the p-value 2 / 2**n, which Holm's method multiplies by the rivals.
     """
-    return math.ceil(math.log2(2 * math.comb(n_methods, 2) / LEVEL))
-
-
-def undecided_groups(methods: list[str], pairs: pd.DataFrame) -> list[tuple[int, int]]:
-    """Find the longest runs of neighbours in ``methods`` within which no pair differs, as first and last positions."""
-    differing = set(pairs.index[pairs["p_adjusted"] <= LEVEL])
-    groups: list[tuple[int, int]] = []
-    for first in range(len(methods)):
-        end = first + 1
-        while end < len(methods) and not any((member, methods[end]) in differing for member in methods[first:end]):
-            end += 1
-        if end - first > 1 and (not groups or end - 1 > groups[-1][1]):
-            groups.append((first, end - 1))
-    return groups
+    return math.ceil(math.log2(2 * n_rivals / LEVEL))
 
 
 def critical_difference(n_methods: int, n_sets: int) -> float:

@@ -1,15 +1,23 @@
-"""Where the methods stand across data sets: their ranks, the tests on those, and a critical-difference diagram."""
+"""Where the methods stand across data sets, in a report and on the leaderboard: ranks, tests and a diagram."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from lplc.errors import counted
 from lplc.report.figures.charts import Chart, chart_of
 from lplc.report.figures.critical_difference import critical_difference_figure
-from lplc.report.markup import Table, best_cells
+from lplc.report.markup import Table, best_cells, signed
 from lplc.report.names import labels_of, title_of
 from lplc.report.statistics.paired import LEVEL
-from lplc.report.statistics.ranks import fewest_sets, friedman, ranks_of, undecided_groups, wilcoxon_pairs
+from lplc.report.statistics.ranks import (
+    against_rivals,
+    critical_difference,
+    fewest_sets,
+    friedman,
+    groups_within,
+    ranks_of,
+)
 from lplc.report.statistics.verdicts import AHEAD, BEHIND, INCONCLUSIVE, NOT_TESTABLE
 from lplc.report.tables.comparisons import p_text
 from lplc.store.reading import StoredRun
@@ -22,27 +30,26 @@ def across_sets(runs: Sequence[StoredRun]) -> list[Table | Chart]:
     """
     by_data: dict[str, StoredRun] = {}
     for run in runs:
-        by_data.setdefault(run.manifest.data.digest, run)
+        by_data.setdefault(run.case.data.digest, run)
     counted_runs = list(by_data.values())
     if len(counted_runs) < 2 or len(scores := _shared_scores(counted_runs)) < 2:
         return []
-    ranks, pairs = ranks_of(scores), wilcoxon_pairs(scores)
-    first = counted_runs[0].manifest
-    reference = labels_of(first.config)[first.reference]
-    if reference not in ranks.index:
-        reference = ranks.index[0]
+    first = counted_runs[0].case
+    reference, ranks = labels_of(first.config)[first.reference], ranks_of(scores)
+    is_picked = reference not in ranks.index
+    subject = ranks.index[0] if is_picked else reference
     return [
-        _ranks_table(scores, [title_of(run.manifest) for run in counted_runs]),
-        _wilcoxon_table(ranks, pairs, reference),
-        _diagram(ranks, pairs, reference),
+        _ranks_table(scores, [title_of(run.case) for run in counted_runs]),
+        rivals_table(scores.loc[ranks.index], subject, "wilcoxon", is_picked=is_picked),
+        ranks_diagram(ranks, subject),
     ]
 
 
 def _shared_scores(runs: Sequence[StoredRun]) -> pd.DataFrame:
     """Return the means of the rows that finished every run under one name and method, by the first run's labels."""
-    config = runs[0].manifest.config
+    config = runs[0].case.config
     means = pd.concat([run.finished["mean"] for run in runs], axis=1, join="inner", ignore_index=True)
-    is_one_method = [len({run.manifest.config.methods[name].method for run in runs}) == 1 for name in means.index]
+    is_one_method = [len({run.case.config.methods[name].method for run in runs}) == 1 for name in means.index]
     return means.loc[is_one_method].rename(index=labels_of(config))
 
 
@@ -68,48 +75,52 @@ def _ranks_table(scores: pd.DataFrame, titles: Sequence[str]) -> Table:
     )
 
 
-def _wilcoxon_table(ranks: pd.DataFrame, pairs: pd.DataFrame, reference: str) -> Table:
-    too_few, rows = _too_few_sets(ranks), []
-    for name in ranks.index.drop(reference):
-        wins, ties, losses, lead, p_value, p_adjusted = pairs.loc[name].loc[reference]
-        verdict = NOT_TESTABLE if too_few else INCONCLUSIVE
+def rivals_table(scores: pd.DataFrame, subject: str, key: str, *, is_picked: bool) -> Table:
+    """Test one method against each other. ``scores`` are by the methods' labels, and NaN where one failed.
+
+    ``is_picked`` says that the subject was chosen for its rank, and not beforehand.
+    """
+    tests, n_sets, rows = against_rivals(scores.fillna(0), subject), scores.shape[1], []
+    n_needed = fewest_sets(len(tests))
+    for rival, (wins, ties, losses, lead, _, p_adjusted) in tests.iterrows():
+        verdict = INCONCLUSIVE if n_sets >= n_needed else NOT_TESTABLE
         if p_adjusted <= LEVEL:
             verdict = AHEAD if lead > 0 else BEHIND
-        rows.append((name, f"{wins:g} : {ties:g} : {losses:g}", p_text(p_value), p_text(p_adjusted), verdict))
-    note = (
-        f"Wilcoxon's signed-rank test on the data sets' mean scores, two-sided. Verdicts are at the {LEVEL:.0%} level "
-        "after Holm's adjustment for all pairs of methods."
-    )
+        gap = signed((scores.loc[subject] - scores.loc[str(rival)]).mean(skipna=False))
+        rows.append((str(rival), f"{wins:g} : {ties:g} : {losses:g}", gap, p_text(p_adjusted), verdict))
+    notes = [
+        f"Wilcoxon's signed-rank test on the data sets' mean scores, two-sided, at the {LEVEL:.0%} level after "
+        f"Holm's adjustment for {counted(len(rows), 'rival')}.",
+        "Inconclusive does not mean equal."
+        if n_sets >= n_needed
+        else f"It cannot reach significance on fewer than {n_needed} data sets, whatever the scores.",
+    ]
+    if scores.isna().any(axis=None):
+        notes.append("A data set on which a method failed counts as 0% for it.")
+    if is_picked:
+        notes.append(f"{subject} was picked for having the best mean rank, which flatters its verdicts.")
     return Table(
-        f"Each method against {reference} over {ranks.shape[1]} data sets",
-        ["Method", "Won, tied, lost", "p", "Adjusted p", "Verdict"],
+        f"{subject} against each rival on {counted(n_sets, 'data set')}",
+        ["Rival", "Won, tied, lost", "Mean lead", "Adjusted p", f"{subject} is"],
         rows,
-        [note, too_few or "Inconclusive does not mean equal."],
-        key="wilcoxon",
-        caption=f"The counts are of the data sets on which a method scores above, level with and below {reference}.",
+        notes,
+        key=key,
+        caption=f"The counts are of the data sets on which {subject} scores above, level with and below the rival.",
     )
 
 
-def _diagram(ranks: pd.DataFrame, pairs: pd.DataFrame, reference: str) -> Chart:
-    # Where no test can succeed, one bar would join all methods whatever their scores, and be read as "equal".
-    if caption := _too_few_sets(ranks):
-        groups, footnote = [], "Ranks only: too few data sets for a test of pairs."
-    else:
-        groups, footnote = undecided_groups(list(ranks.index), pairs), "A bar: not shown to differ, nor to be equal."
+def ranks_diagram(ranks: pd.DataFrame, subject: str) -> Chart:
+    """Draw the means of ``ranks_of``, which are by the methods' labels, with the subject in colour."""
+    (n_methods, n_sets), means = ranks.shape, ranks.mean(axis=1)
+    if (distance := critical_difference(n_methods, n_sets)) <= n_methods - 1:
+        groups = groups_within(means.to_numpy(), distance)
+        footnote = f"A bar: within the critical difference, {distance:.1f} ranks."
         caption = (
-            "A bar joins neighbours in rank of which no two differ by Wilcoxon's signed-rank test, at the "
-            f"{LEVEL:.0%} level with Holm's adjustment. It does not show that they are equal."
+            f"A bar joins methods that Nemenyi's test does not tell apart at the {LEVEL:.0%} level. It does not show "
+            "that they are equal: a test of all pairs is far weaker than one of a single method against its rivals."
         )
-    figure = critical_difference_figure(ranks.mean(axis=1), groups, reference, footnote)
-    return chart_of(figure, "critical-difference", f"Mean ranks over {ranks.shape[1]} data sets", caption)
-
-
-def _too_few_sets(ranks: pd.DataFrame) -> str:
-    """Say that no pair of methods can differ on so few data sets. The text is empty if one can."""
-    n_methods, n_sets = ranks.shape
-    if n_sets >= fewest_sets(n_methods):
-        return ""
-    return (
-        f"With {n_sets} data sets, Wilcoxon's test cannot reach significance, whatever the scores: {n_methods} methods "
-        f"need at least {fewest_sets(n_methods)}. This says nothing about whether they differ."
-    )
+    else:  # one bar would join all methods whatever their scores, and be read as "equal"
+        groups, footnote = [], "Ranks only: too few data sets for a test of pairs."
+        caption = "On so few data sets, Nemenyi's test cannot reach significance, whatever the scores."
+    figure = critical_difference_figure(means, groups, subject, footnote)
+    return chart_of(figure, "critical-difference", f"Mean ranks over {counted(n_sets, 'data set')}", caption)

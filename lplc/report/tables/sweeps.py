@@ -7,10 +7,10 @@ import pandas as pd
 
 from lplc.config.protocol import BESIDE_SPLITS
 from lplc.features import STEPS
-from lplc.report.markup import Place, Table, best_cells, signed, spread
+from lplc.report.markup import Place, Table, best_cells, capitalized, signed, spread
 from lplc.report.names import labels_of
 from lplc.report.tables.comparisons import marks_legend, marks_of, verdict_columns
-from lplc.store.manifest import RunManifest, StoredConfig, SweepManifest
+from lplc.store.manifest import Case, StoredConfig, SweepInfo
 from lplc.store.reading import StoredSweep
 
 _AXES_IN_WORDS = {
@@ -29,7 +29,7 @@ def axis_label(name: str) -> str:
     return _AXES_IN_WORDS.get(name, name)
 
 
-def sweep_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+def sweep_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
     """Show the sweep's CSV file, in the form that suits its kind."""
     if "iteration" in frame:
         table = _objective_table(frame, sweep)
@@ -40,13 +40,13 @@ def sweep_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
     return replace(table, key=f"{sweep.config.name}-{sweep.name}")
 
 
-def _objective_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+def _objective_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
     columns = {"Method": list(frame["method"].map(labels_of(sweep.config)))}
     columns |= {key: [str(value) for value in frame[key]] for key in [*sweep.axes, "iteration"]}
     return Table.of_columns(sweep.title, columns | {sweep.quantity: _figures(frame, ".5g")}, sweep.notes)
 
 
-def _grid_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+def _grid_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
     """Make a row for each value of the first setting, and a column for each of the second."""
     down, across = sweep.axes
     _, values = sweep.config.sweeps[sweep.name]["vary"].values()
@@ -58,7 +58,7 @@ def _grid_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
     return Table(sweep.title, [axis_label(down), *map(str, rows[0][across])], cells, sweep.notes, caption=caption)
 
 
-def _cases_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+def _cases_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
     columns = {
         "Case": list(frame["case"]),
         "Measured": _figures(frame),
@@ -72,7 +72,7 @@ def _cases_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
     )
 
 
-def _curve_table(frame: pd.DataFrame, sweep: SweepManifest) -> Table:
+def _curve_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
     """Make a row for each method and a column for each value. Published figures get a column beside it."""
     labels, names = labels_of(sweep.config), list(frame["method"].unique())
     header, columns, attached = ["Method"], [[labels[name] for name in names]], []
@@ -112,11 +112,11 @@ def _complete_means(frame: pd.DataFrame) -> "pd.Series[float]":
     return frame["mean"].where(frame["n_splits"] == frame["n_splits"].max())
 
 
-def _quantity(sweep: SweepManifest) -> str:
-    return sweep.quantity.capitalize().replace(", %", " in percent")
+def _quantity(sweep: SweepInfo) -> str:
+    return capitalized(sweep.quantity).replace(", %", " in percent")
 
 
-def differences(sweep: StoredSweep, run: RunManifest) -> list[str]:
+def differences(sweep: StoredSweep, run: Case) -> list[str]:
     """Name what differs between a sweep and the run in its folder. Each stays until its own command runs again."""
     shared_rows = [name for name in sweep.frame["method"].unique() if name in run.rows]
 
@@ -132,7 +132,7 @@ def differences(sweep: StoredSweep, run: RunManifest) -> list[str]:
             "parameters": [[(row.method, row.params) for row in rows], search if protocol.get("tune") else None],
         }
 
-    of_sweep, of_run = aspects(sweep.manifest.data, sweep.manifest.config), aspects(run.data.digest, run.config)
+    of_sweep, of_run = aspects(sweep.info.data, sweep.info.config), aspects(run.data.digest, run.config)
     return [name for name in of_sweep if of_sweep[name] != of_run[name]]
 
 

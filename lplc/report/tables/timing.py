@@ -10,50 +10,46 @@ import pandas as pd
 from lplc.config.rows import TIMES
 from lplc.errors import counted
 from lplc.report.markup import Place, Table, sentence
-from lplc.report.names import labels_of
+from lplc.report.names import labels_of, title_of
 from lplc.report.tables.results import outcome_remarks
-from lplc.store.manifest import Data, StoredConfig, TimedOutcome, TimingManifest
+from lplc.store.manifest import Case, Manifest, StoredConfig
 
-_WHOLE_FIT, _DISTURBED = "\N{DAGGER}", "disturbed"
-# A row that uses so many cores more than it has threads does work in parallel by itself.
-_SPARE_CORES = 0.5
+_WHOLE_FIT = "\N{DAGGER}"
+# The headings for each clock, by the start of its columns in summary.csv.
+_CLOCKS = {"": ("Train", "Test"), "cpu_": ("Train, CPU", "Test, CPU")}
 
 # The lines of summary.csv, by config and row.
 Lines = Mapping[tuple[str, str], Any]
 
 
-def timing_table(summary: pd.DataFrame, manifest: TimingManifest) -> Table:
+def timing_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
     """Show the measured times, beside the published ones if any config quotes some."""
     lines = {(line["config"], line["method"]): line for line in summary.to_dict("records")}
     quoting = set(summary.dropna(how="all", subset=[f"paper_{key}" for key in TIMES])["config"])
-    configs = [timed.config for timed in manifest.configs]
-    header = ["Data", "Method", "Iterations", "Train", "Test"]
+    configs, titles = [case.config for case in manifest.cases], _titles(manifest.cases)
+    # An older folder has no CPU times.
+    clocks = list(_CLOCKS) if summary["fit_cpu_seconds"].notna().any() else [""]
+    header = ["Data", "Method", "Iterations", *(heading for clock in clocks for heading in _CLOCKS[clock])]
+    timed_columns = range(3, len(header))
     if quoting:
         header += ["Published train", "Published test"]
-    titles = _titles(manifest.configs)
     # A config that lacks a row shows it as the others do.
     labels = {name: label for config in configs[::-1] for name, label in labels_of(config).items()}
+    fullest_first = sorted(configs, key=lambda config: -len(config.methods))
+    names = dict.fromkeys(name for config in fullest_first for name in config.methods)
     rows: list[tuple[str, ...]] = []
     bold: set[Place] = set()
     for config in configs:
         shown = labels | labels_of(config)
-        cells = [_cells(config, name, lines) for name in manifest.methods]
-        bold |= {(len(rows) + line, column) for line, column in _quickest(cells)}
-        rows += [
-            (titles[config.name], shown.get(name, name), *figures)[: len(header)]
-            for name, figures in zip(manifest.methods, cells, strict=True)
-        ]
-    notes = [
-        *_measuring_notes(manifest),
-        *_mark_notes(rows, manifest),
-        *_published_notes([config for config in configs if config.name in quoting], titles),
-        *(
-            _data_note(titles[timed.config.name], timed.config, timed.data, timed.config.name in quoting)
-            for timed in manifest.configs
-            if timed.data
-        ),
-        *_row_notes(lines, manifest, titles),
-    ]
+        block = [(titles[config.name], shown[name], *_cells(config, name, lines, clocks)) for name in names]
+        bold |= {(len(rows) + line, column) for column in timed_columns for line in _quickest(block, column)}
+        rows += [cells[: len(header)] for cells in block]
+    notes = list(_measuring_notes(manifest, has_cpu_times=len(clocks) > 1))
+    if any(cells[3].endswith(_WHOLE_FIT) for cells in rows):
+        notes.append(f"{_WHOLE_FIT} The whole fit, since the method reports no iterations.")
+    notes += _published_notes([config for config in configs if config.name in quoting], titles)
+    for case in (case for case in manifest.cases if case.data.n_splits):
+        notes += _case_notes(case, titles[case.config.name], lines, quotes_times=case.config.name in quoting)
     caption = "The times are medians over the splits."
     if bold:
         caption += " On each data set, the shortest measured time for an iteration and for a test sample is in bold."
@@ -61,43 +57,40 @@ def timing_table(summary: pd.DataFrame, manifest: TimingManifest) -> Table:
     return Table(title, header, rows, notes, n_names=2, key="timing", caption=caption, bold=bold)
 
 
-def _titles(configs: Sequence[TimedOutcome]) -> dict[str, str]:
+def _titles(cases: Sequence[Case]) -> dict[str, str]:
     """Map each config's name to its title. Configs that share a title keep their names."""
-    titles = {
-        timed.config.name: timed.config.title or (timed.data.title if timed.data else timed.config.name)
-        for timed in configs
-    }
+    titles = {case.config.name: title_of(case) for case in cases}
     return {name: title if list(titles.values()).count(title) == 1 else name for name, title in titles.items()}
 
 
-def _quickest(cells: Sequence[tuple[str, ...]]) -> Iterator[Place]:
-    """Find the shortest measured times in one config's ``_cells``, as printed. A whole fit is no iteration."""
-    for position in (1, 2):
-        seconds = pd.to_numeric(pd.Series([figures[position] for figures in cells]), errors="coerce")
-        if seconds.count() > 1:
-            yield from ((line, position + 2) for line in seconds.index[seconds == seconds.min()])
+def _quickest(block: Sequence[tuple[str, ...]], column: int) -> list[int]:
+    """Find the lines of one config that have a column's shortest time, as printed. A whole fit is no iteration."""
+    seconds = pd.to_numeric(pd.Series([cells[column] for cells in block]), errors="coerce")
+    return list(seconds.index[seconds == seconds.min()]) if seconds.count() > 1 else []
 
 
-def _cells(config: StoredConfig, name: str, lines: Lines) -> tuple[str, ...]:
-    """Format one row's iterations, its two measured times and its two published ones."""
+def _cells(config: StoredConfig, name: str, lines: Lines, clocks: Sequence[str]) -> tuple[str, ...]:
+    """Format one row's iterations, its two times by each clock, and its two published times."""
     if name not in config.methods:
-        return "", "absent", "absent", "", ""
+        return "", *["absent"] * 2 * len(clocks), "", ""
     line = lines[config.name, name]
     train, test = (line[f"paper_{key}"] for key in TIMES)
     published = (
         "" if math.isnan(train) else np.format_float_positional(train, trim="-"),
         "" if math.isnan(test) else np.format_float_scientific(test, min_digits=2),
     )
-    if not line["n_splits"]:
-        word = "not run" if config.methods[name].quoted else "failed"
-        return "", word, word, *published
-    if not line["n_quiet"]:
-        return "", _DISTURBED, _DISTURBED, *published
-    if math.isnan(line["seconds_per_iteration"]):
-        training = "", _three_digits(line["fit_seconds"]) + _WHOLE_FIT
-    else:
-        training = f"{line['n_iter']:g}", _three_digits(line["seconds_per_iteration"])
-    return *training, f"{line['seconds_per_test_sample']:.2e}", *published
+    if math.isnan(line["fit_seconds"]):
+        word = "not run" if config.methods[name].quoted else "left out" if line["n_splits"] else "failed"
+        return "", *[word] * 2 * len(clocks), *published
+    has_iterations = not math.isnan(line["seconds_per_iteration"])
+    cells = [f"{line['n_iter']:g}" if has_iterations else ""]
+    for clock in clocks:
+        if has_iterations:
+            cells.append(_three_digits(line[f"{clock}seconds_per_iteration"]))
+        else:
+            cells.append(_three_digits(line[f"fit_{clock}seconds"]) + _WHOLE_FIT)
+        cells.append(f"{line[f'{clock}seconds_per_test_sample']:.2e}")
+    return *cells, *published
 
 
 def _three_digits(seconds: float) -> str:
@@ -105,27 +98,20 @@ def _three_digits(seconds: float) -> str:
     return f"{seconds:.{max(0, 2 - exponent)}f}"
 
 
-def _measuring_notes(manifest: TimingManifest) -> list[str]:
+def _measuring_notes(manifest: Manifest, *, has_cpu_times: bool) -> Iterator[str]:
     """Say what was measured, and on which machine."""
-    libraries = sorted({f"{blas['internal_api']} {blas['version']}" for blas in manifest.blas})
-    is_searched = any(timed.search.rows for timed in manifest.configs)
-    software = ", ".join([f"Python {manifest.versions['python']}", *libraries])
-    return [
+    yield (
         "Train: the whole fit, its start included, divided by its iterations. Test: the time to classify the test "
-        "samples in batches, divided by their number. All are medians over the splits, with the configs' parameters "
-        f"{'or those that the search of each split chose, ' if is_searched else ''}and without feature extraction.",
+        "samples, divided by their number. Neither includes feature extraction or a search for weights."
+    )
+    if has_cpu_times:
+        yield "CPU: the processor time of the fit's own threads, which leaves out any wait for a busy machine."
+    libraries = sorted({f"{blas['internal_api']} {blas['version']}" for blas in manifest.blas})
+    software = ", ".join([f"Python {manifest.versions['python']}", *libraries])
+    yield (
         f"Measured one task at a time, with {counted(manifest.threads, 'thread')}, on {manifest.cpu} "
-        f"({manifest.system}; {software}).",
-    ]
-
-
-def _mark_notes(rows: Iterable[tuple[str, ...]], manifest: TimingManifest) -> Iterator[str]:
-    """Explain the marks that the table uses."""
-    figures = "".join(cell for row in rows for cell in row[2:])
-    if _WHOLE_FIT in figures:
-        yield f"{_WHOLE_FIT} The whole fit, since the method reports no iterations."
-    if _DISTURBED in figures:
-        yield f"Disturbed: on every split, other processes used over {manifest.most_other_cores:g} cores."
+        f"({manifest.system}; {software})."
+    )
 
 
 def _published_notes(configs: Iterable[StoredConfig], titles: Mapping[str, str]) -> Iterator[str]:
@@ -138,7 +124,9 @@ def _published_notes(configs: Iterable[StoredConfig], titles: Mapping[str, str])
         yield f"Published{scope}: quoted from {sentence(source)} Times from another machine are context only."
 
 
-def _data_note(title: str, config: StoredConfig, data: Data, quotes_times: bool) -> str:
+def _case_notes(case: Case, title: str, lines: Lines, *, quotes_times: bool) -> Iterator[str]:
+    """Describe one config's data, and tell of each row's errors and warnings."""
+    config, data = case.config, case.data
     sentences = [
         f"{title}: {counted(data.n_splits, 'split')}; the first has {data.train_samples[0]} training and "
         f"{data.test_samples[0]} test samples in {data.classes} classes, with {counted(data.n_features, 'feature')}",
@@ -146,20 +134,7 @@ def _data_note(title: str, config: StoredConfig, data: Data, quotes_times: bool)
     ]
     if quotes_times and config.not_comparable:
         sentences.append(f"The published setting is not comparable: {config.not_comparable}")
-    return " ".join(map(sentence, filter(None, sentences)))
-
-
-def _row_notes(lines: Lines, manifest: TimingManifest, titles: Mapping[str, str]) -> Iterator[str]:
-    """Tell of each row's errors and warnings, and of what makes its times less exact."""
-    for timed in manifest.configs:
-        for name, outcome in timed.rows.items():
-            line = lines[timed.config.name, name]
-            n_splits, n_quiet = int(line["n_splits"]), int(line["n_quiet"])
-            remarks = outcome_remarks(outcome, n_splits, timed.data.n_splits) if timed.data else []
-            if 0 < n_quiet < n_splits:
-                remarks.append(f"Leaves out {counted(n_splits - n_quiet, 'split')} that other processes disturbed")
-            if line["own_cores"] > manifest.threads + _SPARE_CORES:
-                remarks.append(f"Used up to {line['own_cores']:.1f} cores, with threads or processes of its own")
-            if remarks:
-                row = f"{labels_of(timed.config)[name]} on {titles[timed.config.name]}"
-                yield f"{row}: {' '.join(map(sentence, remarks))}"
+    yield " ".join(map(sentence, filter(None, [*sentences, *case.notes])))
+    for name, outcome in case.rows.items():
+        if remarks := outcome_remarks(outcome, int(lines[config.name, name]["n_splits"]), data.n_splits):
+            yield f"{labels_of(config)[name]} on {title}: {' '.join(map(sentence, remarks))}"
