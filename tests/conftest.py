@@ -120,13 +120,17 @@ def digits():
 
 @pytest.fixture
 def small():
-    """Writes small.yaml: two quick rows on three splits of digits, with the given keys replaced."""
+    """Writes small.yaml: two quick rows with stated weights on three splits of digits, with the given keys replaced."""
 
     def write(**changes):
+        weights = {"lambda": 1e3, "gamma": 0.05, "eta": 1.0}
         config = {
             "dataset": {"loader": "digits"},
             "protocol": {"train_per_class": 5, "splits": 3},
-            "methods": {"lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 3}}, "crc": {}},
+            "methods": {
+                "lplc-hdl": {"params": {"atoms_per_class": 2, "shared_atoms": 10, "max_iter": 3, **weights}},
+                "crc": {"params": {"lambda": 0.01}},
+            },
         }
         Path("small.yaml").write_text(json.dumps({**config, **changes}))
         return "small.yaml"

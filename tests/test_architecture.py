@@ -14,12 +14,12 @@ ORDER = [
     {"workflows"},
     {"report"},
     {"store"},
-    {"studies", "models", "cluster"},
-    {"experiment"},
+    {"models", "experiment"},
     {"config"},
     {"plugins"},
     {"data", "features", "methods"},
-    {"solvers"},
+    {"search"},
+    {"solvers", "metrics"},
     {"outputs"},
     {"files", "limits", "progress", "workers"},
     {"sources"},
@@ -60,8 +60,8 @@ def test_every_part_has_its_place():
 )
 def test_imports_go_one_way(level, part):
     allowed = {part, ""}.union(*ORDER[level + 1 :])  # "" is lplc itself, for its version
-    if part in ("methods", "solvers"):
-        allowed &= {part, "solvers", "errors", "sources"}
+    if part in ("methods", "search", "solvers", "metrics"):  # what an estimator needs loads without the rest
+        allowed &= {part, "search", "solvers", "metrics", "errors", "sources"}
     assert {part_of(name) for module in FILES if part_of(module) == part for name in imports(module)} <= allowed
 
 

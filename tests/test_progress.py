@@ -10,16 +10,6 @@ class Terminal(io.StringIO):
         return True
 
 
-def test_the_bar_never_goes_back_when_the_estimate_grows(capsys):
-    shares = []
-    with progress.forecast_bar("Searching") as forecast:
-        for work, work_left in [(1, None), (1, 2), (1, 99), (99, 0)]:
-            forecast.advance(work, work_left)
-            shares.append(round(forecast._bar.n, 6))
-    assert shares == [0, 0.5, 0.505, 1]
-    assert capsys.readouterr().out == ""
-
-
 def test_a_clock_runs_on_a_terminal_while_nothing_ends(monkeypatch):
     monkeypatch.setattr(progress, "_TICK_SECONDS", 0.01)
     monkeypatch.setattr(sys, "stderr", Terminal())

@@ -23,6 +23,7 @@ def run(config: str, dry_run: bool, **other_options: Any) -> None:
     """Run each method of CONFIG on each split, print the table and write the result folder.
 
     CONFIG is a YAML file or the name of a bundled config, such as digits, yale, lfw or caltech101.
+    Weights that a row leaves out are chosen on each split's training samples.
     Missing data is downloaded. Finished fits are stored, so a rerun does only what is missing.
     """
     from lplc.workflows.dry_run import describe_run
@@ -42,7 +43,7 @@ def run(config: str, dry_run: bool, **other_options: Any) -> None:
 @options.methods("Tune only these rows.")
 @options.execution
 def tune(config: str, dry_run: bool, **other_options: Any) -> None:
-    """Search each row's grid, coarse then fine, in folds of the training part of CONFIG's split 0.
+    """Choose each row's weights once, on the training part of CONFIG's split 0, as papers do.
 
     Writes cv.csv with every score, and tuned.yaml, a config with the best values for `lplc run`.
     """
@@ -75,8 +76,8 @@ def sweep(config: str, names: tuple[str, ...], splits: int | None, dry_run: bool
 def timing(configs: tuple[str, ...], **other_options: Any) -> None:
     """Measure each row of each CONFIG: seconds per training iteration and per test sample.
 
-    Every time is measured afresh, with one fit at a time. Leave the machine idle meanwhile: a fit that other
-    processes disturb is repeated, and the table says so if that did not help.
+    Every time is measured afresh, with one fit at a time. CPU time is recorded beside wall time, since other
+    processes bear less on it.
     """
     from lplc.workflows.timing import timing
 

@@ -16,7 +16,7 @@ from lplc.cli import options
 def fit(config: str, layers: list[Any], **other_options: Any) -> None:
     """Fit a row of CONFIG with its feature steps, save both in one file, and say how accurate to expect it.
 
-    It learns from all samples, or with `split: official` from the training part.
+    It learns from all samples but those of an official test part. An interrupted command goes on where it stopped.
     """
     from lplc.workflows.fit import fit
 

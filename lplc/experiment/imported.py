@@ -15,7 +15,7 @@ from lplc.data.tables.options import Options
 from lplc.data.tables.sheets import Sheet, is_number
 from lplc.data.tables.typed_files import cell_text
 from lplc.errors import InputError, counted, log
-from lplc.experiment.records import Record
+from lplc.experiment.records import Record, metrics_of
 from lplc.files import reading_files
 
 _COLUMNS = ("split", "sample", "predicted")
@@ -52,27 +52,22 @@ def imported_records(path: Path, samples: Samples, splits: Sequence[Split]) -> l
     _warn_of_positions(path, used, class_of, samples.labels)
     if len(answers) > len(splits):
         log.info("%s has %d splits, of which this run uses the first %d.", path, len(answers), len(splits))
-    return [
-        Record(
+    records = []
+    for number, split in enumerate(splits):
+        labels, predictions = samples.labels[split.test], [class_of[answer.predicted] for answer in in_order[number]]
+        record = Record(
             method="predictions",
             params={},
             split=number,
             classes=samples.classes,
             train=split.train.tolist(),
             test=split.test.tolist(),
-            labels=samples.labels[split.test].tolist(),
-            predictions=[class_of[answer.predicted] for answer in in_order[number]],
-            margins=[],
-            objective=[],
-            n_iter=None,
-            fit_seconds=nan,
-            predict_seconds=nan,
-            threads=1,
-            workers=1,
-            warnings=[],
+            labels=labels.tolist(),
+            predictions=predictions,
+            metrics=metrics_of(labels, predictions),
         )
-        for number, split in enumerate(splits)
-    ]
+        records.append(record)
+    return records
 
 
 @reading_files("predictions: ")

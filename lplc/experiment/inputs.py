@@ -1,13 +1,12 @@
-"""What the methods of a run are given: the splits and their features, joined into trials."""
+"""What the methods of a run are given: the splits, and their features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lplc.config.protocol import Corrupt
 from lplc.config.schema import Config
 from lplc.data.duplicates import exact_groups
 from lplc.data.samples import Samples
@@ -15,109 +14,143 @@ from lplc.data.splits import Split
 from lplc.errors import InputError
 from lplc.experiment.datasets import load_samples, pipeline_of
 from lplc.experiment.executor import Executor
-from lplc.experiment.splitting import as_seen, splits_of
+from lplc.experiment.splitting import as_seen, groups_of, splits_of
 from lplc.experiment.tasks import Trial, task_seed
 from lplc.features.matrix import Features
 from lplc.features.pipeline import Pipeline
-from lplc.features.step import Step
+from lplc.features.step import Learning, Step, parts_of
 from lplc.files import array_digest, value_digest
+from lplc.search.folds import Positions, deal
 from lplc.workers import Cores
 
 
-@dataclass(frozen=True)
+@dataclass
 class Inputs:
+    """The samples and their splits. It makes the features of any steps on ``cores``, once for all rows that ask.
+
+    Without ``may_compute``, features that are not cached raise ``NotCachedError``.
+    """
+
+    config: Config
     samples: Samples
-    trials: list[Trial]  # one for each split, with the config's feature steps
-    steps: list[dict[str, Any]]  # each of those steps' options or weights, code and libraries
-    row_trials: dict[str, list[Trial]]  # of the rows that have steps of their own
+    splits: list[Split]
+    cores: Cores
+    may_compute: bool = True
+    _pipelines: dict[str, Pipeline] = field(default_factory=dict)  # by their steps, as are the trials
+    _trials: dict[tuple[str, bool], list[Trial]] = field(default_factory=dict)
 
     @property
-    def splits(self) -> list[Split]:
-        return [trial.split for trial in self.trials]
+    def trials(self) -> list[Trial]:
+        """One for each split, with the config's feature steps."""
+        return self.trials_with(self.config.features)
 
     @property
     def features(self) -> list[Features]:
         """Those of each split. They differ where a step learns from the training part, or images are corrupted."""
         return [trial.features for trial in self.trials]
 
-    def trials_of(self, row: str) -> list[Trial]:
-        return self.row_trials.get(row, self.trials)
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        """The options or weights, the code and the libraries of each of the config's feature steps."""
+        return self.pipeline(self.config.features).identities
+
+    @property
+    def kept_together(self) -> str:
+        """The kind of copies that stay on one side of a split."""
+        return self._groups[1]
 
     def test_copies(self) -> list[int]:
         """Count, for each split, the test samples whose file or row equals a training sample's."""
         groups = exact_groups(self.samples.values)
         return [int(np.isin(groups[split.test], groups[split.train]).sum()) for split in self.splits]
 
+    def training_groups(self, split: Split) -> list[int]:
+        """Return, for each training sample, the place in the training part of the first of its copies."""
+        _, firsts, members = np.unique(self._groups[0][split.train], return_index=True, return_inverse=True)
+        return firsts[members].tolist()
 
-class TrialMaker:
-    """Makes the trials of one list of feature steps, on any split or fold. It extracts the features on ``cores``."""
+    def folds_of(self, number: int) -> list[Positions]:
+        """Deal the training part of a split to folds, as its search does. They hold places in that part."""
+        split, protocol = self.splits[number], self.config.protocol
+        labels, groups = self.samples.labels[split.train], np.array(self.training_groups(split))
+        return deal(labels, groups, protocol.folds, task_seed(protocol.seed, number))
 
-    def __init__(
-        self, config: Config, steps: Sequence[Step], samples: Samples, cores: Cores, *, may_compute: bool = True
-    ) -> None:
-        self.protocol, self.samples = config.protocol, samples
-        self._pipeline_on = partial(pipeline_of, steps, cores=cores, may_compute=may_compute)
-        self.clean = self._pipeline_on(samples)  # the pipeline on the samples as they were loaded
+    def trials_with(self, steps: Sequence[Step], *, for_search: bool = False) -> list[Trial]:
+        """Return a trial for each split. The steps that learn are fitted on its training part."""
+        by_fold = for_search and any(map(_learns_from_labels, parts_of(steps)))
+        if (key := (repr(steps), by_fold)) not in self._trials:
+            self._trials[key] = [self._trial(steps, number, by_fold=by_fold) for number in range(len(self.splits))]
+        return self._trials[key]
 
-    def split_trial(self, number: int, split: Split) -> Trial:
-        """Fit the feature steps that learn on the training part of split ``number``."""
-        return self._trial(self.pipeline(number, split, self.protocol.corrupt), number, split, is_fold=False)
+    def pipeline(self, steps: Sequence[Step], number: int | None = None) -> Pipeline:
+        """Return the pipeline on the samples as they were loaded, or as they are corrupted for split ``number``."""
+        protocol, seen = self.config.protocol, self.samples
+        if number is not None:
+            seen = as_seen(self.samples, protocol.corrupt, protocol.seed, number, self.splits[number])
+        if seen is not self.samples:
+            return pipeline_of(steps, seen, self.cores, may_compute=self.may_compute)
+        if repr(steps) not in self._pipelines:
+            self._pipelines[repr(steps)] = pipeline_of(steps, seen, self.cores, may_compute=self.may_compute)
+        return self._pipelines[repr(steps)]
 
-    def fold_trials(self, number: int, train: np.ndarray, folds: Sequence[Split]) -> list[Trial]:
-        """Do the same for each fold of that split's training part. No test image is corrupted for them."""
-        pipeline = self.training_pipeline(number, train)
-        trials = []
-        for fold in folds:
-            try:
-                trials.append(self._trial(pipeline, number, fold, is_fold=True))
-            except InputError as error:
-                raise InputError(f"in a fold, which trains on {len(fold.train)} samples: {error}") from error
-        return trials
+    @cached_property
+    def _groups(self) -> tuple[np.ndarray, str]:
+        return groups_of(self.config, self.samples, self.cores, may_compute=self.may_compute)
 
-    def training_pipeline(self, number: int, train: np.ndarray) -> Pipeline:
-        """Return the pipeline for whoever knows only the training part of split ``number``."""
-        return self.pipeline(number, Split(train, train[:0]), self.protocol.training_corruption)
+    @cached_property
+    def _labels_digest(self) -> str:
+        return value_digest([self.samples.classes, array_digest(self.samples.labels.astype("<i8"))])
 
-    def pipeline(self, number: int, split: Split, corrupt: Corrupt | None) -> Pipeline:
-        seen = as_seen(self.samples, corrupt, self.protocol.seed, number, split)
-        return self.clean if seen is self.samples else self._pipeline_on(seen)
-
-    def _trial(self, pipeline: Pipeline, number: int, split: Split, *, is_fold: bool) -> Trial:
-        samples = self.samples
-        features, seed = pipeline.features(split.train), task_seed(self.protocol.seed, number)
+    def _trial(self, steps: Sequence[Step], number: int, *, by_fold: bool) -> Trial:
+        split, pipeline = self.splits[number], self.pipeline(steps, number)
+        features, seed = pipeline.features(split.train), task_seed(self.config.protocol.seed, number)
+        fold_features = self._fold_features(pipeline, number) if by_fold else []
         digests = {
-            "the labels": value_digest([samples.classes, array_digest(samples.labels.astype("<i8"))]),
-            "the features": pipeline.digest(features),
+            "the labels": self._labels_digest,
+            "the features": " ".join(map(pipeline.digest, [features, *fold_features])),
             "the splits or their seed": value_digest([number, seed, split.train.tolist(), split.test.tolist()]),
         }
-        return Trial(number, split, features, samples.labels, samples.classes, seed, digests, is_fold)
+        return Trial(number, split, features, self.samples.labels, self.samples.classes, seed, digests, fold_features)
+
+    def _fold_features(self, pipeline: Pipeline, number: int) -> list[Features]:
+        try:
+            return [pipeline.features(self.splits[number].train[train]) for train, _ in self.folds_of(number)]
+        except InputError as error:
+            raise InputError(f"in a fold of the search, which holds some training samples out: {error}") from error
 
 
 def prepare(
     config: Config, samples: Samples, cores: Cores, executor: Executor | None = None, *, may_compute: bool = True
 ) -> Inputs:
-    """Split the samples, and extract their features on ``cores``.
+    """Split the samples. Features are made when they are first asked for.
 
-    An ``executor`` first reserves memory for the config's rows, so that a refusal comes before the long extraction.
-    Without ``may_compute``, features that are not cached raise ``NotCachedError``.
+    An ``executor`` reserves memory for the config's rows, so that a refusal comes before the long extraction.
     """
-    splits = splits_of(config, samples, cores, may_compute=may_compute)
-    maker_of = partial(TrialMaker, config, samples=samples, cores=cores, may_compute=may_compute)
-    common = maker_of(config.features)
-    makers = {name: maker_of(row.features) for name, row in config.run_rows.items() if row.features is not None}
+    inputs = Inputs(config, samples, splits_of(config, samples, cores, may_compute=may_compute), cores, may_compute)
     if executor is not None:
-        n_train = max(len(split.train) for split in splits)
-        for name, row in config.run_rows.items():
-            shape = n_train, makers.get(name, common).clean.width or 1, len(samples.classes)
-            executor.limit_to_memory([(name, row.find_method(), row.resolved_params())], shape)
+        reserve_memory(config, inputs, executor)
+    return inputs
 
-    def trials(maker: TrialMaker) -> list[Trial]:
-        return [maker.split_trial(number, split) for number, split in enumerate(splits)]
 
-    row_trials = {name: trials(maker) for name, maker in makers.items()}
-    return Inputs(samples, trials(common), common.clean.identities, row_trials)
+def training_inputs(config: Config, samples: Samples, train: np.ndarray, cores: Cores) -> Inputs:
+    """Return inputs with one split that has no test part. Its tasks only search."""
+    protocol = config.protocol.model_copy(update={"corrupt": config.protocol.training_corruption})
+    return Inputs(config.model_copy(update={"protocol": protocol}), samples, [Split(train, train[:0])], cores)
+
+
+def reserve_memory(config: Config, inputs: Inputs, executor: Executor) -> None:
+    """Have the executor make room for each row's fit, at the largest sizes in its grid."""
+    n_train, n_classes = max(len(split.train) for split in inputs.splits), len(inputs.samples.classes)
+    for name, row in config.run_rows.items():
+        width = max(inputs.pipeline(steps).width or 1 for steps in config.candidates_of(row))
+        sizes = {key: max(axis) for key, axis in config.grid_of(row).items() if set(map(type, axis)) == {int}}
+        executor.limit_to_memory(name, row.find_method(), row.resolved_params() | sizes, (n_train, width, n_classes))
 
 
 def load_inputs(config: Config, cores: Cores) -> Inputs:
     """Find or download the samples, and ``prepare`` them."""
     return prepare(config, load_samples(config.dataset), cores)
+
+
+def _learns_from_labels(step: Step) -> bool:
+    return isinstance(step, Learning) and step.takes_labels and step.fit_on == "train"

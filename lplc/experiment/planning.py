@@ -1,60 +1,68 @@
 """Turn a config's rows and inputs into tasks, each with the key under which its record is stored."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from lplc.config.rows import Row
+from lplc.config.schema import Config
 from lplc.errors import InputError
 from lplc.experiment.fitting import software_of
 from lplc.experiment.inputs import Inputs
-from lplc.experiment.records import RECORD_VERSION
-from lplc.experiment.tasks import Task, Trial, seeded
+from lplc.experiment.records import RECORD_VERSION, Record
+from lplc.experiment.tasks import Task, Trial
 from lplc.files import value_digest
-from lplc.plugins.method import Method, Params
+
+_MOST_COMBINATIONS = 10_000
 
 
-@dataclass(frozen=True)
-class PlannedRow:
-    """A config's row, with its method's code as it was when the command planned its work."""
-
-    name: str
-    row: Row
-
-    @cached_property
-    def method(self) -> Method:
-        try:
-            return self.row.find_method()
-        except ValueError as error:  # a file was edited since the config was read
-            raise InputError(f"methods.{self.name}: {error}") from error
-
-    @cached_property
-    def software(self) -> dict[str, str]:
-        return software_of(self.method)
-
-    def params(self, changes: Params, error_prefix: str) -> Params:
-        """Resolve the row's parameters with these changes. ``error_prefix`` starts the message if they are wrong."""
-        try:
-            return self.row.with_params(changes).resolved_params()
-        except ValueError as error:
-            key = "".join(f"{part}: " for part in getattr(error, "path", ())[1:])
-            raise InputError(f"{error_prefix}: {key}{error}") from error
-
-    def task(self, params: Params, trial: Trial) -> Task:
-        params = seeded(params, trial.seed)
-        learning_params = {name: value for name, value in params.items() if name not in self.method.query_params}
-        fold_key = value_digest([self._method_key, trial.digests])
-        key, fit_key = value_digest([fold_key, params]), value_digest([fold_key, learning_params])
-        return Task(self.name, self.method, params, trial, self.software, key, fit_key, fold_key)
-
-    @cached_property
-    def _method_key(self) -> str:
-        return value_digest([RECORD_VERSION, self.method.name, self.software])
-
-
-def plan(rows: Mapping[str, Row], inputs: Inputs) -> list[Task]:
+def plan(config: Config, inputs: Inputs, *, keep_scores: bool = False) -> list[Task]:
     """Make a task for each row on each split: split by split, so that the first tasks' pace predicts the time left."""
-    planned = [PlannedRow(name, row) for name, row in rows.items()]
-    params = {row.name: row.params({}, f"methods.{row.name}") for row in planned}
-    numbers = range(len(inputs.trials))
-    return [row.task(params[row.name], inputs.trials_of(row.name)[number]) for number in numbers for row in planned]
+    by_row = [_tasks_of_row(config, name, inputs, keep_scores=keep_scores) for name in config.run_rows]
+    return [task for on_split in zip(*by_row, strict=True) for task in on_split]
+
+
+def with_choice(task: Task, record: Record) -> Task:
+    """Return a task with no search, which states the values and the features that the record's search chose."""
+    if not task.search:
+        return task
+    params = task.params | {name: record.chosen[name] for name in task.search["grid"]}
+    key = value_digest([task.key, params, record.features])
+    return replace(task, params=params, trials=[task.trials[record.features]], search={}, key=key)
+
+
+def _tasks_of_row(config: Config, name: str, inputs: Inputs, *, keep_scores: bool) -> list[Task]:
+    row, protocol = config.methods[name], config.protocol
+    try:
+        method, params, grid = row.find_method(), row.resolved_params(), config.grid_of(row)
+    except ValueError as error:  # a file was edited since the config was read
+        raise InputError(f"methods.{name}: {error}") from error
+    if protocol.search == "full" and (n_settings := math.prod(map(len, grid.values()))) > _MOST_COMBINATIONS:
+        raise InputError(
+            f"methods.{name}.grid has {n_settings:,} combinations, and `search: full` tries at most "
+            f"{_MOST_COMBINATIONS:,}. Use a smaller grid, or `search: race`."
+        )
+    software, candidates = software_of(method), config.candidates_of(row)
+    is_searched = bool(grid) or len(candidates) > 1
+    # The order of a grid's axes bears on the search, and a digest sorts a mapping's keys.
+    row_key = value_digest([RECORD_VERSION, method.name, software, list(grid), keep_scores])
+    label = row.label or (name if name != method.name else method.published_name)
+
+    def task(trials: Sequence[Trial]) -> Task:
+        seed, search = trials[0].seed, dict[str, Any]()
+        if is_searched:
+            search = {
+                "grid": grid,
+                "widen": row.grid is None,
+                "style": protocol.search,
+                "metric": protocol.metric,
+                "folds": protocol.folds,
+                "groups": inputs.training_groups(trials[0].split),
+                "seed": seed,
+            }
+        seeded = {**params, "random_state": seed} if params.get("random_state", seed) is None else params
+        key = value_digest([row_key, seeded, search, [trial.digests for trial in trials]])
+        return Task(name, label, method, seeded, trials, search, software, key, keep_scores)
+
+    by_candidate = [inputs.trials_with(steps, for_search=is_searched) for steps in candidates]
+    return [task(trials) for trials in zip(*by_candidate, strict=True)]

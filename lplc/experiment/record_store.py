@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from lplc.errors import InputError, log, refuse_newer
-from lplc.experiment.records import RECORD_VERSION, Record
+from lplc.experiment.records import RECORD_VERSION, Record, metrics_of
 from lplc.experiment.tasks import Task
 from lplc.files import value_digest, write_atomically, writing_to
 
@@ -28,7 +28,7 @@ class RecordStore:
         # As the folder was before this command, whose own earlier tasks are no reason for anything.
         self._had_records, self._seen = False, set()
         with suppress(OSError):
-            self._had_records = any(folder.glob("*.json*"))
+            self._had_records = any(folder.glob("*.json"))
             self._seen = set(self._seen_file.read_bytes().split())
         self._written = set(self._seen)
 
@@ -73,12 +73,16 @@ class RecordStore:
 
 
 def read_record(path: Path) -> Record:
-    """Raises ``ValueError`` for a damaged file, and ``InputError`` for one of a newer lplc."""
+    """Read a record of any version. Raises ``ValueError`` if it is damaged, and ``InputError`` if it is too new."""
     fields = json.loads(path.read_bytes())
     match fields:
         case {"format_version": int(version)}:
             refuse_newer(path, version, RECORD_VERSION)
-    return Record.model_validate(fields)
+    record = Record.model_validate(fields)
+    if record.format_version == 1:
+        metrics = metrics_of(record.labels, record.predictions)
+        return record.model_copy(update={"format_version": RECORD_VERSION, "metrics": metrics})
+    return record
 
 
 def _require_of(task: Task, record: Record) -> Record:
@@ -95,7 +99,14 @@ def _part_digests(task: Task) -> Iterator[tuple[str, bytes]]:
     """Yield the name and a short digest of each thing that the task's key is made of."""
     # A seed that comes from the split is not a parameter that the user changed.
     params = {name: value for name, value in task.params.items() if (name, value) != ("random_state", task.trial.seed)}
-    parts = {"the method": "", **task.software, **task.trial.digests, "the parameters": repr(sorted(params.items()))}
+    parts = {
+        "the method": "",
+        **task.software,
+        **task.trial.digests,
+        "the features": " ".join(trial.digests["the features"] for trial in task.trials),
+        "the parameters": repr(sorted(params.items())),
+        "the search": repr([value for name, value in task.search.items() if name not in ("groups", "seed")]),
+    }
     return ((name, _short_digest(task.method.name, name, value)) for name, value in parts.items())
 
 

@@ -1,12 +1,15 @@
 """What a finished task leaves behind."""
 
-from dataclasses import dataclass
+from math import nan
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, model_validator
 
-RECORD_VERSION = 1
+from lplc.metrics import METRICS
+
+RECORD_VERSION = 2
 NO_CLASS = -1  # of a shared atom, and of one whose method does not say
 
 
@@ -28,7 +31,7 @@ class Sketch(BaseModel, frozen=True):
 
 
 class Record(BaseModel, frozen=True, ser_json_inf_nan="strings"):
-    """The result of one task, from which all tables are made. The times of an imported one are NaN."""
+    """The result of one task, from which all tables are made. A time or a metric that is not known is NaN."""
 
     format_version: int = RECORD_VERSION
     method: str
@@ -36,18 +39,28 @@ class Record(BaseModel, frozen=True, ser_json_inf_nan="strings"):
     split: int
     classes: list[str]
     train: list[int]  # positions in the loader's order
-    test: list[int]
-    labels: list[int]  # of the test samples, as positions in `classes`
-    predictions: list[int]
-    margins: list[float]  # the true class's score less the best other one; empty for a method that has no scores
-    objective: list[float]
-    n_iter: int | None
-    fit_seconds: float
-    predict_seconds: float
-    threads: int
-    workers: int  # how many tasks ran at once, which bears on the times
-    warnings: list[str]
-    chosen: dict[str, int | float | str | None] = {}  # the parameters that the method chose for itself
+    test: list[int]  # with none, the task only searches
+    labels: list[int] = []  # of the test samples, as positions in `classes`
+    predictions: list[int] = []
+    margins: list[float] = []  # the true class's score less the best other one; empty for a method without scores
+    scores: list[list[float]] = []  # of each test sample for each class, if the task keeps them
+    metrics: dict[str, float] = {}
+    objective: list[float] = []
+    n_iter: int | None = None
+
+    chosen: dict[str, Any] = {}  # each value that was left out: searched, the start, or the method's own choice
+    features: int = 0  # the chosen list of steps, as a position in `Config.candidates_of`
+    cv_results: list[dict[str, Any]] = []  # each setting that the search tried
+    edges: dict[str, str] = {}  # the chosen values that are the "lowest" or the "highest" that were tried
+
+    search_seconds: float = 0.0
+    fit_seconds: float = nan  # of the last fit alone
+    fit_cpu_seconds: float = nan
+    predict_seconds: float = nan
+    predict_cpu_seconds: float = nan
+    threads: int = 1
+    workers: int = 1  # how many tasks ran at once, which bears on the times
+    warnings: list[str] = []
     cluster: Machine | None = None  # the worker's, if the task ran on a cluster
     sketch: Sketch | None = None  # on split 0 of a user's method, which a report may not fit again
 
@@ -64,26 +77,7 @@ class Record(BaseModel, frozen=True, ser_json_inf_nan="strings"):
 Outcomes = dict[str, Record | str]
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """How one setting of a search did on the held-out samples of one fold."""
-
-    is_correct: np.ndarray  # (n_held_out,)
-    margins: np.ndarray  # as in a record
-    seconds: float
-
-
-FoldOutcomes = dict[str, HeldOut | str]
-
-
-def accuracies(*records: Record) -> tuple[float, float]:
-    """Score the test samples of all the records, in percent: the mean over samples, and that over tested classes."""
-    labels = np.concatenate([record.labels for record in records])
-    return percent_correct(labels, labels == np.concatenate([record.predictions for record in records]))
-
-
-def percent_correct(labels: np.ndarray, correct: np.ndarray) -> tuple[float, float]:
-    """Return the mean of ``correct`` over the samples, and that over the classes in ``labels``, in percent."""
-    sizes = np.bincount(labels)
-    by_class = np.bincount(labels, weights=correct)[sizes > 0] / sizes[sizes > 0]
-    return 100 * int(correct.sum()) / len(correct), 100 * float(by_class.mean())
+def metrics_of(labels: ArrayLike, predictions: ArrayLike, scores: np.ndarray | None = None) -> dict[str, float]:
+    """Return every metric by its name, in percent."""
+    arrays = np.asarray(labels), np.asarray(predictions)
+    return {name: float(metric.function(*arrays, scores)) for name, metric in METRICS.items()}

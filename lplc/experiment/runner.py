@@ -1,20 +1,15 @@
 """Get a record for each task: from the store, or else by having the executor fit it."""
 
-import logging
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from lplc.errors import counted, log
-from lplc.experiment.executor import Executor, Work
-from lplc.experiment.fitting import run_group
+from lplc.experiment.executor import Executor
 from lplc.experiment.record_store import RecordStore
 from lplc.experiment.records import Outcomes, Record
-from lplc.experiment.tasks import Task, TaskGroup
+from lplc.experiment.tasks import Task
 from lplc.progress import progress_bar
-
-T = TypeVar("T")
 
 KILLED = "its worker process was killed, by a crash or for lack of memory"
 
@@ -26,6 +21,8 @@ class Runner:
     executor: Executor
     store: RecordStore
     force: bool = False  # ignore the stored records
+    split_word: str = "split"  # what messages call one; `lplc fit` has folds
+    logs_trouble: bool = True  # whether to show each task's error or warnings
     _logged: set[tuple[str, str]] = field(default_factory=set)  # rows and messages, so that none is repeated
 
     def outcomes_of(self, tasks: Sequence[Task]) -> Outcomes:
@@ -41,17 +38,20 @@ class Runner:
         if not missing:
             return outcomes
 
-        groups = [[task] for task in missing.values()]
+        n_missing, n_splits = len(missing), 1 + max(task.trial.split_number for task in tasks)
         with (
-            progress_bar(total=len(missing), unit="task") as bar,
-            closing(self.finished(groups, run_group)) as finished,
+            progress_bar(desc=self._activity(missing, n_splits), total=len(missing), unit="task") as bar,
+            closing(self._finished(list(missing.values()))) as finished,
         ):
-            for (task,), new in finished:
-                if isinstance(outcome := new[task.key], Record):
-                    outcome = outcome.model_copy(update={"workers": min(self.executor.workers, len(missing))})
+            for task, outcome in finished:
+                if isinstance(outcome, Record):
+                    outcome = outcome.model_copy(update={"workers": min(self.executor.workers, n_missing)})
                     self.store.write(task.key, outcome)
                 outcomes[task.key] = outcome
-                self.log_trouble(task, outcome)
+                if self.logs_trouble:
+                    self._log_trouble(task, outcome)
+                del missing[task.key]
+                bar.set_description_str(self._activity(missing, n_splits), refresh=False)
                 bar.update()
         return outcomes
 
@@ -69,45 +69,39 @@ class Runner:
         for reason, names in rows.items():
             log.info("To fit because %s: %s.", reason, ", ".join(names))
 
-    def finished(
-        self, waiting: list[TaskGroup], work: Work[Mapping[str, T]]
-    ) -> Generator[tuple[TaskGroup, dict[str, T | str]]]:
-        """Yield each group with its outcomes as it ends. ``Executor.run`` explains the arguments.
+    def _finished(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Record | str]]:
+        """Yield each task with its outcome as it ends.
 
-        A worker may die of the memory that others use. So each lost group runs again alone, and only then fails.
+        A worker may die of the memory that others use. So each lost task runs again alone, and only then fails.
         """
-        while waiting:
-            lost = []
-            with closing(self.executor.run(waiting, work)) as finished:
-                for group, outcomes in finished:
-                    if outcomes is None:
-                        lost.append(group)
-                    else:
-                        yield group, {**outcomes}
-            if lost:
-                log.warning("a worker process was killed. Its unfinished fits start again, one at a time.")
-            for group in lost:
-                yield group, self._alone(group, work)
+        lost = []
+        with closing(self.executor.run(tasks)) as finished:
+            for task, outcome in finished:
+                if outcome is None:
+                    lost.append(task)
+                else:
+                    yield task, outcome
+        if lost:
+            log.warning("a worker process was killed. Its unfinished fits start again, one at a time.")
+        for task in lost:
+            ((_, outcome),) = self.executor.run([task])
+            yield task, outcome or KILLED
 
-    def _alone(self, group: TaskGroup, work: Work[Mapping[str, T]]) -> dict[str, T | str]:
-        """Run a group with nothing beside it. If that kills the worker too, find the tasks that do."""
-        ((_, outcomes),) = self.executor.run([group], work)
-        if outcomes is not None:
-            return {**outcomes}
-        if len(group) == 1:
-            return {group[0].key: KILLED}
-        return {task.key: self._alone([task], work)[task.key] for task in group}
+    def _activity(self, unfinished: dict[str, Task], n_splits: int) -> str:
+        """Say what the oldest unfinished task does, as in ``Tuning CRC, split 3 of 10``."""
+        if (task := next(iter(unfinished.values()), None)) is None:
+            return "Done"
+        place = f", {self.split_word} {task.trial.split_number + 1} of {n_splits}" if n_splits > 1 else ""
+        return f"{'Tuning' if task.search else 'Fitting'} {task.label}{place}"
 
-    def log_trouble(self, task: Task, outcome: Record | str) -> None:
-        """Log a task's error or warnings. A search tries poor settings on purpose, so a fold's error is a warning."""
-        number, is_fold = task.trial.split_number, task.trial.is_fold
+    def _log_trouble(self, task: Task, outcome: Record | str) -> None:
+        place = f"{self.split_word} {task.trial.split_number}"
         if isinstance(outcome, Record):
             for message in outcome.warnings:
                 if self._is_news(task, message):
-                    log.warning("%s warned on split %d: %s", task.row, number, message)
+                    log.warning("%s warned on %s: %s", task.row, place, message)
         elif self._is_news(task, outcome):
-            level, place = (logging.WARNING, "in a fold of") if is_fold else (logging.ERROR, "on")
-            log.log(level, "%s failed %s split %d: %s", task.row, place, number, outcome)
+            log.error("%s failed on %s: %s", task.row, place, outcome)
 
     def _is_news(self, task: Task, message: str) -> bool:
         is_news = (task.row, message) not in self._logged

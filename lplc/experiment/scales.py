@@ -33,10 +33,7 @@ def suited(config: Config, samples: Samples) -> Config:
         last = Kernel(most_landmarks=MOST_LANDMARKS) if rows.shape[1] <= MOST_MEASUREMENTS else UnitNorm()
         config = config.model_copy(update={"features": [Standardize(), last]})
     # A search needs only one list of steps that serves.
-    choices = [
-        config.candidates_of(row) if config.protocol.tune else [config.steps_of(row)]
-        for row in config.run_rows.values()
-    ]
+    choices = map(config.candidates_of, config.run_rows.values())
     for candidates in {repr(candidates): candidates for candidates in choices}.values():
         if all(_depend_on_the_units(steps, samples, dwarfing) for steps in candidates):
             with acceptable("scale", accepted):

@@ -1,9 +1,10 @@
-"""The unit of work: one method with one set of parameters on one split."""
+"""The unit of work: one row on one split."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,20 +14,22 @@ from lplc.plugins.method import Method, Params
 if TYPE_CHECKING:
     from lplc.data.splits import Split
 
+Source = Path | np.ndarray  # where a matrix of features is
+
 
 @dataclass(frozen=True)
 class Trial:
-    """The samples that a task learns from and is tested on: a split, or a fold of a split's training part."""
+    """A split, with the features that one list of steps makes for it."""
 
-    split_number: int  # from 0; a fold has that of its split
+    split_number: int  # from 0
     split: "Split"  # the positions of the training and the test samples
     features: Features  # of all samples
     labels: np.ndarray  # of all samples, as positions in `classes`
     classes: list[str]
     seed: int
     digests: dict[str, str]  # of the fields above, under the words that tell a user what changed, as in "the labels"
-    is_fold: bool
-    is_rough: bool = False  # whether a method may estimate its scores, as in a race
+    # A step that learned from labels would flatter a search. So it is also fitted without each fold's held-out samples.
+    fold_features: Sequence[Features] = ()
 
 
 @dataclass(frozen=True)
@@ -34,30 +37,33 @@ class Task:
     """All that a worker needs to make one record."""
 
     row: str  # the name that the config gives it
+    label: str  # the name that progress shows
     method: Method
-    params: Params
-    trial: Trial
+    params: Params  # a built-in method's are "auto" where they are left out
+    trials: Sequence[Trial]  # one for each list of steps that the search chooses among, and so usually one
+    search: dict[str, Any]  # the arguments of `search` that say what to try and how; empty if there is no choice
     software: dict[str, str]  # the code and the versions that decide the result
     key: str  # a digest of all that the result depends on; rows that differ only in name share it
-    fit_key: str  # tasks that agree in this may use one fitted model
-    fold_key: str  # tasks that agree in this have the same method, code and trial
+    keeps_scores: bool = False  # whether its record has each test sample's score for every class
 
+    @property
+    def trial(self) -> Trial:
+        """The first trial. The others differ from it only in their features."""
+        return self.trials[0]
 
-# Tasks that a worker does together: in a search, settings of one method on one fold. Elsewhere it is one task.
-TaskGroup = list[Task]
+    def with_sources(self, moved: Callable[[Features], Source]) -> "Task":
+        """Return the same task, with each of its matrices of features in the place that ``moved`` gives."""
 
+        def move(features: Features) -> Features:
+            return replace(features, source=moved(features))
 
-def with_matrix(group: TaskGroup, matrix: Path | np.ndarray) -> TaskGroup:
-    """Return the same tasks, with their matrix of features in another place."""
-    trial = replace(group[0].trial, features=replace(group[0].trial.features, source=matrix))
-    return [replace(task, trial=trial) for task in group]
+        trials = [
+            replace(trial, features=move(trial.features), fold_features=list(map(move, trial.fold_features)))
+            for trial in self.trials
+        ]
+        return replace(self, trials=trials)
 
 
 def task_seed(seed: int, split: int) -> int:
     """Return the ``random_state`` of every method on a split. Published results depend on this rule."""
     return int.from_bytes(hashlib.sha256(f"{seed},{split}".encode()).digest()[:4], "big")
-
-
-def seeded(params: Params, seed: int) -> Params:
-    """Give the seed to a ``random_state`` that is unset."""
-    return {**params, "random_state": seed} if params.get("random_state", seed) is None else params

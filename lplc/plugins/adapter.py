@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lplc.errors import ModelWarning
-from lplc.solvers.arrays import Array
+from lplc.solvers.arrays import Array, for_each_class
 
 
 class UserClassifier:
@@ -60,7 +60,7 @@ class UserClassifier:
         return (predictions.reshape(-1, 1) == self.classes_).astype(np.float32)
 
     def graded_scores(self, queries: Array) -> Array | None:
-        """Return the estimator's own scores or probabilities, or None if it has no sound ones."""
+        """Return the estimator's own (n_queries, n_classes) scores or probabilities, or None without sound ones."""
         n_classes = len(self.classes_)
         shapes = [(len(queries), n_classes), *([(len(queries),)] if n_classes == 2 else [])]
         for member in ("decision_function", "predict_proba"):
@@ -68,8 +68,15 @@ class UserClassifier:
                 scores = np.asarray(getattr(self.estimator, member)(queries), dtype=float)
                 if scores.shape in shapes and np.isfinite(scores).all():
                     # A lone probability is the second class's, and its lead is what is left over the first one's.
-                    return 2 * scores - 1 if scores.ndim == 1 and member == "predict_proba" else scores
+                    return for_each_class(2 * scores - 1 if scores.ndim == 1 and member == "predict_proba" else scores)
         return None
+
+    def held_out_scores(self, queries: Array) -> Array:
+        """Return the scores for a search: the graded ones where there are some, with the predicted class on top."""
+        decisions = self.decision_function(queries.copy())
+        if (scores := self.graded_scores(queries)) is None:
+            return decisions
+        return np.where(decisions, np.nextafter(scores.max(axis=1, keepdims=True), np.inf), scores)
 
     def _numbers(self, attribute: str, kinds: str) -> Array | None:
         """Return one of the estimator's attributes as an array, if it holds numbers of one of NumPy's ``kinds``."""

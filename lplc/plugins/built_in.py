@@ -1,10 +1,12 @@
 """One of lplc's own classifiers, as a ``Method``."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from lplc.errors import shown, unknown_key
 from lplc.methods.base import Classifier, ParameterError
+from lplc.methods.parameters import is_auto
 from lplc.plugins.method import Method, Params, labelled
 from lplc.sources import source_digests
 
@@ -25,7 +27,12 @@ class BuiltInMethod(Method):
             raise ParameterError("lam", "is another name for lambda, which is set too. Write lambda")
         estimator = self.new_estimator({names[key]: value for key, value in params.items() if value is not None}, 0)
         estimator.check_params()
-        return {name: estimator.domains[name].canonical(value) for name, value in estimator.get_params().items()}
+        return {
+            name: value
+            if is_auto(value) and name in estimator.auto_params
+            else estimator.domains[name].canonical(value)
+            for name, value in estimator.get_params().items()
+        }
 
     def check_axis(self, key: str, values: list[Any]) -> list[Any]:
         domain = self.estimator_class.domains[self._python_name(key)]
@@ -33,6 +40,9 @@ class BuiltInMethod(Method):
             if not domain.contains(value):
                 raise ParameterError(key, f"must be {domain.text}, not {shown(value)}")
         return [domain.canonical(value) for value in values]
+
+    def default_grid(self, params: Params) -> Mapping[str, Sequence[Any]]:
+        return self.new_estimator(self.resolve(params), 0).default_grid()
 
     def code_and_versions(self) -> dict[str, str]:
         return labelled("code", source_digests(__name__, self.estimator_class.__module__))

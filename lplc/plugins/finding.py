@@ -22,12 +22,11 @@ def find_method(name: str, folder: str | None) -> Method:
         return BuiltInMethod(
             name,
             user_code=None,
+            published_name=found.published_name,
             grid=found.grid,
             defaults=found().get_params(),
-            query_params=found.query_params,
             has_objective=found.has_objective,
             tunes_itself=found.tunes_itself,
-            scores_settings=True,
             estimator_class=found,
         )
     if not is_user_method(name):

@@ -1,12 +1,18 @@
 """All that the runner knows of a method, whether it is built in or a user's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from lplc.methods.base import BATCH
+from lplc.methods.parameters import is_auto
+from lplc.search.folds import Fold
+from lplc.solvers.arrays import Array
 
 if TYPE_CHECKING:
     from lplc.plugins.user_code import UserCode
@@ -24,12 +30,11 @@ class Method(ABC):
     user_code: "UserCode | None"  # where there is some, it runs only in worker processes
 
     # What the method's class says of itself. `methods.base.Classifier` explains each attribute.
+    published_name: str = field(compare=False)
     grid: Mapping[str, Sequence[Any]] = field(compare=False)
     defaults: Mapping[str, Any] = field(compare=False)  # of every parameter; None where it is no number or text
-    query_params: Collection[str] = field(compare=False)
     has_objective: bool = field(compare=False)  # a user's method may have one unless it says otherwise
     tunes_itself: bool = field(compare=False)
-    scores_settings: bool = field(compare=False)  # whether a search may go through its `score_settings`
 
     @abstractmethod
     def resolve(self, params: Params) -> Params:
@@ -51,11 +56,21 @@ class Method(ABC):
         """Return a new estimator that has the interface of lplc's classifiers."""
         return self.new_estimator(params, seed)
 
-    def settings_for_hook(self, all_params: Sequence[Params]) -> list[Params]:
-        """Return what ``score_settings`` is given: of each set of parameters, those in which the sets differ."""
-        first = all_params[0]
-        varied = [name for name in first if any(repr(params[name]) != repr(first[name]) for params in all_params)]
-        return [{name: deepcopy(params[name]) for name in varied} for params in all_params]
+    def starts(self, params: Params, samples: Array, labels: Array, seed: int) -> Params:
+        """Return the start of each parameter that these leave at "auto", unless the method chooses for itself."""
+        is_open = any(map(is_auto, {**self.defaults, **params}.values())) and not self.tunes_itself
+        return self._starts(params, samples, labels, seed) if is_open else {}
+
+    def _starts(self, params: Params, samples: Array, labels: Array, seed: int) -> Params:
+        return self.new_estimator(params, seed).starts(samples, labels)
+
+    def score_settings(self, params: Params, seed: int, settings: Sequence[Params], fold: Fold) -> Iterable[Array]:
+        """Give a search the held-out scores of each setting, which changes some of these parameters."""
+        return self.new_estimator(params, seed).score_settings(settings, fold)
+
+    def batches(self, n_queries: int, seed: int) -> list[Array]:
+        """Return the positions of the test samples that each call classifies. They are never all copied at once."""
+        return np.split(np.arange(n_queries), range(BATCH, n_queries, BATCH))
 
     def apply(self, function: Callable[[Any], T], params: Params, seed: int = 0) -> T:
         """Apply a function to a new estimator, in a process where this method's code may run."""

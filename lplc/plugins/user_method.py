@@ -5,7 +5,7 @@ The command's own process never imports the module. What it needs to know, it as
 
 import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,12 +14,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lplc.errors import InputError, unknown_key
-from lplc.methods.base import ParameterError
+from lplc.methods.base import Classifier, ParameterError
 from lplc.plugins.adapter import UserClassifier
 from lplc.plugins.building import built, in_worker, maker_of
 from lplc.plugins.importing import loaded, user_traceback
 from lplc.plugins.method import Method, Params, labelled
 from lplc.plugins.user_code import LoadError, UserCode
+from lplc.search.folds import Fold
+from lplc.solvers.arrays import Array
 from lplc.sources import source_digests, top_of
 
 T = TypeVar("T")
@@ -29,10 +31,11 @@ _ADDED_TO_CLASSES = ("_request", "__dict__", "__weakref__")
 
 @dataclass(frozen=True)
 class UserMethod(Method):
-    """``fit_context`` and the ``new_`` members run the user's code, so only a worker process may call them."""
+    """Only a worker process may call the members that build an estimator, since they run the user's code."""
 
     user_code: UserCode
     takes_any_keyword: bool
+    has_hook: bool  # whether a search may go through its `score_settings`
 
     def resolve(self, params: Params) -> Params:
         """Check the names, add an unset ``random_state`` if the method takes one, and have a worker try them out."""
@@ -76,6 +79,34 @@ class UserMethod(Method):
     def new_classifier(self, params: Params, seed: int) -> UserClassifier:
         return UserClassifier(self.new_estimator(params, seed))
 
+    def batches(self, n_queries: int, seed: int) -> list[Array]:
+        """One call gets all, since a method may look at them together. They are shuffled, as data come by class."""
+        return [np.random.default_rng(seed).permutation(n_queries)]
+
+    def score_settings(self, params: Params, seed: int, settings: Sequence[Params], fold: Fold) -> Iterator[Array]:
+        """Go through the class's hook, or else fit each setting. Either gets copies, which it may change."""
+        (order,) = self.batches(len(fold.queries), seed)
+        for together in [settings] if self.has_hook else [[setting] for setting in settings]:
+            copy = Fold(fold.samples.copy(), fold.labels.copy(), fold.queries[order], fold.rough)
+            with self.fit_context(seed):
+                if self.has_hook:
+                    all_scores = list(map(np.array, self.new_estimator(params, seed).score_settings(together, copy)))
+                else:
+                    classifier = self.new_classifier(params | together[0], seed)
+                    classifier.fit(copy.samples, copy.labels)
+                    all_scores = [classifier.held_out_scores(copy.queries)]
+            # The search refuses scores of a wrong shape.
+            yield from (
+                scores[np.argsort(order)] if scores.shape[:1] == order.shape else scores for scores in all_scores
+            )
+
+    def _starts(self, params: Params, samples: Array, labels: Array, seed: int) -> Params:
+        """Only an heir of a built-in method has any."""
+        with self.fit_context(seed):
+            estimator = self.new_estimator(params, seed)
+            starts = estimator.starts(samples, labels) if isinstance(estimator, Classifier) else {}
+        return {key: value for key, value in starts.items() if self._takes(key)}
+
     def _takes(self, key: str) -> bool:
         return key in self.defaults or "__" in key or self.takes_any_keyword
 
@@ -102,12 +133,12 @@ def _inspect(name: str, code: UserCode) -> UserMethod:
         return UserMethod(
             name,
             user_code=code,
+            published_name=name,
             grid=_grid_of(maker),
             defaults={key: _plain(argument.default) for key, argument in arguments.items()},
-            query_params=(),
             has_objective=getattr(maker, "has_objective", True),
             tunes_itself=getattr(maker, "tunes_itself", False),
-            scores_settings=_has_sound_hook(maker),
+            has_hook=_has_sound_hook(maker),
             takes_any_keyword=any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values()),
         )
 

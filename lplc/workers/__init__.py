@@ -3,7 +3,6 @@
 import atexit
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
@@ -101,17 +100,7 @@ def finished_calls(
     If a worker is killed, its call ends with ``BrokenExecutor``, and a new worker takes its place.
     Closing the generator, as Ctrl-C does, kills the calls under way.
     """
-    waiting = deque(calls)
-    return streamed_calls(function, lambda: waiting.popleft() if waiting else None, cores, ordered=ordered)
-
-
-def streamed_calls(
-    function: Callable[..., T], next_call: Callable[[], Arguments | None], cores: Cores, *, ordered: bool
-) -> Generator[tuple[Arguments, Future[T]]]:
-    """Do the same for calls that may depend on earlier results.
-
-    ``next_call`` is asked whenever there is room, and gives None if it has no call for now.
-    """
+    waiting = iter(calls)
     under_way: dict[Future[T], Arguments] = {}
     busy: set[Worker] = set()
 
@@ -128,7 +117,7 @@ def streamed_calls(
     try:
         while True:
             # With two calls for each worker, none waits while this process stores a result.
-            while len(under_way) < 2 * cores.workers and (arguments := next_call()) is not None:
+            while len(under_way) < 2 * cores.workers and (arguments := next(waiting, None)) is not None:
                 under_way[callers.submit(call, arguments)] = arguments
             if not under_way:
                 return

@@ -11,17 +11,15 @@ from lplc.experiment.scales import suited
 from lplc.features.step import NotCachedError
 from lplc.report.markup import aligned
 from lplc.store.folder import store_of
-from lplc.studies.tuning import per_split_tuning
 from lplc.workflows.request import Request
 from lplc.workflows.run import check_run
-from lplc.workflows.searching import per_split_grids
 
 
 def describe_run(request: Request) -> str:
     """Say what ``run_request`` would do. Nothing is downloaded, extracted, fitted or written."""
     config, executor = request.config, request.executor
     check_run(request)
-    samples, grids, rows = find_samples(config.dataset), per_split_grids(config), ", ".join(config.run_rows)
+    samples, rows = find_samples(config.dataset), ", ".join(config.run_rows)
     if samples is None:
         dataset = manifest_of(config.dataset.loader)
         return (
@@ -31,8 +29,12 @@ def describe_run(request: Request) -> str:
     title, config = credit_of(config.dataset).title, suited(config, samples)
     try:
         inputs = prepare(config, samples, request.cores, executor, may_compute=False)
+        tasks, first = plan(config, inputs), inputs.trials[0]
     except NotCachedError:
-        pipelines = [config.features, *(row.features for row in config.run_rows.values() if row.features is not None)]
+        pipelines = [
+            config.features,
+            *(steps for row in config.run_rows.values() for steps in config.candidates_of(row)),
+        ]
         described = dict.fromkeys(", ".join(step.describe() for step in steps) for steps in pipelines)
         return (
             f"{title}: {len(samples.labels)} samples in {len(samples.classes)} classes.\n"
@@ -40,24 +42,24 @@ def describe_run(request: Request) -> str:
             f"Would then run what is not yet stored of {rows} {request.destination()}"
         )
 
-    tasks = plan({name: row for name, row in config.run_rows.items() if name not in grids}, inputs)
     runner = Runner(executor, store_of(request.folder), request.force)
     stored, n_splits = runner.stored_records(tasks), len(inputs.splits)
     missing = [task for task in tasks if task.key not in stored]
     runner.explain(missing)
-    lines = [("row", "method", "splits", "stored", "to fit")]
+    lines = [("row", "method", "splits", "stored", "to fit", "search")]
     for name, row in config.run_rows.items():
         n_missing = sum(task.row == name for task in missing)
-        counts = ("", "a search") if name in grids else (str(n_splits - n_missing), str(n_missing))
-        lines.append((name, str(row.method), str(n_splits), *counts))
+        axes = list(map(row.find_method().config_name, config.grid_of(row)))
+        if len(config.candidates_of(row)) > 1:
+            axes.append("features")
+        lines.append((name, str(row.method), str(n_splits), str(n_splits - n_missing), str(n_missing), ", ".join(axes)))
     for name, path in config.imported_rows.items():
         imported_records(path, inputs.samples, inputs.splits)  # a file that the run would refuse is refused now
-        lines.append((name, "predictions from a file", str(n_splits), "", "0"))
-    tuning, first = per_split_tuning(config, grids, inputs, request.cores), inputs.trials[0]
-    search = f"search with at most {counted(tuning.most_tasks, 'fit')}, then " if tuning else ""
-    n_fits = len({task.key for task in missing}) + len(grids) * n_splits
+        lines.append((name, "predictions from a file", str(n_splits), "", "0", ""))
+    n_fits, n_searches = len({task.key for task in missing}), len({task.key for task in missing if task.search})
+    searches = f", {n_searches} of them after a search," if n_searches else ""
     return (
         f"{title}: {len(first.split.train)} training and {len(first.split.test)} test samples in split 0, "
         f"with {first.features.width} features.\n\n{aligned(lines)}\n\n"
-        f"Would {search}run {counted(n_fits, 'fit')} {request.destination()}"
+        f"Would run {counted(n_fits, 'fit')}{searches} {request.destination()}"
     )

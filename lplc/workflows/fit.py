@@ -1,9 +1,7 @@
-"""``lplc fit``: search, compare the rows on held-out folds, fit the best on all samples, and save it."""
+"""``lplc fit``: a run whose splits are folds, and then one more fit of the best row, which is saved."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,20 +10,22 @@ from lplc.config.loading import input_files, load_config, unknown_row
 from lplc.config.rows import Row
 from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
-from lplc.data.samples import Samples, reading_of
-from lplc.data.splits import official_split
+from lplc.data.samples import reading_of
+from lplc.data.splits import Split
 from lplc.errors import InputError, RunError, counted, log
 from lplc.experiment.datasets import load_samples
 from lplc.experiment.executor import LocalExecutor
-from lplc.experiment.fitting import limited_and_watched
-from lplc.experiment.inputs import TrialMaker
+from lplc.experiment.fitting import Stopwatch, fitted, limited_and_watched
+from lplc.experiment.inputs import Inputs, reserve_memory, training_inputs
+from lplc.experiment.planning import plan
 from lplc.experiment.record_store import RecordStore
-from lplc.experiment.runner import Runner
+from lplc.experiment.runner import Runner, records_of
 from lplc.experiment.scales import suited
-from lplc.experiment.tasks import Trial, seeded, task_seed
+from lplc.experiment.splitting import training_pool
+from lplc.experiment.tasks import Task, Trial
 from lplc.features.step import Matrix, parts_of
-from lplc.files import user_path
-from lplc.methods.base import Classifier
+from lplc.files import cache_folder, user_path
+from lplc.metrics import METRICS
 from lplc.models.calibration import Calibration
 from lplc.models.model import Model, weights_of
 from lplc.models.model_file import require_storable, save_model
@@ -33,10 +33,21 @@ from lplc.models.novelty import Novelty, as_measured
 from lplc.outputs.owner import Output
 from lplc.progress import running_clock
 from lplc.report.statistics.held_out import expected_accuracy
-from lplc.store.searches import described
-from lplc.studies.held_out import HeldOutScores, held_out_scores
-from lplc.studies.tuning import Tuning, grids_of
-from lplc.workers import Cores, share_cores
+from lplc.search.folds import first_folds
+from lplc.store.describing import described
+from lplc.workers import share_cores
+
+# More would narrow the accuracy's interval by under a point, and each further fold is a whole search and fit.
+_ENOUGH_HELD_OUT = 2000
+
+
+@dataclass(frozen=True)
+class CrossValidated:
+    """What a row made of the held-out samples, fold after fold."""
+
+    tasks: Sequence[Task]
+    scores: np.ndarray  # (n_held_out, n_classes)
+    labels: np.ndarray  # (n_held_out,)
 
 
 def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: str, jobs: int | None) -> str:
@@ -51,22 +62,16 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: 
 
     samples = load_samples(config.dataset)
     config = suited(config, samples)
-    train, executor = _training_part(config, samples), LocalExecutor(cores)
-    chosen: dict[str, str] = {}
-    with tempfile.TemporaryDirectory() as folder, executor.opened([]):
-        runner = Runner(executor, RecordStore(Path(folder)))
-        if config.protocol.tune and config.searched_rows:
-            config, chosen = _tuned(config, samples, train, cores, runner)
-        for name, row in config.methods.items():
-            width = TrialMaker(config, config.steps_of(row), samples, cores).clean.width
-            shape = len(train), width or 1, len(samples.classes)
-            executor.limit_to_memory([(name, row.find_method(), row.resolved_params())], shape)
-        results = held_out_scores(config, samples, train, cores, runner)
-    name = _best_row(results, config.protocol.metric)
-    if name in chosen:
-        log.info("The search chose: %s.", chosen[name])
-    held_out = results[name]
-    model = _fitted(config, name, samples, train, cores, held_out if isinstance(held_out, HeldOutScores) else None)
+    train, executor = training_pool(config, samples), LocalExecutor(cores)
+    whole = training_inputs(config, samples, train, cores)
+    reserve_memory(config, whole, executor)
+    store = RecordStore(cache_folder() / "records" / samples.digest[:32])
+    runner = Runner(executor, store, split_word="fold", logs_trouble=False)
+    with executor.opened([]):
+        results = _cross_validated(config, whole, runner)
+        name = _best_row(results, config.protocol.metric)
+        held_out = results[name]
+        model = _final_model(config, name, whole, runner, held_out if isinstance(held_out, CrossValidated) else None)
     save_model(model, path)
 
     part = "all" if len(train) == len(samples.labels) else "the official training part's"
@@ -74,8 +79,7 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: 
     if isinstance(held_out, str):
         log.warning("the model has no known accuracy, and cannot serve --top or --reject: %s", held_out)
         return wrote
-    was_chosen = len(results) > 1 or name in chosen
-    return f"{wrote}\n{_expectation(held_out, config.protocol.metric, was_chosen=was_chosen)}"
+    return f"{wrote}\n{_expectation(held_out, config.protocol.metric, was_chosen=len(results) > 1)}"
 
 
 def _with_rows(config: Config, rows: Mapping[str, Row]) -> Config:
@@ -89,7 +93,7 @@ def _named_row(config: Config, name: str) -> Row:
         raise InputError(f"--method: {unknown_row(name, config.run_rows)}")
     row = config.run_rows[name]
     row.find_method().apply(require_storable, row.resolved_params())
-    for step in parts_of(*(config.candidates_of(row) if config.protocol.tune else [config.steps_of(row)])):
+    for step in parts_of(*config.candidates_of(row)):
         if step.runs_user_code:
             raise InputError(
                 f"{step.label} cannot go into a model file, which holds no code and so only lplc's own steps. "
@@ -113,44 +117,37 @@ def _candidates(config: Config) -> dict[str, Row]:
     return rows
 
 
-def _training_part(config: Config, samples: Samples) -> np.ndarray:
-    """Return the positions of all samples, unless the config keeps an official test part."""
-    if config.protocol.split is None or samples.parts is None:
-        return np.arange(len(samples.labels))
-    use_validation = bool(config.protocol.use_validation)
-    return official_split(samples.parts, samples.labels, samples.classes, use_validation=use_validation).train
-
-
-def _tuned(
-    config: Config, samples: Samples, train: np.ndarray, cores: Cores, runner: Runner
-) -> tuple[Config, dict[str, str]]:
-    """Search as a run does inside each split, on the model's training samples.
-
-    Returns the config with each row's winner, and in words what was chosen for each.
-    """
-    tuning, rows, chosen = Tuning(config, grids_of(config), samples, [train], cores), dict(config.methods), {}
-    tuning.run(runner)
-    for name in tuning.grids:
-        if found := tuning.winner(name, 0):
-            steps, setting = tuning.steps(found[0]), found[1].setting
-            rows[name] = rows[name].with_params(setting).model_copy(update={"features": steps})
-            of_steps = described(steps) if len(tuning.candidates[name]) > 1 else ""
-            chosen[name] = ", ".join(filter(None, [spelt_out(setting), of_steps]))
-        elif len(rows) == 1:
-            raise RunError(f"{name}: {tuning.failure(name, 0)}")
+def _cross_validated(config: Config, whole: Inputs, runner: Runner) -> dict[str, CrossValidated | str]:
+    """Run the rows with the folds of the training samples as splits. Returns each row's scores, or why it has none."""
+    train, folds = whole.splits[0].train, first_folds(whole.folds_of(0), _ENOUGH_HELD_OUT)
+    if not folds:
+        return dict.fromkeys(config.methods, "no class has two different samples, so none can be held out")
+    inputs = Inputs(whole.config, whole.samples, [Split(train[kept], train[out]) for kept, out in folds], whole.cores)
+    results, tasks = dict[str, CrossValidated | str](), dict[str, list[Task]]()
+    for name, row in config.methods.items():
+        try:
+            tasks[name] = plan(_with_rows(config, {name: row}), inputs, keep_scores=True)
+        except InputError as error:
+            results[name] = f"in a fold, which trains on {len(folds[0][0])} samples: {error}"
+    outcomes = runner.outcomes_of([task for on_fold in zip(*tasks.values(), strict=True) for task in on_fold])
+    for name, of_row in tasks.items():
+        if errors := [error for task in of_row if isinstance(error := outcomes[task.key], str)]:
+            results[name] = f"a fold failed with {errors[0]}"
         else:
-            log.warning("left out %s: %s", name, tuning.failure(name, 0))
-            del rows[name]
-    return _with_rows(config, rows), chosen
+            scores, labels = zip(
+                *((record.scores, record.labels) for record in records_of(of_row, outcomes)), strict=True
+            )
+            results[name] = CrossValidated(of_row, np.concatenate(scores), np.concatenate(labels))
+    return {name: results[name] for name in config.methods}
 
 
-def _best_row(results: Mapping[str, HeldOutScores | str], metric: str) -> str:
+def _best_row(results: Mapping[str, CrossValidated | str], metric: str) -> str:
     """Return the most accurate row. Of equal ones, it is that which gives the true classes the most probability."""
     if len(results) == 1:
         return next(iter(results))
     ranks = {}
     for name, result in results.items():
-        if isinstance(result, HeldOutScores):
+        if isinstance(result, CrossValidated):
             logs = Calibration.fitted(result.scores, result.labels).log_probabilities(result.scores)
             accuracy = expected_accuracy(result.scores, result.labels, metric).estimate
             ranks[name] = round(accuracy, 6), logs[np.arange(len(logs)), result.labels].mean()
@@ -164,24 +161,27 @@ def _best_row(results: Mapping[str, HeldOutScores | str], metric: str) -> str:
     return order[0]
 
 
-def _fitted(
-    config: Config, name: str, samples: Samples, train: np.ndarray, cores: Cores, held_out: HeldOutScores | None
-) -> Model:
-    """Fit the row and its steps on all training samples, with split 0's seed."""
-    row, seed = config.methods[name], task_seed(config.protocol.seed, 0)
-    steps, labels = config.steps_of(row), samples.labels[train]
-    estimator: Classifier = row.find_method().apply(require_storable, seeded(row.resolved_params(), seed), seed)
-    states, features = TrialMaker(config, steps, samples, cores).training_pipeline(0, train).fitted(train)
+def _final_model(config: Config, name: str, whole: Inputs, runner: Runner, held_out: CrossValidated | None) -> Model:
+    """Search the row on all training samples, fit it and its steps there, and calibrate it on the held-out scores."""
+    row, samples, train = config.methods[name], whole.samples, whole.splits[0].train
+    (task,) = plan(_with_rows(config, {name: row}), whole)
+    record = runner.outcomes_of([task])[task.key] if task.search else None
+    if isinstance(record, str):
+        raise RunError(f"{name} failed: {record}")
+    position, searched = (record.features, record.chosen) if record else (0, {})
+    steps = config.candidates_of(row)[position]
     log.info("Fitting %s on %s.", name, counted(len(train), "sample"))
-    with running_clock("Fitting"), limited_and_watched(cores.total) as caught:
+    with running_clock("Fitting"), limited_and_watched(whole.cores.total) as caught:
         try:
-            estimator.fit(features, labels)
+            estimator, chosen = fitted(task, task.trials[position], searched, Stopwatch())
         except (ValueError, MemoryError) as error:
             raise RunError(f"{name} failed: {error}") from error
     for message in sorted({str(warning.message) for warning in caught}):
         log.warning("%s warned: %s", name, message)
-    if estimator.tunes_itself:
-        log.info("It chose: %s.", spelt_out(estimator.best_params_))
+    spelt = spelt_out({task.method.config_name(key): value for key, value in chosen.items()})
+    if choices := list(filter(None, [spelt, described(steps) if len(task.trials) > 1 else ""])):
+        log.info("It has %s.", ", ".join(choices))
+    states, features = whole.pipeline(steps, 0).fitted(train)
     # It learns from positions, as in a run, so that the classes keep their order.
     estimator.classes_ = np.array(samples.classes, dtype=object)
 
@@ -195,15 +195,16 @@ def _fitted(
         learned, tested = (as_measured(trial.features[part], steps) for part in (trial.split.train, trial.split.test))
         return learned, trial.labels[trial.split.train], tested
 
-    novelty = Novelty.fitted(as_measured(features, steps), labels, map(fold_parts, held_out.trials))
+    folds = (fold_parts(on_fold.trials[position]) for on_fold in held_out.tasks)
+    novelty = Novelty.fitted(as_measured(features, steps), samples.labels[train], folds)
     return replace(model, calibration=Calibration.fitted(held_out.scores, held_out.labels), novelty=novelty)
 
 
-def _expectation(held_out: HeldOutScores, metric: str, *, was_chosen: bool) -> str:
+def _expectation(held_out: CrossValidated, metric: str, *, was_chosen: bool) -> str:
     accuracy = expected_accuracy(held_out.scores, held_out.labels, metric)
-    caution = " They also chose the model, so this may be a little high." if was_chosen else ""
+    interval = "" if np.isnan(accuracy.low) else f" (95% interval: {accuracy.low:.1f} to {accuracy.high:.1f})"
+    caution = " They also chose the row, so this may be a little high." if was_chosen else ""
     return (
-        f"Expect about {accuracy.estimate:.1f}% {metric.replace('_', ' ')} on new samples of the same kind "
-        f"(95% interval: {accuracy.low:.1f} to {accuracy.high:.1f}), as on {len(held_out.labels)} samples that were "
-        f"held out in turn.{caution}"
+        f"Expect about {accuracy.estimate:.1f}% {METRICS[metric].title} on new samples of the same kind{interval}, "
+        f"as on {len(held_out.labels)} samples that were held out in turn.{caution}"
     )

@@ -20,12 +20,11 @@ from lplc.data.splits import Split
 from lplc.errors import InputError, log
 from lplc.experiment.datasets import find_samples
 from lplc.experiment.executor import LocalExecutor
-from lplc.experiment.fitting import fit, score
+from lplc.experiment.fitting import record_of
 from lplc.experiment.inputs import prepare
 from lplc.experiment.planning import plan
 from lplc.experiment.record_store import read_record
 from lplc.experiment.records import Record
-from lplc.experiment.sketches import sketch_of
 from lplc.experiment.splitting import as_seen
 from lplc.features.join import Join
 from lplc.features.pixels import Pixels
@@ -37,7 +36,7 @@ from lplc.report.figures.codes import codes_chart
 from lplc.report.figures.gallery import atom_charts, mistakes_chart
 from lplc.report.names import label_of, title_of
 from lplc.store.folder import REFERENCE_RECORD
-from lplc.store.manifest import RunManifest, StoredConfig
+from lplc.store.manifest import Case, StoredConfig
 from lplc.store.reading import StoredFolder, reading
 from lplc.workers import share_cores
 from lplc.workflows.corrupted import corruption_chart, corruptions_of
@@ -62,9 +61,9 @@ def _corrupted_examples(folder: StoredFolder) -> Iterator[Chart]:
     """Show the corruption of the folder's run, and that of each sweep that varies it."""
     sources: list[tuple[StoredConfig, str, str | None, str]] = []  # with the data's digest, a sweep's name and a title
     if run := folder.run:
-        sources.append((run.manifest.config, run.manifest.data.digest, None, title_of(run.manifest)))
-    for manifest in (sweep.manifest for sweep in folder.sweeps):
-        sources.append((manifest.config, manifest.data, manifest.name, manifest.title))
+        sources.append((run.case.config, run.case.data.digest, None, title_of(run.case)))
+    for info in (sweep.info for sweep in folder.sweeps):
+        sources.append((info.config, info.data, info.name, info.title))
     for stored, digest, sweep, title in sources:
         with reading(folder.path):
             corruptions = corruptions_of(stored, sweep)
@@ -78,29 +77,29 @@ def _corrupted_examples(folder: StoredFolder) -> Iterator[Chart]:
 def _pictures_of_reference(folder: StoredFolder) -> list[Chart]:
     if folder.run is None:
         return []
-    manifest = folder.run.manifest
+    case = folder.run.case
     record = _saved_record(folder)
-    if (row := manifest.reference if record else _row_to_fit(manifest)) is None:
+    if (row := case.reference if record else _row_to_fit(case)) is None:
         log.warning("%s has no finished row that can be shown, so it gets no images.", folder.path)
         return []
-    if row != manifest.reference:
-        log.warning("%s has no fit of %s to show, so its images are those of %s.", folder.path, manifest.reference, row)
-    setup = _checked(Setup, manifest.config)
-    samples = _samples_of(setup, manifest.config, manifest.data.digest)
-    record = record or _fitted_again(manifest, row, samples)
+    if row != case.reference:
+        log.warning("%s has no fit of %s to show, so its images are those of %s.", folder.path, case.reference, row)
+    setup = _checked(Setup, case.config)
+    samples = _samples_of(setup, case.config, case.data.digest)
+    record = record or _fitted_again(case, row, samples)
     # The data's digest is blind to files that were renamed or moved, which changes what a position stands for.
     with reading(folder.path):
         if (samples.classes, samples.labels[record.test].tolist()) != (record.classes, record.labels):
-            raise _changed_data(manifest.config)
+            raise _changed_data(case.config)
     for problem in record.sketch.problems if record.sketch else []:
         log.warning("%s: %s.", row, problem)
 
-    key, subject = manifest.config.name, _subject(manifest, row)
+    key, subject = case.config.name, _subject(case, row)
     with reading(folder.path):
         split = Split(np.array(record.train), np.array(record.test))
         seen = as_seen(samples, setup.protocol.corrupt, setup.protocol.seed, 0, split)
         charts = [codes_chart(key, subject, record), mistakes_chart(key, subject, record, seen)]
-        return [*_atoms(manifest, row, record, samples), *filter(None, charts)]
+        return [*_atoms(case, row, record, samples), *filter(None, charts)]
 
 
 def _saved_record(folder: StoredFolder) -> Record | None:
@@ -109,11 +108,11 @@ def _saved_record(folder: StoredFolder) -> Record | None:
         return read_record(path) if path.exists() else None
 
 
-def _built_in_rows(manifest: RunManifest) -> list[str]:
+def _built_in_rows(case: Case) -> list[str]:
     """List the rows that can be fitted again."""
-    rows = manifest.config.methods
-    finished = [name for name, outcome in manifest.rows.items() if rows[name].method in METHODS and not outcome.errors]
-    return [name for name in finished if not _has_user_steps(_keys_of_row(manifest, name)["features"])]
+    rows = case.config.methods
+    finished = [name for name, outcome in case.rows.items() if rows[name].method in METHODS and not outcome.errors]
+    return [name for name in finished if not _has_user_steps(_keys_of_row(case, name)["features"])]
 
 
 def _has_user_steps(steps: list[dict[str, Any]]) -> bool:
@@ -124,37 +123,35 @@ def _has_user_steps(steps: list[dict[str, Any]]) -> bool:
     )
 
 
-def _learners(manifest: RunManifest) -> list[str]:
+def _learners(case: Case) -> list[str]:
     """List those of the built-in rows that learn a dictionary."""
-    rows = manifest.config.methods
-    return [name for name in _built_in_rows(manifest) if "atoms_per_class" in METHODS[str(rows[name].method)].domains]
+    rows = case.config.methods
+    return [name for name in _built_in_rows(case) if "atoms_per_class" in METHODS[str(rows[name].method)].domains]
 
 
-def _row_to_fit(manifest: RunManifest) -> str | None:
+def _row_to_fit(case: Case) -> str | None:
     """Choose the reference, or else the first row that learns a dictionary, or else the first of all."""
-    rows = _built_in_rows(manifest)
-    return manifest.reference if manifest.reference in rows else next(iter(_learners(manifest) or rows), None)
+    rows = _built_in_rows(case)
+    return case.reference if case.reference in rows else next(iter(_learners(case) or rows), None)
 
 
-def _atoms(manifest: RunManifest, row: str, record: Record, samples: Samples) -> list[Chart]:
+def _atoms(case: Case, row: str, record: Record, samples: Samples) -> list[Chart]:
     """Show the row's atoms. If it learns none, the first built-in row that does stands in."""
-    learners = _learners(manifest)
+    learners = _learners(case)
     has_user_atoms = record.method not in METHODS and record.sketch and record.sketch.atoms
     shown = row if has_user_atoms or row in learners or not learners else learners[0]
-    steps = _keys_of_row(manifest, shown)["features"]
-    shape = (
-        None if _has_user_steps(steps) else _picture_shape(_checked(Setup, manifest.config, features=steps), samples)
-    )
+    steps = _keys_of_row(case, shown)["features"]
+    shape = None if _has_user_steps(steps) else _picture_shape(_checked(Setup, case.config, features=steps), samples)
     if shape is None:
         log.info("The features of %s are not pixels, so no atoms are shown.", shown)
         return []
     if shown != row:
-        record = _fitted_again(manifest, shown, samples)
-    return atom_charts(manifest.config.name, _subject(manifest, shown), record, shape)
+        record = _fitted_again(case, shown, samples)
+    return atom_charts(case.config.name, _subject(case, shown), record, shape)
 
 
-def _subject(manifest: RunManifest, row: str) -> str:
-    return f"{label_of(manifest.config, row)} on {title_of(manifest)}"
+def _subject(case: Case, row: str) -> str:
+    return f"{label_of(case.config, row)} on {title_of(case)}"
 
 
 def _samples_of(setup: Setup, stored: StoredConfig, digest: str) -> Samples:
@@ -170,24 +167,26 @@ def _changed_data(stored: StoredConfig) -> InputError:
     return InputError(f"--images: the data of {stored.name} has changed since its run. Run it again first.")
 
 
-def _fitted_again(manifest: RunManifest, row: str, samples: Samples) -> Record:
+def _fitted_again(case: Case, row: str, samples: Samples) -> Record:
     """Fit a built-in row on split 0, and return its record with a sketch."""
-    config, cores = _checked(Config, manifest.config, **_keys_of_row(manifest, row)), share_cores(None, 1)
-    (task,) = plan(config.run_rows, prepare(config, samples, cores, LocalExecutor(cores)))
-    fitted = fit(task, cores.threads)
-    return score(task, fitted).model_copy(update={"sketch": sketch_of(fitted.estimator, task.trial)})
+    config, cores = _checked(Config, case.config, **_keys_of_row(case, row)), share_cores(None, 1)
+    (task,) = plan(config, prepare(config, samples, cores, LocalExecutor(cores)))
+    return record_of(task, cores.threads, with_sketch=True)
 
 
-def _keys_of_row(manifest: RunManifest, row: str) -> dict[str, Any]:
-    """Return a config's ``features`` and ``methods`` for one row, with what its search chose on split 0."""
-    stored, params, features = manifest.config, manifest.rows[row].params, manifest.config.features
-    if row in manifest.search.rows:
-        choice = manifest.search.rows[row].choices[0]
-        params, features = params | choice.params, (stored.feature_grid or [features])[choice.features]
-    row_features = stored.methods[row].features
+def _keys_of_row(case: Case, row: str) -> dict[str, Any]:
+    """Return a config's ``features`` and ``methods`` for one row, with what it chose on split 0."""
+    stored, outcome = case.config, case.rows[row]
+    method, params, features = str(stored.methods[row].method), outcome.params, stored.methods[row].features
+    for choice in outcome.choices[:1]:
+        # What a method chooses for itself need not be a parameter of its own, and it will choose the same again.
+        if method in METHODS and not METHODS[method].tunes_itself:
+            params = params | choice.params
+        if choice.features is not None and stored.feature_grid:
+            features = stored.feature_grid[choice.features]
     return {
-        "features": features if row_features is None else row_features,
-        "methods": {row: {"method": stored.methods[row].method, "params": params}},
+        "features": stored.features if features is None else features,
+        "methods": {row: {"method": method, "params": params, "tune": False}},
     }
 
 

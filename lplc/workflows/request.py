@@ -117,6 +117,6 @@ def _cluster_executor(address: str, threads: int) -> Executor:
             "--scheduler needs the extra `cluster`. Install it with: "
             "pip install distributed, or in a clone of lplc, pip install '.[cluster]'"
         )
-    from lplc.cluster.executor import ClusterExecutor
+    from lplc.experiment.cluster import ClusterExecutor
 
     return ClusterExecutor(address, threads)

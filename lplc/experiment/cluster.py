@@ -1,4 +1,7 @@
-"""Run fits on a Dask cluster. Dask queues them, places them, and repeats those whose worker dies."""
+"""Run fits on a Dask cluster. Dask queues them, places them, and repeats those whose worker dies.
+
+This module needs the extra ``cluster``.
+"""
 
 import asyncio
 import logging
@@ -7,25 +10,23 @@ import re
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from distributed import Client, Future, KilledWorker, Security, as_completed, rpc
 
 from lplc import __version__
-from lplc.cluster.remote import RemoteFit, differences, software
 from lplc.errors import InputError, RunError, counted, log
-from lplc.experiment.executor import RowSetting, Work
-from lplc.experiment.tasks import TaskGroup, with_matrix
+from lplc.experiment.records import Record
+from lplc.experiment.remote import RemoteFit, differences, software
+from lplc.experiment.tasks import Task
 from lplc.features.matrix import Features
-from lplc.plugins.method import Method, Shape
-
-T = TypeVar("T")
+from lplc.plugins.method import Method, Params, Shape
 
 _POLL_SECONDS = 0.05
 _ADDRESS = re.compile(r"(?:[a-z]+://)?(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>[0-9]{1,5})")
@@ -43,7 +44,7 @@ class ClusterExecutor:
             raise InputError(f"--scheduler must be an address such as tcp://HOST:8786, not {address!r}")
         self.address, self.threads, self.workers = address, threads, 0
         self._warn_once = cache(log.warning)
-        self._matrices: dict[Path | None, Future] = {}  # by their file; only the samples' own rows have none
+        self._matrices: dict[Path | int, Future] = {}  # by their file, or else by their id
 
     def describe_location(self) -> str:
         return f"on the Dask cluster at {self.address}"
@@ -57,23 +58,18 @@ class ClusterExecutor:
             self._check_software()
             yield
 
-    def limit_to_memory(self, fits: Iterable[RowSetting], shape: Shape) -> None:
+    def limit_to_memory(self, row: str, method: Method, params: Params, shape: Shape) -> None:
         """This machine's memory does not bound a cluster, and Dask watches that of its workers."""
 
-    def run(self, waiting: list[TaskGroup], work: Work[T]) -> Generator[tuple[TaskGroup, T | None]]:
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[Task, Record | str | None]]:
         try:
-            under_way: dict[Future, TaskGroup] = {}
-            finished = as_completed(loop=self._client.loop)
-            while waiting or under_way:
-                submitted = {self._submit(group, work): group for group in waiting}
-                waiting.clear()
-                under_way |= submitted
-                finished.update(submitted)
+            under_way = {self._submit(task): task for task in tasks}
+            finished = as_completed(under_way, loop=self._client.loop)
+            while under_way:
                 self._watch_workers()
                 for future in finished.next_batch(block=False):
-                    yield under_way.pop(future), _outcomes(future)
-                if not waiting:
-                    time.sleep(_POLL_SECONDS)
+                    yield under_way.pop(future), _outcome(future)
+                time.sleep(_POLL_SECONDS)
         except Exception as error:  # what a client raises as it closes depends on the moment
             if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
                 raise
@@ -111,49 +107,51 @@ class ClusterExecutor:
                 "If this lasts, stop it, and start it with a higher --memory-limit."
             )
 
-    def _submit(self, group: TaskGroup, work: Work[Any]) -> Future:
-        user_code = group[0].method.user_code
-        files = self._user_files[user_code] if user_code else {}
-        remote_fit = RemoteFit(
-            with_matrix(group, np.empty(0)), work, self.threads, files, self._packages, software(self._packages)
-        )
-        matrix = self._matrix(group[0].trial.features)
-        return self._client.submit(_remote_function(), pickle.dumps(remote_fit), matrix, key=_new_key("fit"))
+    def _submit(self, task: Task) -> Future:
+        matrices = []
+
+        def sent_apart(features: Features) -> np.ndarray:
+            matrices.append(self._matrix(features))
+            return np.empty(0)
+
+        files = self._user_files[task.method.user_code] if task.method.user_code else {}
+        fit = RemoteFit(task.with_sources(sent_apart), self.threads, files, self._packages, software(self._packages))
+        return self._client.submit(_remote_function(), pickle.dumps(fit), *matrices, key=_new_key("fit"))
 
     def _matrix(self, features: Features) -> Future:
         """Send a matrix once. It goes as a task, not by ``scatter``, so that Dask can restore it if workers die."""
-        file = features.source if isinstance(features.source, Path) else None
-        if file not in self._matrices or self._matrices[file].status == "error":
+        place = features.source if isinstance(features.source, Path) else id(features.source)
+        if place not in self._matrices or self._matrices[place].status == "error":
             with warnings.catch_warnings(action="ignore"):  # that the task is large
                 rows = np.asarray(features.stored)
-                self._matrices[file] = self._client.submit(np.asarray, rows, key=_new_key("features"))
-        return self._matrices[file]
+                self._matrices[place] = self._client.submit(np.asarray, rows, key=_new_key("features"))
+        return self._matrices[place]
 
 
-def _remote_function() -> Callable[[bytes, Any], Any]:
+def _remote_function() -> Callable[..., Any]:
     """An inner function travels as its code. So the scheduler needs no lplc, and a worker that has none can say so."""
 
-    def run(pickled_fit: bytes, matrix: Any) -> tuple[str, Any]:  # it may name nothing of lplc, not even a type
+    def run(pickled_fit: bytes, *matrices: Any) -> tuple[Any, ...]:  # it may name nothing of lplc, not even a type
         from distributed import get_worker
 
         try:
-            from lplc.cluster.remote import run_remote_fit
+            from lplc.experiment.remote import run_remote_fit
 
-            return get_worker().address, run_remote_fit(pickled_fit, matrix)
-        except Exception as error:  # a fit's own errors are among its outcomes
-            return get_worker().address, f"no sound copy of this lplc ({type(error).__name__}: {error})"
+            return get_worker().address, *run_remote_fit(pickled_fit, matrices)
+        except Exception as error:  # a fit's own error is its outcome
+            return get_worker().address, f"no sound copy of this lplc ({type(error).__name__}: {error})", None
 
     return run
 
 
-def _outcomes(future: Future) -> Any:
+def _outcome(future: Future) -> Record | str | None:
     try:
-        address, answer = future.result()
+        address, other_software, outcome = future.result()
     except KilledWorker:
         return None
-    if isinstance(answer, str):
-        raise _refusal(address, answer)
-    return answer
+    if other_software:
+        raise _refusal(address, other_software)
+    return outcome
 
 
 def _refusal(address: str, found: str) -> InputError:

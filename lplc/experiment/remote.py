@@ -2,20 +2,19 @@
 
 import pickle
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from distributed import get_worker
 
 from lplc import __version__
-from lplc.experiment.executor import Work
-from lplc.experiment.fitting import WORKER_MODULES, library_versions
+from lplc.experiment.fitting import library_versions, run_task
 from lplc.experiment.provenance import machine
 from lplc.experiment.records import Machine, Record
-from lplc.experiment.tasks import TaskGroup, with_matrix
+from lplc.experiment.tasks import Task
 from lplc.files import value_digest, write_atomically
 from lplc.plugins.user_code import release_of
 from lplc.sources import modules_of, source_digests
@@ -30,10 +29,9 @@ _machine = cache(lambda: Machine(**machine()))
 
 @dataclass(frozen=True)
 class RemoteFit:
-    """A fit with all that it needs, but for its matrix of features, which many fits share."""
+    """A fit with all that it needs, but for its matrices of features, which many fits share."""
 
-    group: TaskGroup
-    work: Work[dict[str, Any]]
+    task: Task
     threads: int
     user_files: dict[str, bytes]  # by their paths in the user's folder
     packages: tuple[str, ...]  # that the users' methods import
@@ -44,7 +42,7 @@ class RemoteFit:
 def software(packages: tuple[str, ...]) -> Software:
     """Return what a worker must have in common with the command, because a record's key vouches for it."""
     # A checkout keeps its version while its code changes.
-    code = source_digests(__name__, *WORKER_MODULES, *modules_of("lplc.methods"), *modules_of("lplc.features"))
+    code = source_digests(__name__, *modules_of("lplc.methods"), *modules_of("lplc.features"))
     releases = {name: release_of(name) for name in packages}
     return {"lplc": __version__, _CODE: value_digest(code), **releases, **library_versions()}
 
@@ -59,27 +57,27 @@ def differences(theirs: Software, ours: Software) -> str:
     return ", ".join(found) or ("" if theirs[_CODE] == ours[_CODE] else "other source code of lplc")
 
 
-def run_remote_fit(pickled_fit: bytes, matrix: np.ndarray) -> dict[str, Any] | str:
-    """Return the fit's outcomes, or this worker's ``differences``: it may have joined since the command checked."""
+def run_remote_fit(pickled_fit: bytes, matrices: Sequence[np.ndarray]) -> tuple[str, Record | str | None]:
+    """Return this worker's ``differences``, since it may have joined late, and if it has none the task's outcome."""
     remote_fit: RemoteFit = pickle.loads(pickled_fit)
     with _ONE_FIT:
         if found := differences(software(remote_fit.packages), remote_fit.software):
-            return found
-        group = _with_copy_of_user_code(remote_fit) if remote_fit.user_files else remote_fit.group
-        outcomes = remote_fit.work(with_matrix(group, matrix), remote_fit.threads)
-    return {
-        key: outcome.model_copy(update={"cluster": _machine()}) if isinstance(outcome, Record) else outcome
-        for key, outcome in outcomes.items()
-    }
+            return found, None
+        task, in_turn = (
+            _with_copy_of_user_code(remote_fit) if remote_fit.user_files else remote_fit.task,
+            iter(matrices),
+        )
+        outcome = run_task(task.with_sources(lambda _: next(in_turn)), remote_fit.threads)
+    return "", outcome.model_copy(update={"cluster": _machine()}) if isinstance(outcome, Record) else outcome
 
 
-def _with_copy_of_user_code(remote_fit: RemoteFit) -> TaskGroup:
-    """Write the user's files to this worker's disk, and point the tasks to them."""
-    method = remote_fit.group[0].method
+def _with_copy_of_user_code(remote_fit: RemoteFit) -> Task:
+    """Write the user's files to this worker's disk, and point the task to them."""
+    method = remote_fit.task.method
     assert method.user_code is not None
     folder = Path(get_worker().local_directory, f"lplc-{value_digest(method.user_code.digests)[:32]}")
     for name, content in remote_fit.user_files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically({folder / name: content})
     method = replace(method, user_code=replace(method.user_code, folder=folder, is_copy=True))
-    return [replace(task, method=method) for task in remote_fit.group]
+    return replace(remote_fit.task, method=method)

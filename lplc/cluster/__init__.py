@@ -1,1 +1,0 @@
-"""Fits on a Dask cluster, for ``--scheduler``. This package needs the extra ``cluster``."""
