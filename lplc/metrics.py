@@ -16,6 +16,7 @@ class Metric:
     title: str  # for a table's caption and column
     function: Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
     over_classes: bool  # whether each class counts alike, and not each sample
+    counts_hits: bool = False  # whether it is the share of samples that are right, so that it can be tested by them
 
 
 def accuracy(labels: np.ndarray, predictions: np.ndarray, scores: np.ndarray | None = None) -> float:
@@ -49,8 +50,8 @@ def auc(labels: np.ndarray, predictions: np.ndarray, scores: np.ndarray | None =
 
 
 METRICS = {
-    "accuracy": Metric("accuracy", accuracy, over_classes=False),
-    "balanced_accuracy": Metric("mean accuracy over classes", balanced_accuracy, over_classes=True),
+    "accuracy": Metric("accuracy", accuracy, over_classes=False, counts_hits=True),
+    "balanced_accuracy": Metric("mean accuracy over classes", balanced_accuracy, over_classes=True, counts_hits=True),
     "macro_f1": Metric("macro F1", macro_f1, over_classes=True),
     "auc": Metric("AUC", auc, over_classes=True),
 }

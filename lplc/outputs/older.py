@@ -31,7 +31,7 @@ _FORMS = {
     "records/seen.txt": (r"\A\n[0-9a-f]{16}$", "run"),
     "cv.csv": (r"\Amethod,split,features,stage,", "tune"),
     "tuned.yaml": (r"\A# Written by `lplc tune`", "tune"),
-    "sweeps/*.json": ('"format": "lplc sweep"', "sweep"),
+    "sweeps/*.json": ('"format": "lplc sweep"|"command": "sweep"', "sweep"),
     "sweeps/*.md": ("Written by `lplc sweep`", "sweep"),
     "sweeps/*.tex": ("Written by `lplc sweep`", "sweep"),
     "sweeps/*.csv": (r"\Amethod,", None),
@@ -89,6 +89,9 @@ def _manifest_command(folder: Path, name: str) -> str | None:
         manifest = json.loads((folder / "manifest.json").read_bytes())
     except (OSError, ValueError):
         return None
+    match manifest:
+        case {"command": "run", "cases": [dict(case)]}:  # format version 1 has these keys at its top
+            manifest |= case
     match name, manifest:
         case "manifest.json" | "runs.csv" | "summary.csv" | "table.md" | "table.tex", {"versions": {"lplc": _}}:
             return manifest.get("command", "run")
@@ -96,7 +99,7 @@ def _manifest_command(folder: Path, name: str) -> str | None:
             return "run"
         case "predictions.csv", {"data": {"n_splits": 1}}:
             return "run"
-        case "cv-per-split.csv", {"search": {"rows": rows}} if rows:
+        case "cv-per-split.csv", {"data": _, "config": {"protocol": {"tune": "per-split"}}}:
             return "run"
     return None
 

@@ -10,15 +10,14 @@ import pandas as pd
 
 from lplc.config.papers import Claim, Paper
 from lplc.config.rows import TIMES
+from lplc.metrics import METRICS
 from lplc.report.figures.charts import Chart, chart_of, overview_figure
 from lplc.report.markup import Table, marked_texts, sentence, signed, spread
 from lplc.report.names import label_of, labels_of, title_of
-from lplc.report.statistics.paired import CORRECTED_T, TWO_PART_T, sample_test_name
 from lplc.report.statistics.verdicts import mirrored
 from lplc.report.tables.comparisons import comparisons_of, notes_on_tests, verdict_columns
 from lplc.report.tables.published import judge, rule_notes
-from lplc.report.tables.results import METRICS
-from lplc.store.reading import StoredFolder, StoredRun, StoredSweep
+from lplc.store.reading import StoredFolder, StoredRun
 
 MARK = "Written by `lplc reproduce`"
 TEXTS = ("claims.md", "claims.tex")
@@ -35,14 +34,11 @@ class Evidence:
         # Those in which the paper's row finished every split.
         self.finished_runs = {name: run for name, run in self.runs.items() if paper.row in run.finished.index}
         self.ablations = {
-            name: sweep
-            for name in swept
-            for sweep in folders[name].sweeps
-            if sweep.manifest.name == paper.ablation_sweep
+            name: sweep for name in swept for sweep in folders[name].sweeps if sweep.info.name == paper.ablation_sweep
         }
         self.timing = next((folder.timing for folder in folders.values() if folder.timing), None)
         titles = {table.name: table.loaded.title or table.name for table in paper.tables}
-        titles |= {name: title_of(run.manifest) for name, run in self.runs.items()}
+        titles |= {name: title_of(run.case) for name, run in self.runs.items()}
         # What each table is shown under. Two tables of one data set are told apart by their names.
         self.titles = {
             name: f"{title} ({name})" if list(titles.values()).count(title) > 1 else title
@@ -51,7 +47,7 @@ class Evidence:
 
     def contenders(self, run: StoredRun) -> pd.DataFrame:
         """Select the paper's row and its rivals from the finished rows. Another row of its method is no rival."""
-        rows, row = run.manifest.config.methods, self.paper.row
+        rows, row = run.case.config.methods, self.paper.row
         # Imported rows have no method, and so none in common.
         variants = [name for name in rows if name != row and rows[row].method and rows[name].method == rows[row].method]
         return run.finished.drop(variants, errors="ignore")
@@ -74,10 +70,10 @@ def claim_files(evidence: Evidence, tables: Sequence[Table]) -> dict[str, str | 
 def overview_chart(evidence: Evidence) -> Chart:
     """Draw the paper's row and its rivals, with a panel for each table."""
     row, panels = evidence.paper.row, {}
-    label = label_of(next(iter(evidence.runs.values())).manifest.config, row)
+    label = label_of(next(iter(evidence.runs.values())).case.config, row)
     for name, run in evidence.runs.items():
-        panel = evidence.contenders(run).rename(index=labels_of(run.manifest.config) | {row: label})
-        comparable = not run.manifest.config.not_comparable
+        panel = evidence.contenders(run).rename(index=labels_of(run.case.config) | {row: label})
+        comparable = not run.case.config.not_comparable
         panels[evidence.titles[name]] = panel if comparable else panel.assign(paper_mean=math.nan)
     caption = f"The line in each panel is the mean of {label}."
     return chart_of(overview_figure(panels, label), "overview", f"{label} and its rivals", caption)
@@ -86,7 +82,7 @@ def overview_chart(evidence: Evidence) -> Chart:
 def _published_table(evidence: Evidence, claim: Claim) -> Table:
     """Judge the published figure of the paper's row, in each table."""
     rows, runs = [], evidence.finished_runs.values()
-    is_published = any(run.manifest.config.methods[evidence.paper.row].paper for run in runs)
+    is_published = any(run.case.config.methods[evidence.paper.row].paper for run in runs)
     notes = [
         _note("Accuracy in percent, as mean ± standard deviation over the splits.", claim),
         *(rule_notes(runs) if is_published else []),
@@ -97,7 +93,7 @@ def _published_table(evidence: Evidence, claim: Claim) -> Table:
             rows.append([title, "", "failed", "", "", "", ""])
             continue
         row: Any = run.finished.loc[evidence.paper.row]
-        config, n_run, n_whole = run.manifest.config, int(row["n_splits"]), table.loaded.protocol.splits
+        config, n_run, n_whole = run.case.config, int(row["n_splits"]), table.loaded.protocol.splits
         rows.append(
             [
                 title,
@@ -111,7 +107,7 @@ def _published_table(evidence: Evidence, claim: Claim) -> Table:
         if math.isnan(row["paper_mean"]):
             rows[-1][-1] = "none published"
         if second := config.protocol.second_metric:
-            notes.append(f"On {title} the {METRICS[second]} is {spread(row['second_mean'], row['second_std'])}.")
+            notes.append(f"On {title} the {METRICS[second].title} is {spread(row['second_mean'], row['second_std'])}.")
     header = ["Data set", "Splits", "Measured", "Published", "Difference", "95% interval", "Verdict"]
     return Table(claim.question, header, rows, notes)
 
@@ -127,8 +123,8 @@ def _rival_table(evidence: Evidence, claim: Claim) -> Table:
         )
     ]
     for name, run in evidence.finished_runs.items():
-        title, labels = evidence.titles[name], labels_of(run.manifest.config)
-        if unfinished := [labels[other] for other in run.manifest.rows if other not in run.finished.index]:
+        title, labels = evidence.titles[name], labels_of(run.case.config)
+        if unfinished := [labels[other] for other in run.case.rows if other not in run.finished.index]:
             notes.append(f"Left out on {title}, since they did not finish every split: {', '.join(unfinished)}.")
         if len(means := evidence.contenders(run)["mean"]) < 2:
             notes.append(f"There is no rival on {title}.")
@@ -153,7 +149,7 @@ def _ablation_table(evidence: Evidence, claim: Claim) -> Table | None:
     """Gather the cases of each table's ablation sweep, without the first, which they are tested against."""
     lines, families = [], []
     for name, sweep in evidence.ablations.items():
-        families.append(tests := sweep.frame.iloc[1:].assign(test=_new_data_test(sweep)))
+        families.append(tests := sweep.frame.iloc[1:])
         lines += [
             {
                 "Data set": evidence.titles[name],
@@ -170,15 +166,6 @@ def _ablation_table(evidence: Evidence, claim: Claim) -> Table | None:
         "Behind means that the test confirms a loss. The cases of a data set are tested together.",
     )
     return _tested_table(claim, lines, families, [note]) if lines else None
-
-
-def _new_data_test(sweep: StoredSweep) -> str:
-    """Name the test behind a sweep's verdicts. Its CSV file does not, but only newer ones count wins."""
-    if sweep.frame["p_adjusted"].isna().all():
-        return ""
-    if sweep.frame["n_splits"].max() == 1:
-        return sample_test_name(sweep.manifest.config.protocol.metric)
-    return TWO_PART_T if "wins" in sweep.frame else CORRECTED_T
 
 
 def _verdict_cells(tests: pd.DataFrame) -> list[dict[str, str]]:
@@ -204,20 +191,21 @@ def _speed_table(evidence: Evidence, claim: Claim) -> Table | None:
     notes = [
         _note(
             f"The rival's time over {label}'s, for a training iteration and for a test sample: above 1, "
-            f"{label} is quicker. Measured ratios are medians, with the range over the undisturbed splits.",
+            f"{label} is quicker. Measured ratios are medians, with the range over the splits.",
             claim,
         )
     ]
     for name, summary in evidence.timing.summary.groupby("config", sort=False):
         published = summary.set_index("method")[[f"paper_{time}" for time in TIMES]].set_axis(TIMES, axis=1)
-        runs = evidence.timing.runs
-        quiet = runs[(runs["config"] == name) & (runs["quiet"] == 1)].set_index("split")
+        runs = evidence.timing.runs[evidence.timing.runs["config"] == name].set_index(["method", "split"])
+        # A busy machine does not change CPU times, which older folders lack.
+        seconds = {time: runs[f"cpu_{time}"].fillna(runs[time]) for time in TIMES}
         rivals, title = published.drop(row), evidence.titles[str(name)]
-        config = evidence.runs[str(name)].manifest.config
+        config = evidence.runs[str(name)].case.config
         for rival in list(rivals.dropna(how="all").index) or rivals.index:
             cells = [title, label_of(config, rival)]
             for time in TIMES:
-                measured = _measured_ratio(quiet[quiet["method"] == rival][time], quiet[quiet["method"] == row][time])
+                measured = _measured_ratio(seconds[time].get(rival), seconds[time].get(row))
                 cells += [measured, _two_digits(published[time][rival] / published[time][row])]
             rows.append(cells)
         if config.not_comparable:
@@ -226,10 +214,10 @@ def _speed_table(evidence: Evidence, claim: Claim) -> Table | None:
     return Table(claim.question, header, rows, notes, n_names=2)
 
 
-def _measured_ratio(rival: "pd.Series[float]", base: "pd.Series[float]") -> str:
+def _measured_ratio(rival: "pd.Series[float] | None", base: "pd.Series[float] | None") -> str:
     """Give the median and the range of one time over another. Both are indexed by split."""
-    if rival.index.intersection(base.index).empty:
-        return "disturbed or failed"
+    if rival is None or base is None or rival.index.intersection(base.index).empty:
+        return "failed"
     if (ratios := (rival / base).dropna()).empty:
         return "no iterations"
     return f"{_two_digits(ratios.median())} ({_two_digits(ratios.min())} to {_two_digits(ratios.max())})"

@@ -81,6 +81,11 @@ def sentence(text: str) -> str:
     return text.rstrip() if text.rstrip().endswith((".", "!", "?")) else f"{text.rstrip()}."
 
 
+def capitalized(text: str) -> str:
+    """Make the first letter a capital, and leave the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def slug(key: str) -> str:
     """Make a text safe as a LaTeX label and as a file's name. One that loses letters gets a digest of them."""
     plain = "-".join(re.findall("[a-z0-9]+", key.lower()))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lplc.methods import METHODS
 from lplc.report.markup import one_line
-from lplc.store.manifest import RunManifest, StoredConfig, StoredRow
+from lplc.store.manifest import Case, StoredConfig, StoredRow
 from lplc.store.reading import StoredFolder
 
 _MOST_LISTED = 6
@@ -25,9 +25,9 @@ def label_of(config: StoredConfig, row: str) -> str:
     return labels_of(config)[row]
 
 
-def title_of(manifest: RunManifest) -> str:
+def title_of(case: Case) -> str:
     """Return the name of a run's data set: the config's ``title``, or else that of the data."""
-    return manifest.config.title or manifest.data.title
+    return case.config.title or case.data.title
 
 
 def method_name(method: str) -> str:
@@ -47,8 +47,8 @@ def named_together(folders: Sequence[StoredFolder]) -> list[StoredFolder]:
     titles, renamed = iter(_distinct_titles(folders)), []
     for folder in folders:
         if run := folder.run:
-            config = run.manifest.config.model_copy(update={"title": next(titles)})
-            folder = replace(folder, run=replace(run, manifest=run.manifest.model_copy(update={"config": config})))
+            config = run.case.config.model_copy(update={"title": next(titles)})
+            folder = replace(folder, run=replace(run, case=run.case.model_copy(update={"config": config})))
         renamed.append(folder)
     return renamed
 
@@ -58,7 +58,7 @@ def _distinct_titles(folders: Sequence[StoredFolder]) -> list[str]:
     choices = []
     for folder in folders:
         if folder.run:
-            title, details = title_of(folder.run.manifest), (folder.name, folder.path.resolve().name, folder.path)
+            title, details = title_of(folder.run.case), (folder.name, folder.path.resolve().name, folder.path)
             choices.append([title, *(f"{title} ({detail})" for detail in details)])
     counts = [Counter(titles) for titles in zip(*choices, strict=True)]
     return [

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from lplc.errors import counted
+from lplc.metrics import METRICS
 from lplc.report.markup import sentence
 from lplc.report.names import labels_of, listed, title_of
 from lplc.report.tables.comparisons import comparison_summary, comparisons_of
-from lplc.report.tables.results import METRICS, splits_text
 from lplc.store.reading import StoredFolder, StoredRun
 
 _QUESTIONS = (
@@ -19,7 +19,7 @@ def summary_of(folders: Sequence[StoredFolder]) -> list[tuple[str, str]]:
     """Return the summary's paragraphs. Each is a heading, which may be empty, and a text."""
     runs = [folder.run for folder in folders if folder.run]
     paragraphs = [("", " ".join(_contents(folders, runs)))]
-    paragraphs += [(sentence(title_of(run.manifest)), " ".join(_findings(run))) for run in runs]
+    paragraphs += [(sentence(title_of(run.case)), " ".join(_findings(run))) for run in runs]
     if any(map(_standing, runs)):
         paragraphs.append(("", _QUESTIONS))
     return paragraphs
@@ -27,7 +27,7 @@ def summary_of(folders: Sequence[StoredFolder]) -> list[tuple[str, str]]:
 
 def leaders_of(run: StoredRun) -> list[str]:
     """List the labels of the rows with the highest mean, as it is printed, among those that finished."""
-    means, labels = _printed_means(run), labels_of(run.manifest.config)
+    means, labels = _printed_means(run), labels_of(run.case.config)
     return [labels[name] for name, mean in means.items() if mean == max(means.values())]
 
 
@@ -38,8 +38,8 @@ def _printed_means(run: StoredRun) -> dict[str, float]:
 def _contents(folders: Sequence[StoredFolder], runs: Sequence[StoredRun]) -> Iterator[str]:
     """Say what was compared."""
     if runs:
-        methods = {labels_of(run.manifest.config)[name] for run in runs for name in run.manifest.rows}
-        n_sets = len({run.manifest.data.digest for run in runs})
+        methods = {labels_of(run.case.config)[name] for run in runs for name in run.case.rows}
+        n_sets = len({run.case.data.digest for run in runs})
         in_all = f", in {len(runs)} experiments" if len(runs) > n_sets else ""
         yield f"This report has results for {counted(len(methods), 'method')} on {counted(n_sets, 'data set')}{in_all}."
     if n_sweeps := sum(len(folder.sweeps) for folder in folders):
@@ -50,12 +50,12 @@ def _contents(folders: Sequence[StoredFolder], runs: Sequence[StoredRun]) -> Ite
 
 def _findings(run: StoredRun) -> Iterator[str]:
     """Say who leads on one data set, and how the reference stands."""
-    manifest, means = run.manifest, _printed_means(run)
-    labels, leaders = labels_of(manifest.config), leaders_of(run)
-    metric, reference = METRICS[manifest.config.protocol.metric], manifest.reference
-    yield f"The protocol is {splits_text(manifest)}."
-    if manifest.data.corruption:
-        yield sentence(manifest.data.corruption)
+    case, means = run.case, _printed_means(run)
+    labels, leaders = labels_of(case.config), leaders_of(run)
+    metric, reference = METRICS[case.config.protocol.metric].title, case.reference
+    yield f"The protocol is {case.data.splits}."
+    if case.data.corruption:
+        yield sentence(case.data.corruption)
     if len(means) == 1:
         yield f"The {metric} of {leaders[0]} is {max(means.values()):.2f}%."
     elif means:
@@ -66,9 +66,9 @@ def _findings(run: StoredRun) -> Iterator[str]:
         yield f"The reference, {labels[reference]}, has {means[reference]:.2f}%, which is rank {rank} of {len(means)}."
     if standing := _standing(run):
         yield standing
-    if unfinished := [labels[name] for name in manifest.rows if name not in means]:
-        yield f"{listed(unfinished)} did not finish every split."
+    if unfinished := [labels[name] for name in case.rows if name not in means]:
+        yield f"{listed(unfinished)} did not get a score on every split."
 
 
 def _standing(run: StoredRun) -> str:
-    return comparison_summary(comparisons_of(run, run.manifest.reference), run.manifest.config)
+    return comparison_summary(comparisons_of(run, run.case.reference), run.case.config)

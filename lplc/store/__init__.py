@@ -1,5 +1,5 @@
-"""The result folder: its lock, CSV files and typed manifest, written and read.
+"""The result folder: its lock, CSV files and manifest, written and read.
 
-``manifest`` and ``csv_files`` define the formats, ``folder`` writes them and ``reading`` reads them back.
-``runs``, ``searches``, ``sweeps`` and ``timing`` turn what each command computed into those formats.
+``results`` holds what a case gave. ``runs``, ``sweeps`` and ``timing`` turn that into CSV files, ``describing`` into a
+``manifest``, and ``folder`` writes them. ``reading`` reads them back, and has ``upgrade`` bring older ones up to date.
 """

@@ -5,15 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pandas as pd
-
 from lplc.errors import log, refuse_newer
 from lplc.experiment.record_store import SEEN, RecordStore
-from lplc.experiment.records import Record
 from lplc.files import remove_drafts, take_lock, writing_to
 from lplc.outputs.owner import ELSEWHERE, Output
-from lplc.store.csv_files import csv
-from lplc.store.manifest import FORMAT_VERSION, RUN, Manifest
+from lplc.store.manifest import FORMAT_VERSION, RUN
 
 MANIFEST = "manifest.json"
 # What `run` and `timing` both write.
@@ -58,26 +54,15 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_results(
-    output: Output,
-    manifest: Manifest,
-    frames: Mapping[str, pd.DataFrame],
-    markdown: str,
-    latex: str,
-    reference_record: Record | None = None,
-) -> None:
-    """Replace the previous command's files, in a folder that is ``locked``. ``frames`` are by their files' names."""
-    csvs = {name: csv(frame) for name, frame in frames.items()}
-    texts = {MANIFEST: manifest.as_json(), **csvs, "table.md": markdown, "table.tex": latex}
-    if reference_record:
-        texts[REFERENCE_RECORD] = reference_record.model_dump_json()
-    replace_results(output, texts, output.own_files("predictions.csv", "cv-per-split.csv", REFERENCE_RECORD))
+def write_results(output: Output, files: Mapping[str, str]) -> None:
+    """Replace the previous command's files, in a folder that is ``locked``. The manifest comes first in ``files``."""
+    replace_results(output, files, output.own_files("predictions.csv", "cv-per-split.csv", REFERENCE_RECORD))
 
 
 def replace_results(output: Output, contents: Mapping[str, str | bytes], outdated: Iterable[str]) -> None:
     """Write files that a report shows. If they change, its report goes, so as not to pass for a current one."""
-    # The manifest has the time, and so differs even where the results are the same.
-    is_same = all(output.holds(name, content) for name, content in contents.items() if name != MANIFEST)
+    # A manifest has the time, and so differs even where the results are the same.
+    is_same = all(output.holds(name, content) for name, content in contents.items() if not name.endswith(".json"))
     report = Output(output.folder, "report", output.inputs)
     stale = [] if is_same else report.own_files(*REPORT_FILES)
     if DOCUMENT in stale:  # a document that the user has edited keeps its figures

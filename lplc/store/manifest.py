@@ -1,21 +1,26 @@
-"""The JSON files of a result folder: all that a reader needs beside the CSV files to rebuild and judge a table.
+"""The manifest of a run, a sweep or a timing: what a reader needs beside the CSV files to rebuild and judge a table.
 
 These models describe what was done, so they check types and nothing else. In particular they never look up a method
 or import a user's module, as ``Config`` does. A field with a default may be absent from a file.
 """
 
 import json
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from lplc.config.schema import Config
 from lplc.experiment.records import Machine
 
-FORMAT_VERSION = 1
-SWEEP_VERSION = 1
-# The commands that write a manifest.json. Their files have the same names, so a folder belongs to one of them.
-RUN, TIMING = "run", "timing"
+FORMAT_VERSION = 2
+# The commands that write a manifest. The first two name their files alike, so they cannot share a folder.
+RUN, TIMING, SWEEP = "run", "timing", "sweep"
+
+# Where a row's weights come from. A start is the value that a search would have set out from.
+Chosen = Literal["stated", "start", "split-0", "per-split"]
+# How the splits' test samples relate: each split has a draw of its own; no split trains on what another tests on; or no
+# two splits test on the same sample.
+TestParts = Literal["drawn", "shared", "folds"]
 
 
 class Stored(BaseModel, frozen=True, extra="allow"):
@@ -31,23 +36,12 @@ class Stored(BaseModel, frozen=True, extra="allow"):
 
 class StoredProtocol(Stored, frozen=True):
     train_per_class: int | None = None
-    train_fraction: float = 0
-    first_per_class: int | None = None
-    split_files: str | None = None
-    split: str | None = None
-    use_validation: bool = True
-    keep_together: str | None = None
     seed: int
     metric: str
     second_metric: str | None = None
-    folds: int | None = None
-    search: str | None = None
+    folds: int
+    search: str
     corrupt: dict[str, Any] | None = None
-
-    @property
-    def has_fixed_splits(self) -> bool:
-        """Whether the splits are given, and not drawn from the seed."""
-        return bool(self.split or self.split_files or self.first_per_class)
 
 
 class StoredRow(Stored, frozen=True):
@@ -57,7 +51,6 @@ class StoredRow(Stored, frozen=True):
     predictions: str | None = None  # the file that the row was read from, if it was run elsewhere
     params: dict[str, Any]
     grid: dict[str, list[Any]] = {}
-    chosen: str
     paper: dict[str, float] = {}
     quoted: bool
     note: str | None = None
@@ -90,90 +83,62 @@ class Data(Stored, frozen=True):
     """The samples, their features and their splits. Each list of counts has an item for each split."""
 
     title: str
-    digest: str
-    classes: int
-    samples: int
-    terms: str
-    citation: str
-    features: list[str]  # each step, in words
+    n_splits: int  # 0 where a config had no row to run, so that its data were not loaded
+    digest: str = ""
+    classes: int = 0
+    samples: int = 0
+    terms: str = ""
+    citation: str = ""
+    features: list[str] = []  # each step, in words
+    feature_grid: list[str] = []  # each list of steps that some row chose among, in words
     steps: list[dict[str, Any]] = []  # each step's options or weights, code and libraries
     fitted: list[tuple[str, str]] = []  # what a step learned, and whether from "all" samples or the "train" part
-    n_features: int
-    n_splits: int
+    n_features: int = 0
+    splits: str = ""  # in words
+    fixed_splits: bool = False  # whether they are given, and not drawn from the seed
+    test_parts: TestParts = "drawn"
     train_samples: list[int] = []
-    test_samples: list[int]
+    test_samples: list[int] = []
     test_samples_by_class: dict[str, int] = {}  # in all splits together
-    test_copies: list[int]  # test samples that are exact copies of a training sample
+    copies: str = ""  # how they were treated, in sentences
+    test_copies: list[int] = []  # test samples that are exact copies of a training sample
+    left_out: list[int] = []  # test samples that `keep_together` dropped
     corruption: str | None = None  # what was done to the images, as a sentence
-    left_out: list[int] = [0]  # test samples that `keep_together` dropped
     unused_columns: list[str] = []  # a text table's columns that were left out of the features
 
 
 class Choice(Stored, frozen=True):
-    """The parameters that a search, or a method that tunes itself, chose on one split."""
+    """The values that a row got on one split for the parameters that it left out."""
 
     split: int
-    features: int = 0  # a position in the config's feature_grid
     params: dict[str, Any]
+    features: int | None = None  # a position in the config's feature_grid, if the row chose from it
 
 
 class RowOutcome(Stored, frozen=True):
-    """How a row was run, and what went wrong."""
+    """How a row was run, and what went wrong. Parameters are spelt as in a config."""
 
-    params: dict[str, Any]  # with the defaults, and without those that were searched
+    params: dict[str, Any]  # with the defaults, and without those in `choices`
+    chosen: Chosen
+    grid: dict[str, list[Any]] = {}  # what a search in each split began with
+    choices: list[Choice] = []
+    edges: list[str] = []  # sentences on winners at the edge of their grid
+    features: list[str] | None = None  # the row's own steps in words, if it has some
+    warnings: list[str] = []
+    errors: list[str] = []
     source: str | None = None  # a digest of all code and library versions that the fits depend on
     code: str | None = None  # a digest of a built-in method's code alone
     commit: str | None = None  # only where the row was run apart from the folder's others, as on the leaderboard
-    warnings: list[str]
-    errors: list[str]
-    tunes_itself: bool
-    choices: list[Choice] = []  # of a method that tunes itself
-    features: list[str] | None = None  # the row's own steps in words, if it has some
-
-    @model_validator(mode="before")
-    @classmethod
-    def _older_rows_tell_by_their_choices(cls, row: dict[str, Any]) -> dict[str, Any]:
-        return {"tunes_itself": "choices" in row, **row}
 
 
-class SearchedRow(Stored, frozen=True):
-    grid: dict[str, list[Any]]
-    choices: list[Choice]
+class Case(Stored, frozen=True):
+    """A config as it was run."""
 
-
-class SplitSearch(Stored, frozen=True):
-    """The search inside each split. It has no rows where the protocol asks for none."""
-
-    folds: int = 0
-    features: list[str] = []  # each pipeline of the feature_grid, in words
-    rows: dict[str, SearchedRow] = {}
-    edges: list[str] = []  # warnings about winners at the edge of their grid
-
-
-class ClusterMachine(Stored, Machine, frozen=True):
-    fits: int
-
-
-class Manifest(Stored, Machine, frozen=True):
-    """What every manifest.json says: when, where and with which software the command ran."""
-
-    format_version: int
-    command: str = RUN
-    written: str
-    versions: dict[str, str]
-    commit: str | None
-    threads: int
-
-
-class RunManifest(Manifest, frozen=True):
-    """The manifest.json of ``lplc run``."""
-
-    workers: int
-    cluster: list[ClusterMachine] = []
+    settings: dict[str, Any] = {}  # what a sweep changed
     config: StoredConfig
     data: Data
     rows: dict[str, RowOutcome]  # all of the config's but the quoted ones
-    search: SplitSearch = SplitSearch()
+    notes: list[str] = []  # what `upgrade` has to say about an older folder
 
     @property
     def reference(self) -> str:
@@ -181,37 +146,38 @@ class RunManifest(Manifest, frozen=True):
         return self.config.reference or next(iter(self.rows))
 
 
-class TimedOutcome(Stored, frozen=True):
-    config: StoredConfig
-    data: Data | None  # None if the config has no row to run
-    rows: dict[str, RowOutcome]
-    search: SplitSearch = SplitSearch()
+class SweepInfo(Stored, frozen=True):
+    """What a sweep's figure and table show."""
 
-
-class TimingManifest(Manifest, frozen=True):
-    """The manifest.json of ``lplc timing``."""
-
-    cpu_count: int | None
-    most_other_cores: float  # a task is disturbed if other processes used more
-    methods: list[str]
-    configs: list[TimedOutcome]
-
-
-class SweepManifest(Stored, frozen=True):
-    """The JSON file of one sweep."""
-
-    format: str
-    format_version: int
     name: str
     title: str
     axes: list[str]  # the columns of its CSV file that say what was varied
     quantity: str
     notes: list[str]
-    data: str  # the digest of the samples
-    config: StoredConfig
+    data: str  # the digest of the samples of `config`
+    config: StoredConfig  # before the sweep's changes
     reference: str | None = None  # the row that the others are tested against, in a curve of several
 
     @property
     def has_cases(self) -> bool:
         """Whether it compares named cases. A varied parameter could be called ``case`` too."""
         return self.axes == ["case"] and not self.config.sweeps[self.name].get("vary")
+
+
+class ClusterMachine(Stored, Machine, frozen=True):
+    fits: int
+
+
+class Manifest(Stored, Machine, frozen=True):
+    """What a command ran, and when, where and with which software."""
+
+    format_version: int
+    command: str
+    written: str
+    versions: dict[str, str]
+    commit: str | None
+    workers: int
+    threads: int
+    cluster: list[ClusterMachine] = []
+    sweep: SweepInfo | None = None
+    cases: list[Case]  # a run has one, a timing one for each config, and a sweep one for each setting

@@ -15,31 +15,33 @@ from lplc.errors import InputError, refuse_newer
 from lplc.store import sweeps
 from lplc.store.csv_files import read_frame
 from lplc.store.folder import MANIFEST
-from lplc.store.manifest import FORMAT_VERSION, SWEEP_VERSION, TIMING, RunManifest, SweepManifest, TimingManifest
+from lplc.store.manifest import FORMAT_VERSION, TIMING, Case, Manifest, SweepInfo
+from lplc.store.upgrade import upgraded
 
 
 @dataclass(frozen=True)
 class StoredRun:
     """The files of ``lplc run``. Each frame is the CSV file of its name, or None if the folder lacks that."""
 
-    manifest: RunManifest
+    manifest: Manifest
+    case: Case  # the manifest's only one
     runs: pd.DataFrame
     summary: pd.DataFrame
-    comparisons: pd.DataFrame | None
-    predictions: pd.DataFrame | None
-    confusion: pd.DataFrame | None
+    comparisons: pd.DataFrame | None = None
+    predictions: pd.DataFrame | None = None
+    confusion: pd.DataFrame | None = None
 
     @property
     def finished(self) -> pd.DataFrame:
-        """The summary of the rows that finished every split, indexed by their names."""
-        return self.summary[self.summary["n_splits"] == self.manifest.data.n_splits].set_index("method")
+        """The summary of the rows that have a score on every split, indexed by their names."""
+        return self.summary[self.summary["n_splits"] == self.case.data.n_splits].set_index("method")
 
 
 @dataclass(frozen=True)
 class StoredTiming:
     """The files of ``lplc timing``."""
 
-    manifest: TimingManifest
+    manifest: Manifest
     runs: pd.DataFrame
     summary: pd.DataFrame
 
@@ -48,7 +50,8 @@ class StoredTiming:
 class StoredSweep:
     """The files of one sweep."""
 
-    manifest: SweepManifest
+    manifest: Manifest
+    info: SweepInfo  # the manifest's `sweep`
     frame: pd.DataFrame
     picture: bytes  # its figure as a PNG file
     pdf: bytes | None  # the same as a PDF file, unless that was deleted
@@ -86,39 +89,46 @@ def reading(folder: Path) -> Iterator[None]:
 def read_folder(folder: Path) -> StoredFolder:
     """Read all results in a folder. Its sweeps come in their config's order."""
     with reading(folder):
-        manifest = _read_json(folder / MANIFEST, FORMAT_VERSION) if (folder / MANIFEST).exists() else {}
-        if manifest.get("command") == TIMING:
-            frames = read_frame(folder / "runs.csv"), read_frame(folder / "summary.csv")
-            return StoredFolder(folder, TIMING, None, [], StoredTiming(TimingManifest(**manifest), *frames))
-        run = _read_run(folder, RunManifest(**manifest)) if manifest else None
+        keys = _read_json(folder / MANIFEST) if (folder / MANIFEST).exists() else {}
+        if keys.get("command") == TIMING:
+            manifest, frames = upgraded(keys, _read_frames(folder, "runs", "summary"))
+            return StoredFolder(folder, TIMING, None, [], StoredTiming(manifest, **frames))
+        run = _read_run(folder, keys) if keys else None
         found = [_read_sweep(path) for path in sorted((folder / sweeps.FOLDER).glob("[!.]*.json"))]
         if not (run or found):
             raise InputError(
                 f"{folder} is no result folder: it has neither manifest.json nor sweeps. Run a config first."
             )
-        found.sort(key=lambda sweep: list(sweep.manifest.config.sweeps).index(sweep.manifest.name))
-        return StoredFolder(folder, (run or found[0]).manifest.config.name, run, found)
+        found.sort(key=lambda sweep: list(sweep.info.config.sweeps).index(sweep.info.name))
+        return StoredFolder(folder, (run.case if run else found[0].info).config.name, run, found)
 
 
-def _read_json(path: Path, known_version: int) -> dict[str, Any]:
+def _read_json(path: Path) -> dict[str, Any]:
     keys = json.loads(path.read_bytes())
-    refuse_newer(path, keys["format_version"], known_version)
+    refuse_newer(path, keys["format_version"], FORMAT_VERSION)
     return keys
 
 
-def _read_run(folder: Path, manifest: RunManifest) -> StoredRun:
-    runs, summary = read_frame(folder / "runs.csv"), read_frame(folder / "summary.csv")
-    if list(summary["method"]) != list(manifest.config.methods):
+def _read_frames(folder: Path, *stems: str) -> dict[str, pd.DataFrame]:
+    return {stem: read_frame(folder / f"{stem}.csv") for stem in stems}
+
+
+def _read_run(folder: Path, keys: dict[str, Any]) -> StoredRun:
+    optional = [stem for stem in ("comparisons", "confusion") if (folder / f"{stem}.csv").exists()]
+    manifest, frames = upgraded(keys, _read_frames(folder, "runs", "summary", *optional))
+    (case,) = manifest.cases
+    if list(frames["summary"]["method"]) != list(case.config.methods):
         raise ValueError("summary.csv does not have the manifest's rows in their order")
-    names = ("comparisons.csv", "predictions.csv", "confusion.csv")
     # A run of several splits writes no predictions, so a file of that name is the user's.
-    written = [name for name in names if name != "predictions.csv" or manifest.data.n_splits == 1]
-    frames = {name: read_frame(folder / name) for name in written if (folder / name).exists()}
-    return StoredRun(manifest, runs, summary, *map(frames.get, names))
+    if case.data.n_splits == 1 and (folder / "predictions.csv").exists():
+        frames |= _read_frames(folder, "predictions")
+    return StoredRun(manifest, case, **frames)
 
 
 def _read_sweep(path: Path) -> StoredSweep:
-    manifest = SweepManifest(**_read_json(path, SWEEP_VERSION))
-    frame = read_frame(path.with_suffix(".csv"), manifest.axes)
+    keys = _read_json(path)
+    manifest, frames = upgraded(keys, {"sweep": read_frame(path.with_suffix(".csv"), keys.get("sweep", keys)["axes"])})
+    if manifest.sweep is None:
+        raise ValueError(f"{path.name} describes no sweep")
     pdf = path.with_suffix(".pdf").read_bytes() if path.with_suffix(".pdf").exists() else None
-    return StoredSweep(manifest, frame, path.with_suffix(".png").read_bytes(), pdf)
+    return StoredSweep(manifest, manifest.sweep, frames["sweep"], path.with_suffix(".png").read_bytes(), pdf)

@@ -1,68 +1,48 @@
-"""Turn the finished tasks of a run into its CSV files and its manifest. Accuracies are in percent."""
+"""Turn the records of a run into its CSV files. Scores are in percent."""
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lplc.config.rows import Row
 from lplc.config.schema import Config
-from lplc.experiment.datasets import credit_of
-from lplc.experiment.inputs import Inputs
-from lplc.experiment.provenance import provenance
-from lplc.experiment.records import Record, accuracies
-from lplc.experiment.tasks import Task
-from lplc.features.step import Learning, parts_of
-from lplc.files import file_digest, value_digest
-from lplc.plugins.finding import code_digest
-from lplc.store.manifest import FORMAT_VERSION, Choice, Data, RowOutcome, RunManifest, SplitSearch, StoredConfig
-from lplc.workers import Cores
+from lplc.features.step import parts_of
+from lplc.methods import METHODS
+from lplc.metrics import METRICS
+from lplc.store.describing import described
+from lplc.store.folder import REFERENCE_RECORD, RESULT_FILES
+from lplc.store.results import Finished, Results
 
-# The finished records of each row, in the order of the splits.
-Finished = Mapping[str, Sequence[Record]]
-
-_RUN_COLUMNS = {
-    "method": "str",
-    "split": "int64",
-    "accuracy": "float64",
-    "balanced_accuracy": "float64",
-    "fit_seconds": "float64",
-    "predict_seconds": "float64",
+# The columns of runs.csv after those of the metrics. Most are a record's fields of the same names.
+_FIT_COLUMNS = {
+    **dict.fromkeys(["fit_seconds", "predict_seconds"], "float64"),
     "n_iter": "Int64",
     "objective": "float64",
-    "n_train": "int64",
-    "n_test": "int64",
-    "threads": "int64",
-    "workers": "int64",
+    **dict.fromkeys(["n_train", "n_test", "threads", "workers"], "int64"),
+    **dict.fromkeys(["fit_cpu_seconds", "predict_cpu_seconds", "search_seconds"], "float64"),
 }
+_CV_COLUMNS = ["method", "split", "features", "stage", "params", "score", "margin", "n_folds", "chosen", "error"]
 
 
 def runs_frame(finished: Finished) -> pd.DataFrame:
     """Make runs.csv, which has a line for each row and split."""
     lines = [
-        (
-            name,
-            record.split,
-            *accuracies(record),
-            record.fit_seconds,
-            record.predict_seconds,
-            record.n_iter,
-            record.objective[-1] if record.objective else None,
-            len(record.train),
-            len(record.test),
-            record.threads,
-            record.workers,
-        )
+        {
+            **dict(record),
+            **record.metrics,
+            "method": name,
+            "objective": record.objective[-1] if record.objective else None,
+            "n_train": len(record.train),
+            "n_test": len(record.test),
+        }
         for name, records in finished.items()
         for record in records
     ]
-    runs = pd.DataFrame(lines, columns=list(_RUN_COLUMNS)).astype(_RUN_COLUMNS)
+    types = {"method": "str", "split": "int64", **dict.fromkeys(METRICS, "float64"), **_FIT_COLUMNS}
+    runs = pd.DataFrame(lines, columns=list(types)).astype(types)
     on_cluster = [int(record.cluster is not None) for record in chain(*finished.values())]
     return runs.assign(on_cluster=on_cluster) if any(on_cluster) else runs
 
@@ -73,7 +53,7 @@ def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
     for name, row in config.methods.items():
         splits = runs[runs["method"] == name]
         scores = splits[config.protocol.metric]
-        line = {"method": name, "n_splits": len(scores), "mean": scores.mean(), "std": scores.std()}
+        line = {"method": name, "n_splits": scores.count(), "mean": scores.mean(), "std": scores.std()}
         line |= {"paper_mean": row.paper and row.paper.mean, "paper_std": row.paper and row.paper.std}
         if second := config.protocol.second_metric:
             line |= {"second_mean": splits[second].mean(), "second_std": splits[second].std()}
@@ -132,116 +112,32 @@ def predictions_frame(finished: Finished, sample_names: Sequence[str]) -> pd.Dat
     return pd.DataFrame(lines, columns=["method", "sample", "label", "predicted", "margin"])
 
 
-def build_manifest(
-    config: Config,
-    inputs: Inputs,
-    tasks: Sequence[Task],
-    finished: Finished,
-    errors: Mapping[str, Sequence[str]],
-    search: SplitSearch | None,
-    cores: Cores,
-) -> RunManifest:
-    """Describe a run.
-
-    ``tasks`` have the config's own parameters, also for rows that were searched. ``errors`` holds, for each row, the
-    message of every split that failed. ``cores`` are the workers and threads of the fits.
-    """
-    first_tasks = {task.row: task for task in tasks if task.trial.split_number == 0}
-    grids = {name: row.grid for name, row in search.rows.items()} if search else {}
-    rows = {
-        name: _row_outcome(config.methods[name], first_tasks[name], grids.get(name, {}), records, errors[name])
-        if name in config.run_rows
-        else _imported_outcome(config.imported_rows[name])
-        for name, records in finished.items()
-    }
-    optional: dict[str, Any] = {"cluster": _cluster_machines(finished), "search": search}
-    return RunManifest(
-        **stamp(),
-        workers=cores.workers,
-        threads=cores.threads,
-        config=StoredConfig.of(config),
-        data=_data(config, inputs, grids),
-        rows=rows,
-        **{key: value for key, value in optional.items() if value},
-    )
+def cv_frame(results: Results) -> pd.DataFrame:
+    """Make cv.csv or cv-per-split.csv, which has a line for each setting that a search tried."""
+    lines = []
+    for name, row in results.config.run_rows.items():
+        spell, features = (
+            results.tasks_of(name)[0].method.config_name,
+            [*map(described, results.config.candidates_of(row))],
+        )
+        for record in results.finished[name]:
+            for tried in record.cv_results:
+                params = {spell(key): value for key, value in tried["params"].items()}
+                texts = {"features": features[tried["features"]], "params": json.dumps(params, ensure_ascii=False)}
+                lines.append({**tried, **texts, "method": name, "split": record.split})
+    return pd.DataFrame(lines, columns=_CV_COLUMNS).astype({"score": float, "margin": float, "chosen": int})
 
 
-def stamp() -> dict[str, Any]:
-    """Return the keys with which every manifest says when, where and with which software it was written."""
-    return {
-        "format_version": FORMAT_VERSION,
-        "written": datetime.now(UTC).isoformat(timespec="seconds"),
-        **provenance(),
-    }
-
-
-def _data(config: Config, inputs: Inputs, searched: Collection[str]) -> Data:
-    """Describe the inputs. The ``searched`` rows may have used the feature_grid."""
-    credit, pipelines = credit_of(config.dataset), []
-    for name, row in config.measured_rows.items():
-        pipelines += config.candidates_of(row) if name in searched else [config.steps_of(row)]
-    fitted = dict.fromkeys((step.learns, step.fit_on) for step in parts_of(*pipelines) if isinstance(step, Learning))
-    tested = np.concatenate([inputs.samples.labels[split.test] for split in inputs.splits])
-    data = Data(
-        title=credit.title,
-        digest=inputs.samples.digest,
-        classes=len(inputs.samples.classes),
-        samples=len(inputs.samples.labels),
-        terms=credit.terms,
-        citation=credit.citation,
-        features=[step.describe() for step in config.features],
-        steps=inputs.steps,
-        fitted=list(fitted),
-        n_features=inputs.features[0].width,
-        n_splits=len(inputs.splits),
-        train_samples=[len(split.train) for split in inputs.splits],
-        test_samples=[len(split.test) for split in inputs.splits],
-        test_samples_by_class=dict(
-            zip(
-                inputs.samples.classes, np.bincount(tested, minlength=len(inputs.samples.classes)).tolist(), strict=True
-            )
-        ),
-        test_copies=inputs.test_copies(),
-        left_out=[split.left_out for split in inputs.splits],
-        unused_columns=list(inputs.samples.unused_columns),
-    )
-    corrupt = config.protocol.corruption
-    return data.model_copy(update={"corruption": corrupt.describe()}) if corrupt else data
-
-
-def _imported_outcome(predictions: Path) -> RowOutcome:
-    """Describe a row that was run elsewhere. The digest of its file stands for that of its code."""
-    return RowOutcome(params={}, source=file_digest(predictions), warnings=[], errors=[], tunes_itself=False)
-
-
-def _row_outcome(
-    row: Row, task: Task, grid: Mapping[str, Any], records: Sequence[Record], errors: Sequence[str]
-) -> RowOutcome:
-    """Describe one row, with its parameters as a config would spell them. ``task`` is that of its first split."""
-    params = {task.method.config_name(key): value for key, value in task.params.items()}
-    if "random_state" in params:
-        params["random_state"] = row.params.get("random_state")  # not the seed that split 0 was given
-    choices = [
-        Choice(split=record.split, params={task.method.config_name(key): value for key, value in record.chosen.items()})
-        for record in records
-        if record.chosen
-    ]
-    outcome = RowOutcome(
-        params={key: value for key, value in params.items() if key not in grid},
-        source=value_digest(task.software),
-        warnings=sorted({warning for record in records for warning in record.warnings}),
-        errors=sorted(set(errors)),
-        tunes_itself=task.method.tunes_itself,
-    )
-    optional: dict[str, Any] = {"choices": choices} if choices else {}
-    if task.method.user_code is None:
-        optional["code"] = code_digest(task.method.name)
-    if row.features is not None:
-        optional["features"] = [step.describe() for step in row.features]
-    return outcome.model_copy(update=optional)
-
-
-def _cluster_machines(finished: Finished) -> list[dict[str, Any]]:
-    """Count the fits of each kind of cluster worker. It goes by the records, so it covers earlier commands too."""
-    machines = Counter(record.cluster.model_dump_json() for record in chain(*finished.values()) if record.cluster)
-    return [{**json.loads(machine), "fits": n_fits} for machine, n_fits in machines.most_common()]
+def run_file_names(config: Config, n_splits: int | None = None) -> list[str]:
+    """Name the files that a run will write. Only ``n_splits`` tells how many split files there are."""
+    names = [*RESULT_FILES, "timing.csv", "confusion.csv", "comparisons.csv"]
+    if (n_splits or config.protocol.splits) == 1:
+        names.append("predictions.csv")
+    if any(config.grid_of(row) or len(config.candidates_of(row)) > 1 for row in config.run_rows.values()):
+        names.append("cv-per-split.csv")
+    # `lplc report --images` can fit a built-in row again. It must not run a user's code, and an imported row has none.
+    reference = config.methods[config.reference or next(iter(config.measured_rows))]
+    steps = parts_of(*config.candidates_of(reference))
+    if reference.method not in METHODS or any(step.runs_user_code for step in steps):
+        names.append(REFERENCE_RECORD)
+    return names

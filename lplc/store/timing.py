@@ -1,97 +1,41 @@
-"""Turn the measurements of ``lplc timing`` into its CSV files and its manifest."""
+"""Turn the results of ``lplc timing`` into its CSV files."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import pandas as pd
 
 from lplc.config.rows import TIMES, figures
-from lplc.config.schema import Config
-from lplc.experiment.inputs import Inputs
-from lplc.experiment.tasks import Task
-from lplc.store.manifest import TIMING, SplitSearch, StoredConfig, TimedOutcome, TimingManifest
-from lplc.store.runs import Finished, build_manifest, runs_frame, stamp
-from lplc.studies.timing import MOST_OTHER_CORES, Timings
-from lplc.workers import Cores
+from lplc.metrics import METRICS
+from lplc.store.results import Results
+from lplc.store.runs import runs_frame
 
-# How summary.csv sums up each column of runs.csv over the splits.
-_SUMMED_UP = {
-    **dict.fromkeys(["fit_seconds", "n_iter", *TIMES], "median"),
-    **dict.fromkeys(["accuracy", "balanced_accuracy"], "mean"),
-    **dict.fromkeys(["own_cores", "other_cores"], "max"),
-}
+CPU_TIMES = [f"cpu_{name}" for name in TIMES]
+_MEDIANS = ["fit_seconds", "fit_cpu_seconds", "n_iter", *TIMES, *CPU_TIMES]
 
 
-@dataclass(frozen=True)
-class TimedConfig:
-    """A config and the times of its rows. One with no row to run has no inputs."""
-
-    config: Config
-    inputs: Inputs | None = None
-    tasks: Sequence[Task] = ()  # as the config gives them, also for rows that were searched
-    search: SplitSearch | None = None
-    rows: Mapping[str, Timings] = field(default_factory=dict)
-
-    @property
-    def records(self) -> Finished:
-        return {name: [timed.record for timed in row.finished] for name, row in self.rows.items()}
-
-
-def timed_runs(configs: Sequence[TimedConfig]) -> pd.DataFrame:
+def timed_runs(cases: Sequence[Results]) -> pd.DataFrame:
     """Make runs.csv, which has a line for each config, row and split that finished."""
-    parts = [_runs_of(timed) for timed in configs]
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-
-
-def _runs_of(timed: TimedConfig) -> pd.DataFrame:
-    runs = runs_frame(timed.records).drop(columns=["objective", "workers"])
-    tasks = [task for row in timed.rows.values() for task in row.finished]
-    iterations = runs["n_iter"].astype(float)
-    runs.insert(0, "config", timed.config.name)
+    by_config = {results.config.name: runs_frame(results.finished) for results in cases}
+    runs = pd.concat(by_config, names=["config"]).reset_index("config").reset_index(drop=True)
+    iterations = runs["n_iter"].astype(float).where(lambda count: count > 0)
     return runs.assign(
-        seconds_per_iteration=runs["fit_seconds"] / iterations.where(iterations > 0),
+        seconds_per_iteration=runs["fit_seconds"] / iterations,
         seconds_per_test_sample=runs["predict_seconds"] / runs["n_test"],
-        own_cores=[round(task.use.own, 3) for task in tasks],
-        other_cores=[round(task.use.others, 3) for task in tasks],
-        attempts=[task.attempts for task in tasks],
-        quiet=[int(task.is_quiet) for task in tasks],
+        cpu_seconds_per_iteration=runs["fit_cpu_seconds"] / iterations,
+        cpu_seconds_per_test_sample=runs["predict_cpu_seconds"] / runs["n_test"],
     )
 
 
-def timed_summary(runs: pd.DataFrame, configs: Sequence[TimedConfig]) -> pd.DataFrame:
-    """Make summary.csv, which has a line for each config and row. Disturbed splits are left out."""
+def timed_summary(runs: pd.DataFrame, cases: Sequence[Results]) -> pd.DataFrame:
+    """Make summary.csv, which has a line for each config and row, with its median times and its mean scores."""
     lines = []
-    for timed in configs:
-        for name, row in timed.config.methods.items():
-            splits = runs[(runs["config"] == timed.config.name) & (runs["method"] == name)]
-            quiet = splits.loc[splits["quiet"] == 1, list(_SUMMED_UP)].astype(float)
+    for config in (results.config for results in cases):
+        for name, row in config.methods.items():
+            splits = runs[(runs["config"] == config.name) & (runs["method"] == name)]
             lines.append(
-                {"config": timed.config.name, "method": name, "n_splits": len(splits), "n_quiet": len(quiet)}
-                | {column: quiet[column].dropna().agg(how) for column, how in _SUMMED_UP.items()}
+                {"config": config.name, "method": name, "n_splits": len(splits)}
+                | {column: splits[column].astype(float).dropna().median() for column in _MEDIANS}
+                | {metric: splits[metric].mean() for metric in METRICS}
                 | {f"paper_{key}": figures(row.paper, TIMES).get(key, float("nan")) for key in TIMES}
             )
     return pd.DataFrame(lines)
-
-
-def timing_manifest(configs: Sequence[TimedConfig], methods: Sequence[str], threads: int) -> TimingManifest:
-    """Describe the measurements. ``methods`` names the rows in the table's order."""
-    return TimingManifest(
-        **stamp(),
-        command=TIMING,
-        methods=list(methods),
-        configs=[_outcome(timed) for timed in configs],
-        cpu_count=os.cpu_count(),
-        threads=threads,
-        most_other_cores=MOST_OTHER_CORES,
-    )
-
-
-def _outcome(timed: TimedConfig) -> TimedOutcome:
-    """Describe one config as the manifest of a run would."""
-    if timed.inputs is None:
-        return TimedOutcome(config=StoredConfig.of(timed.config), data=None, rows={})
-    errors = {name: row.errors for name, row in timed.rows.items()}
-    run = build_manifest(timed.config, timed.inputs, timed.tasks, timed.records, errors, timed.search, Cores(1, 1))
-    outcome = TimedOutcome(config=run.config, data=run.data, rows=run.rows)
-    return outcome.model_copy(update={"search": timed.search}) if timed.search else outcome

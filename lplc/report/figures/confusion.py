@@ -25,11 +25,11 @@ def confusion_chart(run: StoredRun) -> Chart | None:
     An older folder does not tell how many those are, nor does a row that failed on some splits. Then only the
     mistakes are drawn, as counts. Returns None if that leaves nothing to draw.
     """
-    manifest, row = run.manifest, run.manifest.reference
+    case, row = run.case, run.case.reference
     if run.confusion is None:
         return None
     mistakes = run.confusion[run.confusion["method"] == row]
-    tested = pd.Series(manifest.data.test_samples_by_class if row in run.finished.index else {}, dtype=float)
+    tested = pd.Series(case.data.test_samples_by_class if row in run.finished.index else {}, dtype=float)
     # Numbers that are padded sort by their values.
     classes = list(tested.index) or sorted(
         {*mistakes["label"], *mistakes["predicted"]}, key=lambda name: name.zfill(20) if name.isdigit() else name
@@ -51,12 +51,12 @@ def confusion_chart(run: StoredRun) -> Chart | None:
     else:
         caption = "Each cell counts the times that one class was taken for another. Right answers are left out."
     caption += f" {total}"
-    if len(shown) < manifest.data.classes:
-        caption += f" Of {manifest.data.classes} classes, the {len(shown)} in the most mistakes are shown."
+    if len(shown) < case.data.classes:
+        caption += f" Of {case.data.classes} classes, the {len(shown)} in the most mistakes are shown."
     if len(shown) > _MOST_NAMES:
         caption += " Not every class is named."
-    title = f"The confusion matrix of {label_of(manifest.config, row)} on {title_of(manifest)}"
-    return chart_of(_heat_map(cells, shown, is_share=is_share), f"{manifest.config.name}-confusion", title, caption)
+    title = f"The confusion matrix of {label_of(case.config, row)} on {title_of(case)}"
+    return chart_of(_heat_map(cells, shown, is_share=is_share), f"{case.config.name}-confusion", title, caption)
 
 
 def _most_confused(classes: list[str], mistakes: pd.DataFrame) -> list[str]:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
-from lplc.experiment.records import percent_correct
+from lplc.metrics import METRICS
 
 
 class Accuracy(NamedTuple):
-    """In percent, with the ends of its 95% interval."""
+    """In percent, with the ends of its 95% interval, which are NaN unless the metric is a share of the samples."""
 
     estimate: float
     low: float
@@ -21,10 +21,11 @@ def expected_accuracy(scores: np.ndarray, labels: np.ndarray, metric: str) -> Ac
 
     A mean over classes is as uncertain as one over fewer samples, if the classes differ in size (Kish's formula).
     """
-    estimate, balanced = percent_correct(labels, scores.argmax(axis=1) == labels)
-    n_samples = len(labels)
-    if metric == "balanced_accuracy":
+    estimate, n_samples = METRICS[metric].function(labels, scores.argmax(axis=1), scores), len(labels)
+    if not METRICS[metric].counts_hits:
+        return Accuracy(estimate, np.nan, np.nan)
+    if METRICS[metric].over_classes:
         sizes = np.unique(labels, return_counts=True)[1]
-        estimate, n_samples = balanced, round(len(sizes) ** 2 / np.sum(1 / sizes))
+        n_samples = round(len(sizes) ** 2 / np.sum(1 / sizes))
     low, high = binomtest(round(estimate / 100 * n_samples), n_samples).proportion_ci(method="wilson")
     return Accuracy(estimate, 100 * low, 100 * high)

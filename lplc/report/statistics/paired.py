@@ -1,4 +1,4 @@
-"""Test one row against another. All differences are in points of accuracy.
+"""Test one row against another. All differences are in points of the metric.
 
 A gap raises two questions. On this data set, would more splits keep the order? On new data of the same kind, would it
 hold? docs/statistics.md gives the tests, and benchmarks/intervals.py the evidence for that on new data.
@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from lplc.metrics import METRICS
 from lplc.solvers.arrays import Array
 
 LEVEL = 0.05
 PAIRED_T = "paired t-test"
 TWO_PART_T = "two-part t-test"
 CORRECTED_T = "corrected resampled t-test"
+CROSSED_T = "t-test over splits and test samples"
 MCNEMAR = "exact McNemar test"
 SIGN_FLIP = "sign-flip test"
 # Sums of percentages that differ by less are equal.
@@ -57,7 +59,7 @@ class Gains:
 def gains_of(samples: Array, hits: Array, reference_hits: Array, labels: Array, metric: str) -> Gains:
     """Pair two rows on one split. The arrays are (n_test,): positions, whether each row was right, and true classes."""
     weights = np.full(len(samples), 100 / len(samples))
-    if metric == "balanced_accuracy":
+    if METRICS[metric].over_classes:
         _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         weights = 100 / (len(sizes) * sizes[classes])
     return Gains(samples, hits.astype(int) - reference_hits, weights)
@@ -86,7 +88,7 @@ def two_part_t_test(splits: Sequence[Gains], n_train: float) -> Paired:
     """
     differences = np.array([split.difference for split in splits])
     if len(splits) < 2:
-        return _untested(differences)
+        return untested(differences)
     n_test = float(np.mean([len(split.samples) for split in splits]))
     between_splits, test_share = _split_variance(differences, n_test), n_test / (n_train + n_test)
     within_split, test_part = _test_sample_variances(splits)
@@ -96,6 +98,18 @@ def two_part_t_test(splits: Sequence[Gains], n_train: float) -> Paired:
     interaction = max(within_split * test_share - test_part, 0) * (1 - test_share)
     between_sets = min(test_part + training_part + interaction, between_splits * n_test / n_train)
     return _t_test(differences, n_test, between_sets, TWO_PART_T)
+
+
+def crossed_t_test(splits: Sequence[Gains]) -> Paired:
+    """Test splits that share one test part, for new test samples and new draws from the same training part.
+
+    Splits and test samples are crossed random effects. More splits shrink only the variance of the first.
+    """
+    differences = np.array([split.difference for split in splits])
+    if len(splits) < 2:
+        return untested(differences)
+    n_test = float(np.mean([len(split.samples) for split in splits]))
+    return _t_test(differences, n_test, _test_sample_variances(splits)[1], CROSSED_T)
 
 
 def _test_sample_variances(splits: Sequence[Gains]) -> tuple[float, float]:
@@ -119,7 +133,7 @@ def _t_test(differences: Array, n_test: float, between_sets: float, name: str) -
     """Test a mean whose variance is that of so many independent splits, plus ``between_sets``."""
     n = len(differences)
     if n < 2:
-        return _untested(differences)
+        return untested(differences)
     if np.abs(differences).max() < ROUNDING:
         return Paired(n, 0.0, 0.0, 0.0, 1.0, name, equal=True)
     mean, error = float(differences.mean()), float(np.sqrt(_split_variance(differences, n_test) / n + between_sets))
@@ -127,8 +141,9 @@ def _t_test(differences: Array, n_test: float, between_sets: float, name: str) -
     return Paired(n, mean, mean - reach, mean + reach, float(2 * stats.t.sf(abs(mean) / error, n - 1)), name)
 
 
-def _untested(differences: Array) -> Paired:
-    return Paired(len(differences), float(differences[0]) if len(differences) else None)
+def untested(differences: Array) -> Paired:
+    """Give the mean of the (n_splits,) differences, where no test holds."""
+    return Paired(len(differences), float(differences.mean()) if len(differences) else None)
 
 
 def sample_test(split: Gains, metric: str) -> Paired:
@@ -137,7 +152,7 @@ def sample_test(split: Gains, metric: str) -> Paired:
     Between equal methods, a sample that only one of them gets right is either's by a fair coin.
     """
     signs, weights, difference = split.signs, split.weights, split.difference
-    name = sample_test_name(metric)
+    name = SIGN_FLIP if METRICS[metric].over_classes else MCNEMAR  # McNemar's needs samples of equal weight
     if not signs.any():
         return Paired(len(signs), 0.0, 0.0, 0.0, 1.0, name, equal=True)
     if name == SIGN_FLIP:
@@ -146,11 +161,6 @@ def sample_test(split: Gains, metric: str) -> Paired:
         p_value = float(stats.binomtest(int(np.sum(signs > 0)), int(np.count_nonzero(signs))).pvalue)
     reach = float(stats.norm.isf(LEVEL / 2) * np.linalg.norm(split.deviations))
     return Paired(len(signs), difference, difference - reach, difference + reach, p_value, name)
-
-
-def sample_test_name(metric: str) -> str:
-    """Name the test that ``sample_test`` makes. McNemar's needs samples of equal weight."""
-    return SIGN_FLIP if metric == "balanced_accuracy" else MCNEMAR
 
 
 def _sign_flips(weights: Array, observed: float) -> float:

@@ -6,22 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lplc.experiment.records import Record, accuracies
+from lplc.experiment.records import Record
+from lplc.metrics import METRICS
 from lplc.report.statistics.paired import (
     ROUNDING,
     Gains,
     Paired,
     corrected_t_test,
+    crossed_t_test,
     gains_of,
     paired_t_test,
     sample_test,
     two_part_t_test,
+    untested,
 )
 from lplc.report.statistics.verdicts import THIS_SET, verdicts
 from lplc.solvers.arrays import Array
-from lplc.store.manifest import StoredProtocol
+from lplc.store.manifest import Case
 from lplc.store.reading import StoredRun
-from lplc.store.runs import Finished
+from lplc.store.results import Finished
 
 
 @dataclass(frozen=True)
@@ -33,45 +36,51 @@ class _Comparison:
     new_data: Paired
 
 
-def paired_tests(finished: Finished, names: Sequence[str], reference: str, protocol: StoredProtocol) -> pd.DataFrame:
-    """Test each named row against the reference, from their records. The frame has the columns of comparisons.csv.
-
-    One fixed split is tested over its samples. One random split is not: that would ignore how much the draw decides.
-    """
-    splits = {record.split for records in finished.values() for record in records}
-    by_samples = protocol.has_fixed_splits and splits == {0}
-    comparisons = {
-        name: _compare_records(finished[name], finished[reference], protocol.metric, by_samples=by_samples)
-        for name in names
-    }
-    return _frame(comparisons, reference)
+def paired_tests(finished: Finished, names: Sequence[str], reference: str, case: Case) -> pd.DataFrame:
+    """Test each named row against the reference, from their records. The frame has the columns of comparisons.csv."""
+    return _frame({name: _compare_records(finished[name], finished[reference], case) for name in names}, reference)
 
 
 def stored_tests(run: StoredRun, names: Sequence[str], reference: str) -> pd.DataFrame:
-    """Do as ``paired_tests`` does, from a folder's CSV files.
-
-    With several splits they say nothing of single samples, so new data get the wider, corrected test.
-    """
+    """Do as ``paired_tests`` does, from a folder's CSV files. Of several splits, they have no single samples."""
     return _frame({name: _compare_stored(run, name, reference) for name in names}, reference)
 
 
-def _compare_records(
-    records: Sequence[Record], reference_records: Sequence[Record], metric: str, *, by_samples: bool
-) -> _Comparison:
-    by_split = {record.split: record for record in reference_records}
-    pairs = [(record, by_split[record.split]) for record in records if record.split in by_split]
+def _compare(differences: Array, splits: Sequence[Gains], n_train: float, n_test: float, case: Case) -> _Comparison:
+    """Make the tests that hold for the case's splits. ``splits`` is empty if nothing is known of single samples.
+
+    One fixed split is tested over its samples. One random split is not: that would ignore how much the draw decides.
+    """
+    data, metric = case.data, case.config.protocol.metric
+    splits = splits if METRICS[metric].counts_hits else []
+    # Files that share a test part, or that are folds, cannot be taken for independent draws.
+    are_draws = data.test_parts == "drawn" or not data.fixed_splits
+    this_set = paired_t_test(differences, n_test) if are_draws else untested(differences)
+    if data.fixed_splits and data.n_splits == 1:
+        new_data = sample_test(splits[0], metric) if splits else untested(differences)
+    elif data.test_parts == "shared":
+        new_data = crossed_t_test(splits) if splits else untested(differences)
+    elif data.test_parts == "drawn" and splits:
+        new_data = two_part_t_test(splits, n_train)
+    else:
+        new_data = corrected_t_test(differences, n_train, n_test)
+    return _Comparison(differences, this_set, new_data)
+
+
+def _compare_records(records: Sequence[Record], reference_records: Sequence[Record], case: Case) -> _Comparison:
+    metric = case.config.protocol.metric
+    by_split = {record.split: record for record in reference_records if not np.isnan(record.metrics[metric])}
+    scored = [record for record in records if record.split in by_split and not np.isnan(record.metrics[metric])]
+    pairs = [(record, by_split[record.split]) for record in scored]
+    differences = np.array([record.metrics[metric] - other.metrics[metric] for record, other in pairs])
     if not pairs or not all(_share_samples(*pair) for pair in pairs):
-        gaps = [_score(record, metric) - _score(other, metric) for record, other in pairs]
-        untested = Paired(len(pairs), float(np.mean(gaps)) if gaps else None)
-        return _Comparison(np.empty(0), untested, untested)
+        return _Comparison(np.empty(0), untested(differences), untested(differences))
     splits = [
         gains_of(np.array(record.test), _hits(record), _hits(other), np.array(other.labels), metric)
         for record, other in pairs
     ]
-    differences = np.array([split.difference for split in splits])
     n_train, n_test = np.mean([(len(other.train), len(other.test)) for _, other in pairs], axis=0)
-    new_data = sample_test(splits[0], metric) if by_samples else two_part_t_test(splits, n_train)
-    return _Comparison(differences, paired_t_test(differences, n_test), new_data)
+    return _compare(differences, splits, n_train, n_test, case)
 
 
 def _share_samples(record: Record, other: Record) -> bool:
@@ -79,26 +88,18 @@ def _share_samples(record: Record, other: Record) -> bool:
     return (record.train, record.test, record.labels) == (other.train, other.test, other.labels)
 
 
-def _score(record: Record, metric: str) -> float:
-    over_samples, over_classes = accuracies(record)
-    return over_classes if metric == "balanced_accuracy" else over_samples
-
-
 def _hits(record: Record) -> Array:
     return np.equal(record.labels, record.predictions)
 
 
 def _compare_stored(run: StoredRun, name: str, reference: str) -> _Comparison:
-    protocol = run.manifest.config.protocol
+    metric = run.case.config.protocol.metric
     row, base = (run.runs[run.runs["method"] == method].set_index("split") for method in (name, reference))
-    by_split = (row[protocol.metric] - base[protocol.metric]).dropna()
-    differences = by_split.to_numpy(float)
+    by_split = (row[metric] - base[metric]).dropna()
     n_train, n_test = base.loc[by_split.index, ["n_train", "n_test"]].mean()
-    if len(differences) and protocol.has_fixed_splits and run.predictions is not None:
-        new_data = sample_test(_stored_gains(run.predictions, name, reference, protocol.metric), protocol.metric)
-    else:
-        new_data = corrected_t_test(differences, n_train, n_test)
-    return _Comparison(differences, paired_t_test(differences, n_test), new_data)
+    predictions = run.predictions if len(by_split) else None
+    splits = [] if predictions is None else [_stored_gains(predictions, name, reference, metric)]
+    return _compare(by_split.to_numpy(float), splits, n_train, n_test, run.case)
 
 
 def _stored_gains(predictions: pd.DataFrame, name: str, reference: str, metric: str) -> Gains:

@@ -74,8 +74,7 @@ def adjusted_intervals(tests: pd.DataFrame, question: str) -> pd.DataFrame:
     """
     verdict, p_adjusted = tests[f"{question}verdict"], tests[f"{question}p_adjusted"]
     difference, is_decided = tests["difference"], verdict.isin(DECIDED)
-    # The sweeps of older folders have no counts of wins.
-    n_splits = tests["wins"] + tests["ties"] + tests["losses"] if "wins" in tests else tests["n_splits"]
+    n_splits = tests["wins"] + tests["ties"] + tests["losses"]
     # The interval of one fixed split is a normal one.
     quantile = stats.t(np.where(n_splits > 1, n_splits - 1, np.inf)).isf
     n_undecided = max(int((p_adjusted > LEVEL).sum()), 1)

@@ -8,8 +8,8 @@ import pandas as pd
 from lplc.errors import counted
 from lplc.report.markup import Table, between, signed
 from lplc.report.names import labels_of, title_of
-from lplc.report.statistics.paired import CORRECTED_T, LEVEL, MCNEMAR, PAIRED_T, SIGN_FLIP, TWO_PART_T
-from lplc.report.statistics.rows import paired_tests, stored_tests
+from lplc.report.statistics.paired import CORRECTED_T, CROSSED_T, LEVEL, MCNEMAR, PAIRED_T, SIGN_FLIP, TWO_PART_T
+from lplc.report.statistics.rows import stored_tests
 from lplc.report.statistics.verdicts import (
     AHEAD,
     BEHIND,
@@ -21,13 +21,16 @@ from lplc.report.statistics.verdicts import (
     THIS_SET,
     adjusted_intervals,
 )
-from lplc.store.manifest import RunManifest, StoredConfig
+from lplc.store.manifest import Case, StoredConfig
 from lplc.store.reading import StoredRun
-from lplc.store.runs import Finished
 
 QUESTIONS = {THIS_SET: "on this data set", NEW_DATA: "on new data"}
 _MARKS = {AHEAD: "◦", BEHIND: "•"}
 _MOST_NAMED = 3  # rows with one verdict, in a note; more are only counted
+_NEEDS = (
+    "A test needs the same splits for both rows: two or more, or one fixed split. On new data, one test part can be "
+    "tested only by a metric that is a share of its samples."
+)
 _TEST_NOTES = {
     PAIRED_T: f"On this data set: would more splits keep the order? This is the {PAIRED_T} over the splits.",
     TWO_PART_T: (
@@ -35,9 +38,12 @@ _TEST_NOTES = {
         "for the draw of both the test and the training samples. It is unpublished, and checked by simulation."
     ),
     CORRECTED_T: (
-        f"On new data: would other samples of the same kind keep the order? This is the {CORRECTED_T}, since only the "
-        f"splits' scores were stored. Where few samples train, it decides less than the {TWO_PART_T}, which a new run "
-        "makes against its config's reference."
+        f"On new data: would other samples of the same kind keep the order? This is the {CORRECTED_T}, which uses "
+        "only the splits' scores. Where few samples train, it decides little."
+    ),
+    CROSSED_T: (
+        "On new data: all splits test on one test part. Would other test samples keep the order, with new draws from "
+        f"the same training part? This is the {CROSSED_T}."
     ),
     **{
         test: (
@@ -49,35 +55,28 @@ _TEST_NOTES = {
 }
 
 
-def comparisons_frame(finished: Finished, manifest: RunManifest) -> pd.DataFrame:
-    """Make comparisons.csv, which tests each row against the reference."""
-    others = [name for name in manifest.rows if name != manifest.reference]
-    return paired_tests(finished, others, manifest.reference, manifest.config.protocol)
-
-
 def comparisons_of(run: StoredRun, reference: str) -> pd.DataFrame:
-    """Test a stored run's rows against one of them. Its comparisons.csv serves for the columns that it holds."""
-    tests = stored_tests(run, [name for name in run.manifest.rows if name != reference], reference)
-    if run.comparisons is None or reference != run.manifest.reference:
-        return tests
-    return run.comparisons.join(tests.set_index("method").drop(columns=run.comparisons, errors="ignore"), on="method")
+    """Test a stored run's rows against one of them. Against its own reference, its comparisons.csv serves."""
+    if run.comparisons is not None and reference == run.case.reference:
+        return run.comparisons
+    return stored_tests(run, [name for name in run.case.rows if name != reference], reference)
 
 
-def comparison_table(comparisons: pd.DataFrame, manifest: RunManifest) -> Table:
+def comparison_table(comparisons: pd.DataFrame, case: Case) -> Table:
     """Show comparisons.csv, which must have a line."""
-    labels = labels_of(manifest.config)
+    labels = labels_of(case.config)
     columns = {
         "Method": [labels[name] for name in comparisons["method"]],
         "Difference": [signed(difference) for difference in comparisons["difference"]],
         **verdict_columns(comparisons, with_p_values=True),
     }
     reference = labels[comparisons["reference"].iloc[0]]
-    title = f"{title_of(manifest)}: each method against {reference}"
+    title = f"{title_of(case)}: each method against {reference}"
     caption = f"A difference is the method's score less that of {reference}, in points."
     table = Table.of_columns(title, columns, notes_on_tests(comparisons))
     # A table that is too wide for its page is cut only between the two questions.
     attached = set(range(2, len(columns))) - {list(columns).index(QUESTIONS[NEW_DATA].capitalize())}
-    return replace(table, key=f"{manifest.config.name}-comparisons", caption=caption, attached=attached)
+    return replace(table, key=f"{case.config.name}-comparisons", caption=caption, attached=attached)
 
 
 def verdict_columns(tests: pd.DataFrame, *, with_p_values: bool = False) -> dict[str, list[str]]:
@@ -115,7 +114,7 @@ def notes_on_tests(*families: pd.DataFrame) -> list[str]:
             "Inconclusive does not mean equal."
         )
     if any((tests["verdict"] == NOT_TESTABLE).any() for tests in families):
-        notes.append("A test needs the same splits for both rows: two or more, or one fixed split.")
+        notes.append(_NEEDS)
     return notes
 
 
@@ -133,7 +132,7 @@ def marks_legend(reference_label: str) -> str:
     """Explain the signs of ``marks_of``, in words that hold for every protocol."""
     return (
         f"{_MARKS[BEHIND]} is behind {reference_label} and {_MARKS[AHEAD]} ahead of it, at the {LEVEL:.0%} level with "
-        "Holm's adjustment: once on this data set, and twice on new data too. A fixed split has one test and one mark."
+        "Holm's adjustment: once on this data set, and twice on new data too. Where one test holds, there is one mark."
     )
 
 
@@ -146,8 +145,7 @@ def comparison_note(comparisons: pd.DataFrame, config: StoredConfig) -> Iterator
             f"{QUESTIONS[question].capitalize()} ({tests[question]}): {_in_words(comparisons, question, labels)}."
             for question in _answered(comparisons)
         ]
-        untested = "Not testable: both rows must finish two splits or more, or a fixed one."
-        yield f"Against {labels[comparisons['reference'].iloc[0]]}. {' '.join(answers) or untested}"
+        yield f"Against {labels[comparisons['reference'].iloc[0]]}. {' '.join(answers) or f'Not testable. {_NEEDS}'}"
 
 
 def comparison_summary(comparisons: pd.DataFrame, config: StoredConfig) -> str:
@@ -177,9 +175,8 @@ def p_text(p_value: float) -> str:
 
 
 def _answered(tests: pd.DataFrame) -> list[str]:
-    """List the questions for which some line has a test. The sweeps of older folders answer only for new data."""
-    columns = {question: f"{question}p_adjusted" for question in QUESTIONS}
-    return [question for question, column in columns.items() if column in tests and tests[column].notna().any()]
+    """List the questions for which some line has a test."""
+    return [question for question in QUESTIONS if tests[f"{question}p_adjusted"].notna().any()]
 
 
 def _in_words(comparisons: pd.DataFrame, question: str, labels: Mapping[str, str]) -> str:

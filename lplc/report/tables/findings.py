@@ -1,16 +1,17 @@
 """The tables that lie behind a result: confused classes, the winners of a search, and provenance."""
 
 import json
+import math
 
-import pandas as pd
-
-from lplc.config.schema import Config
 from lplc.config.sections import spelt_out
 from lplc.errors import counted
-from lplc.report.markup import Table
+from lplc.metrics import METRICS
+from lplc.report.markup import Table, capitalized, spread
 from lplc.report.names import label_of, labels_of, title_of
-from lplc.store.manifest import ClusterMachine, RunManifest, StoredConfig
+from lplc.store.manifest import ClusterMachine, Manifest, StoredConfig
 from lplc.store.reading import StoredRun
+from lplc.store.results import Results
+from lplc.store.runs import cv_frame
 
 _MOST_CONFUSIONS = 10
 
@@ -19,13 +20,13 @@ def confusion_table(run: StoredRun) -> Table | None:
     """Show the reference's most frequent mistakes, if the folder has a confusion.csv and it made any."""
     if run.confusion is None:
         return None
-    mistakes = run.confusion[run.confusion["method"] == run.manifest.reference]
+    mistakes = run.confusion[run.confusion["method"] == run.case.reference]
     rows = [tuple(map(str, row)) for row in mistakes[["label", "predicted", "count"]].to_numpy()[:_MOST_CONFUSIONS]]
     if not rows:
         return None
-    config = run.manifest.config
+    config = run.case.config
     return Table(
-        f"{title_of(run.manifest)}: the classes that {label_of(config, run.manifest.reference)} confuses most",
+        f"{title_of(run.case)}: the classes that {label_of(config, run.case.reference)} confuses most",
         ["Class", "Taken for", "Times"],
         rows,
         n_names=2,
@@ -34,35 +35,36 @@ def confusion_table(run: StoredRun) -> Table | None:
     )
 
 
-def choices_table(cv: pd.DataFrame, config: Config, n_folds: int, n_train: int) -> Table:
-    """Show the winners of ``lplc tune``. ``cv`` is its search on the ``n_train`` training samples of split 0."""
-    metric, winners = config.protocol.metric, cv[cv["chosen"] == 1]
-    labels = labels_of(StoredConfig.of(config))
+def choices_table(results: Results) -> Table:
+    """Show the winners of ``lplc tune``, from its results on split 0."""
+    config, cv = results.config, cv_frame(results)
+    labels, winners = labels_of(StoredConfig.of(config)), cv[cv["chosen"] == 1]
     chosen = {
-        winner["method"]: (spelt_out(json.loads(winner["params"])), f"{winner[metric]:.2f}")
+        winner["method"]: (spelt_out(json.loads(winner["params"])), spread(winner["score"], math.nan))
         for winner in winners.to_dict("records")
     }
     rows = [
-        (labels[str(name)], str(len(tried)), *chosen.get(name, ("failed", "")))
-        for name, tried in cv.groupby("method", sort=False)
+        (labels[name], str((cv["method"] == name).sum()), *chosen.get(name, ("failed", "")))
+        for name in config.run_rows
+        if name in chosen or results.errors[name]
     ]
     notes = [
-        f"Chosen by {n_folds}-fold cross-validation on the {n_train} training samples of split 0. "
+        "Chosen by cross-validation on the training samples of split 0. "
         "The best of many scores flatters, so these are no results."
     ]
     if config.protocol.search == "race":
         notes.append("A race may use only the first folds, and its scores may be estimates.")
     if config.feature_grid:
         notes += [f"Features: {steps}." for steps in winners["features"].unique()]
-    header = ["Method", "Settings", "Chosen", metric.replace("_", " ").capitalize()]
+    header = ["Method", "Settings", "Chosen", capitalized(METRICS[config.protocol.metric].title)]
     return Table(f"The search for {config.name}", header, rows, notes)
 
 
-def provenance_table(manifest: RunManifest) -> Table:
+def provenance_table(manifest: Manifest) -> Table:
     """Show when, where and with which software the run was made."""
     rows = [
         ("Written", manifest.written),
-        ("Data digest", manifest.data.digest),
+        ("Data digest", manifest.cases[0].data.digest),
         ("Software", spelt_out(manifest.versions)),
         ("Commit", manifest.commit or "unknown"),
         ("Machine of the command" if manifest.cluster else "Machine", f"{manifest.cpu}, {manifest.system}"),
@@ -76,5 +78,5 @@ def provenance_table(manifest: RunManifest) -> Table:
     return Table("Provenance", ["Item", "Value"], rows, n_names=2)
 
 
-def _libraries(machine: RunManifest | ClusterMachine) -> str:
+def _libraries(machine: Manifest | ClusterMachine) -> str:
     return "; ".join(sorted({spelt_out(blas).replace("internal_api ", "") for blas in machine.blas}))

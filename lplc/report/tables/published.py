@@ -25,9 +25,9 @@ RULE = (
 def rule_notes(runs: Iterable[StoredRun]) -> list[str]:
     """State ``RULE``, and name the runs whose intervals rest on a guess at the published number of splits."""
     guessed = [
-        title_of(manifest)
-        for manifest in (run.manifest for run in runs)
-        if manifest.data.n_splits > 1 and not (manifest.config.published_splits or manifest.config.not_comparable)
+        title_of(case)
+        for case in (run.case for run in runs)
+        if case.data.n_splits > 1 and not (case.config.published_splits or case.config.not_comparable)
     ]
     guess = (
         f"For {', '.join(guessed)}, no published_splits was given, so a published mean is assumed to be over as many "
@@ -41,13 +41,11 @@ def judge(run: StoredRun, name: str) -> tuple[str, str]:
     row: Any = run.summary.set_index("method").loc[name]
     if math.isnan(gap := row["mean"] - row["paper_mean"]):
         return "", ""
-    if run.manifest.config.not_comparable:
+    if run.case.config.not_comparable:
         return "", "not comparable"
     side = "above" if gap > 0 else "below"
     n_splits = int(row["n_splits"])
-    low, high = gap_interval(
-        gap, row["std"], row["paper_std"], n_splits, run.manifest.config.published_splits or n_splits
-    )
+    low, high = gap_interval(gap, row["std"], row["paper_std"], n_splits, run.case.config.published_splits or n_splits)
     if not math.isnan(low):
         return between(low, high), "consistent" if low <= 0 <= high else side
     last_digit = 10.0 ** int(Decimal(str(row["paper_mean"])).as_tuple().exponent)
@@ -56,7 +54,7 @@ def judge(run: StoredRun, name: str) -> tuple[str, str]:
 
 def verdict_table(run: StoredRun) -> Table:
     """Make the result table, with a verdict on each row that has both a measured and a published figure."""
-    table = result_table(run.summary, run.manifest, comparisons_of(run, run.manifest.reference))
+    table = result_table(run.summary, run.case, comparisons_of(run, run.case.reference))
     verdicts = [judge(run, name)[1] for name in run.summary["method"]]
     if not any(verdicts):
         return table

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lplc.report.markup import Place, Table, best_cells, sentence
-from lplc.report.names import label_of, labels_of, method_name, title_of
+from lplc.metrics import METRICS
+from lplc.report.markup import Place, Table, best_cells, capitalized, sentence
+from lplc.report.names import label_of, labels_of, listed, method_name, title_of
 from lplc.report.tables.comparisons import comparisons_of, marks_legend, marks_of
-from lplc.report.tables.results import METRICS, measured_cells, splits_text
+from lplc.report.tables.results import measured_cells
 from lplc.store.reading import StoredRun
 
 _ABSENT = "\N{EN DASH}"
@@ -26,17 +27,18 @@ def sets_table(runs: Sequence[StoredRun]) -> Table:
         # The run's row on each line of the table, or "" where it has none.
         rows = [names.get(label, "") for label in labels]
         cells, means = _measured(run), run.finished["mean"]
-        signs = marks_of(comparisons_of(run, run.manifest.reference))
+        signs = marks_of(comparisons_of(run, run.case.reference))
         bold |= best_cells((means.get(name, math.nan) for name in rows), len(columns))
         marks |= {(line, len(columns)): signs[name] for line, name in enumerate(rows) if name in signs}
-        header.append(title_of(run.manifest))
+        header.append(title_of(run.case))
         columns.append([cells.get(name, _ABSENT) for name in rows])
         if quoted := _published(run):
             published.append(len(columns))
             header.append("Publ.")
             columns.append([quoted.get(name, "") for name in rows])
 
-    references = {label_of(run.manifest.config, run.manifest.reference) for run in runs}
+    metrics = list(dict.fromkeys(METRICS[run.case.config.protocol.metric].title for run in runs))
+    references = {label_of(run.case.config, run.case.reference) for run in runs}
     caption = ["Each cell has the mean ± standard deviation over the splits, or the score on a single split."]
     if bold:
         caption.append("The best measured figure of each column is in bold.")
@@ -47,7 +49,7 @@ def sets_table(runs: Sequence[StoredRun]) -> Table:
     if any(_ABSENT in column for column in columns[1:]):
         caption.append("A dash means that the method was not tried there.")
     return Table(
-        "Accuracy in percent on each data set",
+        f"{capitalized(listed(metrics))} in percent on each data set",
         header,
         list(zip(*columns, strict=True)),
         [" ".join(_set_note(run, names_reference=len(references) > 1)) for run in runs],
@@ -61,7 +63,7 @@ def sets_table(runs: Sequence[StoredRun]) -> Table:
 
 def _shared_labels(runs: Sequence[StoredRun]) -> list[dict[str, str]]:
     """Map each run's rows to their labels. A label that stands for different methods gets each one's name."""
-    configs = [run.manifest.config for run in runs]
+    configs = [run.case.config for run in runs]
     methods: dict[str, set[str | None]] = defaultdict(set)
     for config in configs:
         for name, label in labels_of(config).items():
@@ -79,8 +81,8 @@ def _shared_labels(runs: Sequence[StoredRun]) -> list[dict[str, str]]:
 
 def _measured(run: StoredRun) -> dict[str, str]:
     """Write each row's measured figure. One that lacks splits says so, since no column counts them."""
-    n_planned = run.manifest.data.n_splits
-    cells = zip(run.summary["method"], run.summary["n_splits"], measured_cells(run.summary, run.manifest), strict=True)
+    n_planned = run.case.data.n_splits
+    cells = zip(run.summary["method"], run.summary["n_splits"], measured_cells(run.summary, run.case), strict=True)
     return {
         name: f"{cell} ({n_splits} of {n_planned} splits)" if 0 < n_splits < n_planned else cell
         for name, n_splits, cell in cells
@@ -90,22 +92,22 @@ def _measured(run: StoredRun) -> dict[str, str]:
 def _published(run: StoredRun) -> dict[str, str]:
     """Write the published means, in brackets where they are not comparable."""
     means: Any = run.summary.set_index("method")["paper_mean"].dropna()
-    return {name: f"({mean})" if run.manifest.config.not_comparable else f"{mean}" for name, mean in means.items()}
+    return {name: f"({mean})" if run.case.config.not_comparable else f"{mean}" for name, mean in means.items()}
 
 
 def _set_note(run: StoredRun, *, names_reference: bool) -> Iterator[str]:
     """Yield the sentences that say how one column came about."""
-    config, data = run.manifest.config, run.manifest.data
+    config, data = run.case.config, run.case.data
     labels = labels_of(config)
-    yield f"{title_of(run.manifest)}: {METRICS[config.protocol.metric]}, {splits_text(run.manifest)}."
+    yield f"{title_of(run.case)}: {METRICS[config.protocol.metric].title}, {run.case.data.splits}."
     if data.corruption:
         yield sentence(data.corruption)
-    if with_features := [labels[name] for name, outcome in run.manifest.rows.items() if outcome.features is not None]:
+    if with_features := [labels[name] for name, outcome in run.case.rows.items() if outcome.features is not None]:
         yield f"With features of their own: {', '.join(with_features)}."
     if imported := [labels[name] for name, row in config.methods.items() if row.predictions]:
         yield f"Imported from a file: {', '.join(imported)}."
     if names_reference:
-        yield f"The reference is {labels[run.manifest.reference]}."
+        yield f"The reference is {labels[run.case.reference]}."
     if _published(run):
         yield f"Published: quoted from {sentence(config.published_in)}"
         if config.not_comparable:
