@@ -1,4 +1,6 @@
-# Table 5 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+# Table 5 of the LPLC-HDL paper, by its protocol: copies may fall on both sides, the steps see the test images, and one
+# set of weights serves all splits. strict/caltech101 has no such leak.
+# `make tune-all` sets the weights, and `make bounds` the bounds.
 dataset: {loader: caltech101}
 features:
   - spatial_pyramid: {fit_on: all}
@@ -6,7 +8,7 @@ features:
   # One split's 1020 training images could give no more than 1019 components.
   - pca: {n_components: 3000, fit_on: all}
   - unit_norm
-protocol: {train_per_class: 10, splits: 10, seed: 0, second_metric: balanced_accuracy, folds: 3}
+protocol: {train_per_class: 10, splits: 10, seed: 0, keep_together: none, second_metric: balanced_accuracy, folds: 3}
 published_in: Table 5 of Song et al., Applied Sciences 11(16), 7701, 2021
 published_splits: 10
 times_published_in: Table 7 of Song et al., 2021, for MATLAB R2019b on an Intel i7-7700 at 3.6 GHz with 12 GB of RAM
@@ -169,4 +171,9 @@ sweeps:
     title: training samples
     row: [lplc-hdl, crc]
     vary: {train_per_class: [5, 10, 15, 20, 30]}
+    params:  # the table's weights, since a search at every size would take half an hour
+      methods.lplc-hdl.params.lambda: 1e4
+      methods.lplc-hdl.params.gamma: 0.1
+      methods.lplc-hdl.params.eta: 1
+      methods.crc.params.lambda: 3
     splits: 2

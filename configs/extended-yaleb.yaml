@@ -1,10 +1,11 @@
-# Table 3 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+# Table 3 of the LPLC-HDL paper, by its protocol: copies may fall on both sides, and one set of weights
+# serves all splits. strict/extended-yaleb has no such leak. `make tune-all` sets the weights, and `make bounds` the bounds.
 title: Extended YaleB
 dataset: {loader: extended-yaleb}
 features:
   - pixels: {size: [32, 32]}
   - unit_norm
-protocol: {train_per_class: 20, splits: 10, seed: 0}
+protocol: {train_per_class: 20, splits: 10, seed: 0, keep_together: none}
 published_in: Table 3 of Song et al., Applied Sciences 11(16), 7701, 2021
 published_splits: 10
 times_published_in: Table 7 of Song et al., 2021, for MATLAB R2019b on an Intel i7-7700 at 3.6 GHz with 12 GB of RAM

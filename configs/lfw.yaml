@@ -1,11 +1,12 @@
-# Table 4 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+# Table 4 of the LPLC-HDL paper, by its protocol: copies may fall on both sides, and one set of weights
+# serves all splits. strict/lfw has no such leak. `make tune-all` sets the weights, and `make bounds` the bounds.
 title: LFW
 dataset: {loader: lfw}
 features:
   # The crop is scikit-learn's, as left, top, right and bottom.
   - pixels: {crop: [78, 70, 172, 195], size: [32, 32]}
   - unit_norm
-protocol: {train_per_class: 8, splits: 10, seed: 0, folds: 4}
+protocol: {train_per_class: 8, splits: 10, seed: 0, keep_together: none, folds: 4}
 published_in: Table 4 of Song et al., Applied Sciences 11(16), 7701, 2021
 published_splits: 10
 times_published_in: Table 7 of Song et al., 2021, for MATLAB R2019b on an Intel i7-7700 at 3.6 GHz with 12 GB of RAM

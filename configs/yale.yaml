@@ -1,10 +1,11 @@
-# Table 2 of the LPLC-HDL paper. `make tune-all` sets the weights, and `make bounds` the bounds.
+# Table 2 of the LPLC-HDL paper, by its protocol: copies may fall on both sides, and one set of weights
+# serves all splits. strict/yale has no such leak. `make tune-all` sets the weights, and `make bounds` the bounds.
 title: Yale
 dataset: {loader: yale}
 features:
   - pixels: {size: [24, 24]}
   - unit_norm
-protocol: {train_per_class: 6, splits: 30, seed: 0}
+protocol: {train_per_class: 6, splits: 30, seed: 0, keep_together: none}
 published_in: Table 2 of Song et al., Applied Sciences 11(16), 7701, 2021
 published_splits: 30
 methods:
@@ -153,3 +154,4 @@ sweeps:
     title: training samples
     row: [lplc-hdl, wdsrc, crc, svm]
     vary: {train_per_class: [1, 2, 3, 4, 5, 6, 7, 8]}
+    splits: 10  # each is searched, since the rows' weights hold for 6 samples only

@@ -4,12 +4,11 @@ dataset: {loader: georgia-tech}
 features:
   - pixels: {size: [40, 30]}
   - unit_norm
-protocol: {first_per_class: 3, tune: per-split, search: by-axis}
+protocol: {first_per_class: 3, search: by-axis}
 published_in: Table III of Xu et al., IEEE TNNLS 28(10), 2017
 methods:
   dsrc:
     params: {gamma: 1}
-    tune: false
     paper: {mean: 53.67}
     note: The paper's gamma.
   crc:

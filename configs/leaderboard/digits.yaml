@@ -3,7 +3,7 @@
 title: Digits
 dataset: {loader: digits}
 features: [unit_norm]
-protocol: {train_per_class: 6, splits: 10, seed: 2026, keep_together: copies, tune: per-split, search: race}
+protocol: {train_per_class: 6, splits: 10, seed: 2026, keep_together: copies}
 methods:
   lplc-hdl: &hybrid {params: {atoms_per_class: 5, shared_atoms: 10}}
   lplc-hdl-cv: *hybrid

@@ -2,7 +2,7 @@ extends: digits.yaml
 title: USPS
 dataset: {loader: usps}
 features: [{pixels: {size: [16, 16]}}, unit_norm]
-protocol: {train_per_class: 10}
+protocol: {train_per_class: 10, split: pooled}
 methods:
   lplc-hdl: &hybrid {params: {atoms_per_class: 8, shared_atoms: 10}}
   lplc-hdl-cv: *hybrid

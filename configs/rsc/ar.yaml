@@ -18,13 +18,14 @@ methods:
     params: {lambda: 5e-4}
     paper: {mean: 93.3}
   svm:
-    params: {solver: gram}
+    params: {solver: gram, C: 100}
     paper: {mean: 75.4}
-    note: The paper states no settings. These are lplc's defaults, with each class against the rest.
+    note: The paper states no settings. These were not searched, and set each class against the rest.
   nsc:
     params: {lambda: 0}
     paper: {mean: 76.0}
   knn:
+    params: {n_neighbors: 1}
     paper: {mean: 71.3}
 sweeps:
   dimensions:

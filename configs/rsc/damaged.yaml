@@ -19,7 +19,8 @@ methods:
   src:
     params: {lambda: 5e-4}
     note: It has no error term for damaged pixels.
-  crc: {}
+  crc:
+    params: {lambda: 1e-2}
   src-with-errors:
     label: SRC with an error term
     quoted: true

@@ -6,7 +6,7 @@ features:
   - pixels: {size: [54, 48]}
   - pca: {n_components: 300, subtract_mean: false}
   - unit_norm
-protocol: {train_fraction: 0.5, splits: 1}
+protocol: {train_fraction: 0.5, splits: 1, keep_together: none}
 published_in: Table 1 of Yang, Zhang, Yang and Zhang, CVPR 2011
 published_splits: 1
 methods:
@@ -19,14 +19,15 @@ methods:
     params: {lambda: 5e-4}
     paper: {mean: 98.3}
   svm:
-    params: {solver: gram}
+    params: {solver: gram, C: 100}
     paper: {mean: 97.0}
-    note: The paper states no settings. These are lplc's defaults, with each class against the rest.
+    note: The paper states no settings. These were not searched, and set each class against the rest.
   nsc:
     params: {lambda: 1e-6}
     paper: {mean: 96.0}
     note: A slight ridge, since a class's 32 samples span all of 30 dimensions.
   knn:
+    params: {n_neighbors: 1}
     paper: {mean: 91.6}
 sweeps:
   dimensions:

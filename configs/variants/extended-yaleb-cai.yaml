@@ -5,3 +5,23 @@ protocol:
   split_files: "20Train/*.mat"
 # These splits also train on 20 random images of each person.
 not_comparable: null
+# Every row keeps the table's weights, which would otherwise be searched again.
+methods:
+  lplc-hdl: &kept {chosen: given}
+  lplc-hdl-normalized: *kept
+  lplc-hdl-l1: *kept
+  llc: *kept
+  svm: *kept
+  src: *kept
+  crc: *kept
+  ksvd: *kept
+  d-ksvd: *kept
+  fddl: *kept
+  lc-ksvd: *kept
+  lcle-dl: *kept
+  dl-copar: *kept
+  lrsdl: *kept
+  clsddl-lc: *kept
+  clsddl-gc: *kept
+  wdsrc: *kept
+  ridge: *kept

@@ -23,23 +23,19 @@ methods:
     method: lplc-hdl
     label: LPLC-HDL (swapped)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e4, gamma: 0.1, eta: 1e-3}
-    tune: false
     note: Table 1 with lambda and gamma exchanged.
   sign-lost:
     method: lplc-hdl
     label: LPLC-HDL (sign lost)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e-4, eta: 1e-3}
-    tune: false
     note: Table 1 with a minus sign in gamma's exponent.
   group-term-only:
     method: lplc-hdl
     label: LPLC-HDL (group term only)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 0.1, gamma: 1e4, eta: 1e-3, beta: 1e-2}
-    tune: false
     note: Table 1 with gamma on the group term alone. The ridge has the weight that it has in row lplc-hdl.
   printed-solver:
     method: lplc-hdl
     label: LPLC-HDL (printed solver)
     params: {atoms_per_class: 4, shared_atoms: 60, lambda: 1e3, gamma: 1e-2, eta: 100, solver: paper}
-    tune: false
     note: The weights of row lplc-hdl, which were chosen for the exact solver.

@@ -100,7 +100,10 @@ def _plain(value: Any) -> Any:
 
 
 def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Make paths absolute while it is known which file stated them."""
+    """Make paths absolute while it is known which file stated them, and spell ``tune: null`` as what it means."""
+    match settings:
+        case {"protocol": {"tune": None}}:  # to remove the key would turn tuning on
+            settings = merge(settings, {"protocol": {"tune": False}})
     if isinstance(dataset := settings.get("dataset"), dict):
         paths = {key: path for key in DATASET_PATHS if (path := dataset.get(key)) and isinstance(path, str)}
         absolute_paths = {key: str((folder / user_path(path)).resolve()) for key, path in paths.items()}

@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from lplc.config.layers import Layer, anchored, merge, with_module_folders
-from lplc.config.outdated import outdated_claims
+from lplc.config.inheritance import not_inherited
+from lplc.config.layers import Layer, anchored, merge, overlay, with_module_folders
 from lplc.config.rows import BOUNDS, FIT_KEYS, RUN_KEYS, is_run
 from lplc.config.schema import Config
 from lplc.config.sections import KeyPath, dotted, locate
+from lplc.config.upgrade import upgraded
 from lplc.config.yaml_text import MOST_BYTES, parse_yaml
 from lplc.data.splits import find_split_files
 from lplc.errors import InputError, unknown
@@ -63,32 +64,31 @@ def load_config(
     If ``needed_rows`` names some, any other row that is invalid is left out.
     """
     path = _find(fspath(name_or_path), Path(), "")
-    *parents, last = _read_chain(path, [])
-    layers = [Layer(str(path), {"name": bundled_name(path) or path.stem})]
-    layers += [*map(_heritable, parents), last]
-    layers += [Layer(layer.source, with_module_folders(layer.settings, path.parent)) for layer in overrides]
-    return _from_layers(layers, needed_rows)
+    *parents, last = upgraded(_read_chain(path, []), bundled_name)
+    files = [Layer(str(path), {"name": bundled_name(path) or path.stem}), *map(_heritable, parents), last]
+    options = [Layer(layer.source, with_module_folders(layer.settings, path.parent)) for layer in overrides]
+    return _from_layers([*files, *options], len(files), needed_rows)
 
 
 def config_from_text(text: str, path: Path) -> Config:
     """Return what ``load_config`` will give once the text, which extends nothing, is in that file."""
     layer = Layer(str(path), anchored(parse_yaml(text, str(path)), path.parent))
-    return _from_layers([Layer(str(path), {"name": path.stem}), layer])
+    return _from_layers([Layer(str(path), {"name": path.stem}), layer], 2)
 
 
-def _from_layers(layers: list[Layer], needed_rows: Collection[str] = ()) -> Config:
-    """Merge the layers in order, and validate the result.
+def _from_layers(layers: list[Layer], n_files: int, needed_rows: Collection[str] = ()) -> Config:
+    """Merge the layers in order, drop what each does not inherit, and validate the result.
 
-    After each layer that leaves a valid config, ``outdated_claims`` withdraws what that layer has made untrue, such as
-    that the published figures are comparable.
+    The layers after the files are options. They inherit as one, so that their order does not matter.
     """
     settings: dict[str, Any] = {}
-    previous, n_valid = None, 0  # the last valid config, and the number of layers in it
+    parent, stated = None, settings  # the last whole config, and what the layers since then say
+    n_valid = 0  # the number of layers that last gave a valid config
     for position, layer in enumerate(layers):
         if "methods" in settings:
             _refuse_removal_of_absent_rows(settings, layer)
             settings = _drop_keys_of_rows_not_run(settings, layer)
-        settings = merge(settings, layer.settings)
+        settings, stated = merge(settings, layer.settings), overlay(stated, layer.settings)
         try:
             config = Config.model_validate(settings)
         except ValidationError as error:
@@ -97,12 +97,15 @@ def _from_layers(layers: list[Layer], needed_rows: Collection[str] = ()) -> Conf
             key, problem = locate(error)
             match key:
                 case ["methods", str(row), *_] if needed_rows and row in settings["methods"] and row not in needed_rows:
-                    return _from_layers([_without_row(layer, row) for layer in layers], needed_rows)
+                    return _from_layers([_without_row(layer, row) for layer in layers], n_files, needed_rows)
             raise InputError(f"{_blame(layers[n_valid:], key)}: {dotted(key)}: {problem}") from error
-        for changes in outdated_claims(previous, config, layer):
-            settings = merge(settings, changes)
-        previous, n_valid = config, position + 1
-    return Config.model_validate(settings)
+        n_valid = position + 1
+        if position < n_files or layer is layers[-1]:
+            if parent is not None:
+                settings = merge(settings, not_inherited(parent, config, stated))
+                config = Config.model_validate(settings)
+            parent, stated = config, {}
+    return config
 
 
 def _without_row(layer: Layer, name: str) -> Layer:

@@ -1,20 +1,32 @@
 """What a config's ``protocol`` may say."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from lplc.config.sections import MOST_SPLITS, FieldError, Section, Text
 from lplc.data.corruption import Kind
+from lplc.data.protocols import FirstPerClass, OfficialSplit, RandomShare, RandomSplits, SplitFiles, Splitter
+from lplc.errors import unknown
 from lplc.features.grey import Side
+from lplc.metrics import METRICS
 
-Metric = Literal["accuracy", "balanced_accuracy"]
-# A protocol has exactly one of these keys.
+# A protocol has exactly one of these keys, where `split: pooled` does not count.
 TRAINING_RULES = ("train_per_class", "train_fraction", "first_per_class", "split_files", "split")
 # The keys of a protocol that have no say in which samples a split holds.
 BESIDE_SPLITS = {"splits", "metric", "second_metric", "tune", "folds", "search", "corrupt"}
 FILLS = ("noise", "black")  # any other `fill` is the path of an image
+
+
+def _known_metric(name: str) -> str:
+    if name not in METRICS:
+        raise ValueError(unknown("metric", name, METRICS))
+    return name
+
+
+Metric = Annotated[str, AfterValidator(_known_metric)]
 
 
 class Corrupt(Section):
@@ -45,22 +57,37 @@ class Protocol(Section):
     train_fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
     first_per_class: PositiveInt | None = None
     split_files: Text | None = None
-    split: Literal["official"] | None = None
-    use_validation: bool | None = None
-    keep_together: Literal["copies", "near_copies"] | None = None
+    split: Literal["official", "pooled"] | None = None
+    use_validation: bool = True
+    keep_together: Literal["none", "copies", "near_copies"] | None = None  # None: as suits the data and the rule
     corrupt: Corrupt | None = None
     splits: Annotated[int, Field(ge=1, le=MOST_SPLITS)] | None = None
     seed: NonNegativeInt = 0
     metric: Metric = "accuracy"
     second_metric: Metric | None = None
-    tune: Literal["per-split"] | None = None
-    folds: Annotated[int, Field(ge=2, le=1000)] | None = None
-    search: Literal["staged", "full", "by-axis", "race"] | None = None
+    tune: Literal["per-split", False] = "per-split"
+    folds: Annotated[int, Field(ge=2, le=1000)] = 5
+    search: Literal["staged", "full", "by-axis", "race"] = "race"
+
+    def splitter(self, data_path: Path | None = None, folders: Sequence[Path] = ()) -> Splitter:
+        """Make the object for its training rule. Split files are sought in ``folders``."""
+        parts: dict[str, Any] = {"is_pooled": self.split == "pooled", "use_validation": self.use_validation}
+        if self.split == "official":
+            return OfficialSplit(**parts)
+        if self.first_per_class:
+            return FirstPerClass(self.first_per_class, by_name=not (data_path and data_path.is_file()), **parts)
+        if self.split_files:
+            return SplitFiles(self.split_files, folders, self.splits, **parts)
+        assert self.splits is not None
+        if self.train_fraction:
+            return RandomShare(self.train_fraction, self.splits, self.seed, **parts)
+        assert self.train_per_class is not None
+        return RandomSplits(self.train_per_class, self.splits, self.seed, **parts)
 
     @property
     def has_one_split(self) -> bool:
         """Whether its rule gives one split, whatever the seed."""
-        return bool(self.split or self.first_per_class)
+        return bool(self.split == "official" or self.first_per_class)
 
     @property
     def corruption(self) -> Corrupt | None:
@@ -72,21 +99,24 @@ class Protocol(Section):
         """What is done to the training images. It is all of the corruption that a search or a model may see."""
         return self.corruption if self.corrupt and self.corrupt.part != "test" else None
 
+    @field_validator("tune", mode="before")
+    @classmethod
+    def _true_is_per_split(cls, tune: Any) -> Any:
+        return "per-split" if tune is True else tune
+
     @model_validator(mode="after")
     def _one_training_rule(self) -> Self:
         given = [rule for rule in TRAINING_RULES if getattr(self, rule) is not None]
+        if self.split == "pooled":
+            given.remove("split")
         if not given:
-            raise ValueError(f"needs one of {', '.join(TRAINING_RULES)}")
+            raise ValueError(f"needs one of {', '.join(TRAINING_RULES)}: official")
         if len(given) > 1:
             raise ValueError(f"has both {given[0]} and {given[1]}. Keep one; null removes an inherited one")
-        if self.split is None and self.use_validation is not None:
-            raise FieldError(("use_validation",), "needs `split: official`. null removes it")
         if self.has_one_split and self.splits not in (None, 1):
-            only = "there is one official split" if self.split else "first_per_class gives one split"
+            only = "first_per_class gives one split" if self.first_per_class else "there is one official split"
             raise FieldError(("splits",), f"is {self.splits}, but {only}. null removes it")
         # The defaults that depend on other keys. The model is frozen, hence __setattr__.
-        if self.split is not None:
-            object.__setattr__(self, "use_validation", self.use_validation is not False)
         if self.splits is None and self.split_files is None:
             object.__setattr__(self, "splits", 1 if self.has_one_split else 10)
         if self.second_metric == self.metric:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from lplc.config.sections import Axes, FieldError, Percent, Section, Text
 from lplc.config.steps import FeatureStep
@@ -17,10 +17,7 @@ from lplc.plugins.user_code import LoadError
 BOUNDS = ("bounds", "objective_bounds")  # the keys that `--check` reads
 FIT_KEYS = ("method", "folder", "params", "grid", "features", "objective_bounds")  # only for a row that lplc fits
 RUN_KEYS = (*FIT_KEYS, "predictions", "bounds")  # the keys that a quoted row may not have
-SCORES = ("mean", "std")
 TIMES = ("seconds_per_iteration", "seconds_per_test_sample")
-# The keys of a config that describe each kind of figure, and that go when such a figure changes.
-CITED_BY = {"published_in": SCORES, "published_splits": SCORES, "times_published_in": TIMES}
 
 
 class Published(Section):
@@ -47,6 +44,10 @@ def _interval(bounds: list[float]) -> list[float]:
     return bounds
 
 
+# `elsewhere` is what a config once said of weights that were tuned for other data.
+Chosen = Annotated[Literal["given", "split-0"], BeforeValidator(lambda way: "given" if way == "elsewhere" else way)]
+
+
 def is_run(row: Mapping[str, Any]) -> bool:
     """Tell whether a row, as a file states it, is one that lplc fits."""
     return row.get("quoted") in (None, False) and row.get("predictions") is None
@@ -63,7 +64,8 @@ class Row(Section):
     predictions: Text | None = None  # a file, made elsewhere on the splits that `lplc splits` exports
     grid: Axes | None = None
     tune: bool | None = None
-    chosen: Literal["given", "split-0", "elsewhere"] = "given"
+    chosen: Chosen = "given"
+    chosen_params: list[str] | None = None  # those that `chosen` speaks of; None: all that its grid has
     paper: Published | None = None
     bounds: Annotated[list[Percent], AfterValidator(_interval)] | None = None
     objective_bounds: Annotated[list[float], AfterValidator(_interval)] | None = None
@@ -84,10 +86,30 @@ class Row(Section):
             key = error.parameter if error.parameter in self.params else config_key(error.parameter)
             raise FieldError(("params", key), error.problem) from error
 
-    def axes(self) -> dict[str, list[Any]]:
-        """Return what a search varies, in a config's spelling: the row's grid, or else the method's."""
-        if self.method is None or self.tune is False:
-            return {}
+    def open_grid(self) -> dict[str, list[Any]]:
+        """Return its grid, or else the method's, less what ``params`` states. The keys are the estimator's names."""
+        method, grid = self.find_method(), self._whole_grid()
+        names = {method.config_name(name): name for name in method.defaults}
+        stated = {
+            method.config_name(key)
+            for key, value in self.params.items()
+            # A user's class may well take None or "auto" for a value, but not where that is its default.
+            if value not in (None, "auto") or (is_user_method(self.method) and value != method.defaults.get(key))
+        }
+        return {
+            names.get(key, key): method.check_axis(key, values) for key, values in grid.items() if key not in stated
+        }
+
+    def params_in_grid(self) -> list[str]:
+        """Return the keys of ``params`` that a search would choose, were they left out."""
+        grid = self._whole_grid() if self.method else {}
+        return [key for key in self.params if self.find_method().config_name(key) in grid]
+
+    def found_params(self) -> list[str]:
+        """Return the keys of ``params`` whose values were chosen on split 0."""
+        return [] if self.chosen == "given" else self.chosen_params or self.params_in_grid()
+
+    def _whole_grid(self) -> dict[str, list[Any]]:
         method = self.find_method()
         grid = method.default_grid(self.params) if self.grid is None else self.grid
         return {method.config_name(key): list(values) for key, values in grid.items()}
@@ -99,8 +121,11 @@ class Row(Section):
         return {names.get(spell(key), spell(key)): value for key, value in setting.items()}
 
     def with_params(self, setting: Mapping[str, Any]) -> Self:
-        """Return a copy with these parameters changed. It is unchecked until its parameters are resolved."""
-        return self.model_copy(update={"params": {**self.params, **self.spelt(setting)}})
+        """Return a copy that states these parameters. It is unchecked until its parameters are resolved."""
+        stated = self.spelt(setting)
+        found = [key for key in self.found_params() if key not in stated]
+        chosen = {"chosen": "split-0" if found else "given", "chosen_params": found or None}
+        return self.model_copy(update={"params": {**self.params, **stated}, **chosen})
 
     @model_validator(mode="before")
     @classmethod
@@ -138,7 +163,3 @@ class Row(Section):
                 self.find_method().check_axis(key, values)
             except ParameterError as error:
                 raise FieldError(("grid", error.parameter), error.problem) from error
-            # In tuned.yaml, these would remove or merge with the value in params, and not replace it.
-            has_special_value = any(value is None or isinstance(value, dict) for value in values)
-            if has_special_value and key in self.params and is_user_method(self.method):
-                raise FieldError(("params", key), "must be left out, since its grid has null or a mapping")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from lplc.config.protocol import Protocol
-from lplc.config.rows import Row, is_run
+from lplc.config.rows import Chosen, Row, is_run
 from lplc.config.sections import (
     MOST_SPLITS,
     MOST_TASKS,
@@ -133,8 +133,7 @@ class Config(Section):
     dataset: Dataset
     features: list[FeatureStep] = Field(default=[UnitNorm()])
     feature_grid: Annotated[list[list[FeatureStep]], Field(min_length=1)] | None = None
-    features_chosen: Literal["split-0", "elsewhere"] | None = None
-    chosen_for: Text | None = None
+    features_chosen: Chosen | None = None
     protocol: Protocol
     methods: dict[str, Row]
     reference: Text | None = None
@@ -204,11 +203,19 @@ class Config(Section):
     @property
     def searched_rows(self) -> dict[str, Row]:
         """The rows for which a search has something to choose."""
-        return {name: row for name, row in self.run_rows.items() if row.axes() or self.chooses_features(row)}
+        return {name: row for name, row in self.run_rows.items() if self.grid_of(row) or self.chooses_features(row)}
+
+    def tunes(self, row: Row) -> bool:
+        """Tell whether what the row leaves out is searched, and does not stay at its start."""
+        return bool(self.protocol.tune and row.method) and row.tune is not False
+
+    def grid_of(self, row: Row) -> dict[str, list[Any]]:
+        """Return what a fit of the row searches, by the estimator's names for its parameters."""
+        return row.open_grid() if self.tunes(row) else {}
 
     def chooses_features(self, row: Row) -> bool:
         """Tell whether a search of this row picks from ``feature_grid``."""
-        return bool(self.feature_grid) and row.tune is not False and row.features is None
+        return bool(self.feature_grid and not self.features_chosen) and self.tunes(row) and row.features is None
 
     def steps_of(self, row: Row) -> list[Step]:
         """Return the row's feature steps: its own, or else the config's."""
@@ -233,7 +240,9 @@ class Config(Section):
 
     def require_packages(self) -> None:
         """Raise ``InputError`` if a feature step needs an extra that is not installed."""
-        for step in chain(self.features, *(row.features or [] for row in self.methods.values())):
+        for step in chain(
+            self.features, *(steps for row in self.methods.values() for steps in self.candidates_of(row))
+        ):
             step.require_packages()
 
     @model_validator(mode="after")

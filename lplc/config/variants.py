@@ -11,7 +11,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from lplc.config.layers import anchored, merge
+from lplc.config.inheritance import not_inherited
+from lplc.config.layers import anchored, merge, overlay
 from lplc.config.protocol import TRAINING_RULES
 from lplc.config.schema import Config
 from lplc.config.sections import dotted, locate
@@ -21,8 +22,12 @@ SECTIONS = ("dataset", "features", "protocol", "methods")  # with which a path c
 
 
 def with_settings(config: Config, changes: Mapping[str, Any], folder: Path) -> Config:
-    """Return the changed config, without its sweeps. Files are sought from ``folder``. Raises ``InputError``."""
+    """Return the config with the changes as one more layer, and without its sweeps.
+
+    Files are sought from ``folder``. Raises ``InputError``.
+    """
     settings = config.model_dump(mode="json", exclude_none=True, exclude={"sweeps"})
+    stated: dict[str, Any] = {}
     for path, value in changes.items():
         section, *keys = path.split(".")
         require_known("section", [section], SECTIONS)
@@ -30,16 +35,19 @@ def with_settings(config: Config, changes: Mapping[str, Any], folder: Path) -> C
             require_known("row", keys[:1], config.run_rows)
         if section == "features":
             _change_steps([settings, *({"features": steps} for steps in settings.get("feature_grid", []))], keys, value)
-            if not keys:
-                settings.pop("feature_grid", None)  # or a search would choose from it instead
+            stated |= {} if keys else {"features": value}
         elif section == "methods" and keys[1:2] == ["features"]:
             _change_steps([settings["methods"][keys[0]]], keys[2:], value)
         else:
-            if section == "protocol" and keys and keys[0] in TRAINING_RULES:
+            if section == "protocol" and keys and keys[0] in TRAINING_RULES and value not in (None, "pooled"):
                 settings["protocol"] = _without_training_rule(settings["protocol"], keys[0])
-            settings = merge(settings, _nested([section, *keys], value))
+            layer = _nested([section, *keys], False if path == "protocol.tune" and value is None else value)
+            settings, stated = merge(settings, layer), overlay(stated, layer)
+    if "features" not in config.model_fields_set and not any(path.startswith("features") for path in changes):
+        del settings["features"]  # the steps are still to be chosen for the data
     try:
-        return Config.model_validate(anchored(settings, folder))
+        settings = anchored(settings, folder)
+        return Config.model_validate(merge(settings, not_inherited(config, Config.model_validate(settings), stated)))
     except ValidationError as error:
         key, problem = locate(error)
         raise InputError(f"{dotted(key)}: {problem}") from error
@@ -51,8 +59,8 @@ def _nested(keys: list[str], value: Any) -> Any:
 
 def _without_training_rule(protocol: dict[str, Any], new_rule: str) -> dict[str, Any]:
     """Make room for another rule. One that gives a single split has no use for the number of splits."""
-    needless = {*TRAINING_RULES, "use_validation", *(["splits"] if new_rule in ("first_per_class", "split") else [])}
-    return {key: value for key, value in protocol.items() if key not in needless}
+    needless = {*TRAINING_RULES, *(["splits"] if new_rule in ("first_per_class", "split") else [])}
+    return {key: value for key, value in protocol.items() if key not in needless or (key, value) == ("split", "pooled")}
 
 
 def _change_steps(holders: list[dict[str, Any]], keys: list[str], value: Any) -> None:

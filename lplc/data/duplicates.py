@@ -50,6 +50,13 @@ def near_row_groups(rows: NDArray[np.float32]) -> NDArray[np.intp]:
     return _chains(scaled, _NEAR_ROWS * np.sqrt(2 * np.count_nonzero(spreads)))
 
 
+def chained_classes(near: NDArray[np.intp], exact: NDArray[np.intp], labels: np.ndarray) -> NDArray[np.intp]:
+    """Return the classes in which one group of near copies has most of the distinct samples, as a video's frames do."""
+    distinct = np.unique(np.column_stack([labels, near, exact]), axis=0)
+    pairs, sizes = np.unique(distinct[:, :2], axis=0, return_counts=True)
+    return pairs[(sizes > 1) & (2 * sizes > np.bincount(distinct[:, 0])[pairs[:, 0]]), 0]
+
+
 def _first_of_each(keys: Iterable[Hashable]) -> NDArray[np.intp]:
     """Return, for each key, the position where it first occurs."""
     first: dict[Hashable, int] = {}

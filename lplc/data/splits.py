@@ -1,20 +1,18 @@
-"""Divide samples into a training and a test part, and a training part into folds for cross-validation."""
+"""Divide samples into a training and a test part."""
 
 import glob
 import hashlib
-import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from lplc.data.tables.matlab import read_variables
-from lplc.errors import InputError, counted
+from lplc.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -26,20 +24,10 @@ class Split:
     left_out: int = 0  # samples that would be tested on, were they not copies of training samples
 
 
-def share_of(fraction: float) -> Callable[[int], int]:
-    """Return the function from a class's size to this share of it, rounded half up and at least 1."""
-    return lambda size: max(1, math.floor(Fraction(str(fraction)) * size + Fraction(1, 2)))
-
-
-def random_split(
-    labels: np.ndarray,
-    classes: Sequence[str],
-    train_size: Callable[[int], int],
-    seed: int,
-    split: int,
-    groups: np.ndarray | None = None,
-) -> Split:
-    """Train on the first ``train_size(class size)`` samples of each class, in an order drawn from the seed.
+def random_training(
+    labels: np.ndarray, pool: np.ndarray, n_train: Sequence[int], seed: int, split: int, groups: np.ndarray | None
+) -> np.ndarray:
+    """Return the first ``n_train[label]`` positions of each class in ``pool``, in an order drawn from the seed.
 
     The order is that of the SHA-256 of the text ``"seed,split,position"``, because NumPy does not
     promise stable random streams. Published results depend on this rule: it must never change.
@@ -47,11 +35,9 @@ def random_split(
     With ``groups`` of copies, a sample's group comes with it, and is passed over if it does not fit. What
     whole groups cannot fill is filled with single samples, so ``without_copies`` must follow.
     """
-    sizes = np.bincount(labels, minlength=len(classes)).tolist()
-    still_needed = Counter({label: train_size(size) for label, size in enumerate(sizes)})
-    require_test_samples(classes, sizes, still_needed.values(), "protocol.train_per_class or protocol.train_fraction")
+    still_needed = Counter(dict(enumerate(n_train)))
     in_training = np.zeros(len(labels), dtype=bool)
-    order = sorted(range(len(labels)), key=lambda i: hashlib.sha256(f"{seed},{split},{i}".encode()).digest())
+    order = sorted(pool.tolist(), key=lambda i: hashlib.sha256(f"{seed},{split},{i}".encode()).digest())
     members = defaultdict(list)
     if groups is not None:
         for position in order:
@@ -66,69 +52,19 @@ def random_split(
         if still_needed[labels[position]] and not in_training[position]:
             still_needed[labels[position]] -= 1
             in_training[position] = True
-    return Split(np.flatnonzero(in_training), np.flatnonzero(~in_training))
+    return np.flatnonzero(in_training)
 
 
-def require_test_samples(classes: Sequence[str], sizes: Iterable[int], train_sizes: Iterable[int], key: str) -> None:
-    """Raise ``InputError`` for a class that would train on all its samples. ``key`` is the setting to lower."""
-    for name, size, n_train in zip(classes, sizes, train_sizes, strict=True):
-        if n_train >= size:
-            raise InputError(
-                f"class {name!r} has {counted(size, 'sample')}, so training on {n_train} leaves none to test. "
-                f"Lower {key}."
-            )
+def without_copies(split: Split, groups: np.ndarray, labels: np.ndarray) -> Split:
+    """Leave out the test samples that share a group with a training sample, but in a class that has no others."""
+    is_copy = has_copy(split, groups)
+    is_kept = ~is_copy | ~np.isin(labels[split.test], labels[split.test[~is_copy]])
+    return Split(split.train, split.test[is_kept], int(np.sum(~is_kept)))
 
 
-def without_copies(split: Split, groups: np.ndarray, labels: np.ndarray, classes: Sequence[str]) -> Split:
-    """Leave out the test samples that share a group with a training sample."""
-    test = split.test[~np.isin(groups[split.test], groups[split.train])]
-    if (absent := np.setdiff1d(labels[split.test], labels[test])).size:
-        raise InputError(
-            f"protocol.keep_together: all {counted(int(np.sum(labels[split.test] == absent[0])), 'test sample')} of "
-            f"class {classes[absent[0]]!r} are copies of training samples. Train on fewer, or remove the option. "
-            "`lplc data show` lists the copies."
-        )
-    return Split(split.train, test, len(split.test) - len(test))
-
-
-def stratified_folds(
-    train: np.ndarray, labels: np.ndarray, groups: np.ndarray, most: int, seed: int, split: int
-) -> list[Split]:
-    """Return at most ``most`` folds. Each tests on its share of every class, and trains on the rest of ``train``.
-
-    ``train`` holds positions in ``labels`` and ``groups``, which are (n_samples,).
-    Samples of one group are copies, and share a fold. There are no more folds than the median class has groups.
-    Samples that a fold cannot spare without losing a class are tested in none, so there may be no fold at all.
-    Like a split, the order comes from SHA-256, here of the text ``"seed,split,fold,position"``.
-    """
-    train_labels = labels[train]
-    _, firsts, group_of = np.unique(groups[train], return_index=True, return_inverse=True)
-    n_folds = int(np.clip(np.median(np.unique(train_labels[firsts], return_counts=True)[1]), 2, most))
-    # The groups are dealt out to the folds in turn, class by class and shuffled within a class.
-    ranks = [
-        (labels[first], hashlib.sha256(f"{seed},{split},fold,{first}".encode()).digest()) for first in train[firsts]
-    ]
-    fold_of_group = np.empty(len(firsts), dtype=int)
-    fold_of_group[sorted(range(len(firsts)), key=ranks.__getitem__)] = np.arange(len(firsts)) % n_folds
-    folds = []
-    for fold in range(n_folds):
-        in_test = fold_of_group[group_of] == fold
-        in_lost_class = ~np.isin(train_labels, train_labels[~in_test])
-        in_test &= ~np.isin(group_of, group_of[in_lost_class])
-        if in_test.any():
-            folds.append(Split(train[~in_test], train[in_test]))
-    return folds
-
-
-def official_split(parts: Sequence[str], labels: np.ndarray, classes: Sequence[str], *, use_validation: bool) -> Split:
-    """Split by each sample's part. The validation part is trained on or left out, and never tested on."""
-    training = ["train", "validation"] if use_validation else ["train"]
-    split = Split(np.flatnonzero(np.isin(parts, training)), np.flatnonzero(np.isin(parts, ["test"])))
-    if (absent := np.setdiff1d(labels, labels[split.train])).size:
-        raise InputError(f"the official split has no training sample of class {classes[absent[0]]!r}")
-    if not split.test.size:
-        raise InputError("the official split has no test sample. Set dataset.test, or protocol.train_per_class")
-    return split
+def has_copy(split: Split, groups: np.ndarray) -> np.ndarray:
+    """Tell for each test sample whether it shares a group with a training sample."""
+    return np.isin(groups[split.test], groups[split.train])
 
 
 def find_split_files(pattern: str, folders: Iterable[Path]) -> list[Path]:

@@ -1,7 +1,9 @@
-"""Carry out a config's protocol: make its splits, and corrupt the images that it says."""
+"""Carry out a config's protocol: make its splits, keep copies on one side, and corrupt the images that it says."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,30 +12,70 @@ from numpy.typing import NDArray
 from lplc.config.protocol import FILLS, Corrupt
 from lplc.config.schema import Config
 from lplc.data.corruption import CorruptedImages, Corruption
-from lplc.data.duplicates import exact_groups, near_image_groups, near_row_groups
+from lplc.data.duplicates import chained_classes, exact_groups, near_image_groups, near_row_groups
 from lplc.data.images import Images, decode
 from lplc.data.named.manifests import manifest_of
-from lplc.data.protocols import FirstPerClass, OfficialSplit, RandomSplits, SplitFiles, Splitter
+from lplc.data.protocols import Splitter
 from lplc.data.samples import Samples
-from lplc.data.splits import Split, share_of, without_copies
-from lplc.errors import InputError
+from lplc.data.splits import Split, has_copy, without_copies
+from lplc.errors import InputError, counted
 from lplc.experiment.datasets import pipeline_of
+from lplc.features.cache import Cache
 from lplc.features.pixels import Pixels
-from lplc.files import data_roots
+from lplc.files import data_roots, value_digest
+from lplc.sources import source_digest
 from lplc.workers import Cores
+
+
+def splitter_of(config: Config) -> Splitter:
+    """Return the object for the protocol's training rule."""
+    dataset = config.dataset
+    path = Path(dataset.path) if dataset.path else None
+    # Split files lie beside the data, or in a named set's folder of any data root.
+    folders = [path.parent] if path else []
+    if not dataset.is_user_data:
+        folders += [root / Path(manifest_of(dataset.loader).location or "").parent for root in data_roots()]
+    return config.protocol.splitter(path, folders)
+
+
+def training_pool(config: Config, samples: Samples) -> np.ndarray:
+    """Return the positions of the samples that the protocol lets train."""
+    return splitter_of(config).pool(samples)
 
 
 def splits_of(config: Config, samples: Samples, cores: Cores, *, may_compute: bool = True) -> list[Split]:
     """Return the splits. Near copies are found by thumbnails, which ``cores`` and ``may_compute`` are for."""
-    groups = None
-    if config.protocol.keep_together == "copies":
-        groups = exact_groups(samples.values)
-    elif config.protocol.keep_together == "near_copies":
-        groups = near_groups(samples, cores, may_compute=may_compute)
-    splits = _splitter(config).splits(samples, groups)
-    if groups is None:
-        return splits
-    return [without_copies(split, groups, samples.labels, samples.classes) for split in splits]
+    groups, kind = groups_of(config, samples, cores, may_compute=may_compute)
+    splitter = splitter_of(config)
+    if kind == "none":
+        return splitter.splits(samples, None)
+    splits = [without_copies(split, groups, samples.labels) for split in splitter.splits(samples, groups)]
+    for split in splits if config.protocol.keep_together else []:
+        if (copied := samples.labels[split.test[has_copy(split, groups)]]).size:
+            raise InputError(
+                f"protocol.keep_together: all {counted(int(np.sum(copied == copied[0])), 'test sample')} of class "
+                f"{samples.classes[copied[0]]!r} are copies of training samples. Train on fewer, or remove the option. "
+                "`lplc data show` lists the copies."
+            )
+    return splits
+
+
+def groups_of(
+    config: Config, samples: Samples, cores: Cores, *, may_compute: bool = True
+) -> tuple[NDArray[np.intp], str]:
+    """Return each sample's group of copies, and the kind that splits keep together: near_copies, copies or none.
+
+    With none, the groups are the exact copies, which folds keep together in any case. By default, they are so too in a
+    class through which near copies chain, since it could not be split otherwise.
+    """
+    exact, kind = exact_groups(samples.values), _kind_asked_for(config, samples)
+    if kind != "near_copies":
+        return exact, kind
+    near = near_groups(samples, cores, may_compute=may_compute)
+    chained = [] if config.protocol.keep_together else chained_classes(near, exact, samples.labels)
+    # Both name a group by its first member, so the two kinds do not mix.
+    groups = np.where(np.isin(near, near[np.isin(samples.labels, chained)]), exact, near)
+    return groups, "copies" if len(chained) and np.array_equal(groups, exact) else kind
 
 
 def near_groups(samples: Samples, cores: Cores, *, may_compute: bool = True) -> NDArray[np.intp]:
@@ -41,8 +83,47 @@ def near_groups(samples: Samples, cores: Cores, *, may_compute: bool = True) -> 
     if not isinstance(samples.values, Images):
         return near_row_groups(samples.values)
     everything = np.arange(len(samples.labels))
-    thumbnails = pipeline_of([Pixels()], samples, cores, may_compute=may_compute).features(everything)
-    return near_image_groups(thumbnails[everything])
+    pipeline = pipeline_of([Pixels()], samples, cores, may_compute=may_compute)
+    thumbnails = pipeline.features(everything)
+
+    def search() -> dict[str, np.ndarray]:
+        return {"groups": near_image_groups(thumbnails[everything])}
+
+    module = near_image_groups.__module__
+    key = value_digest([pipeline.digest(thumbnails), source_digest(module, within=module)])
+    return Cache(may_compute, samples.cache_checksums).state("near_copies", key, search)["groups"]
+
+
+def copies_note(config: Config, samples: Samples, splits: Sequence[Split]) -> str:
+    """Say for a table's note what was done about copies, and how many are tested all the same."""
+    exact, cores = exact_groups(samples.values), Cores(1, 1)
+    groups, kind = groups_of(config, samples, cores)
+    sentences = []
+    if kind != "none" and len(np.unique(groups)) < len(groups):
+        sentences.append(f"{'Exact' if kind == 'copies' else 'Exact and near'} copies stay on one side of a split.")
+    if _kind_asked_for(config, samples) == "near_copies" and (apart := groups != near_groups(samples, cores)).any():
+        n_chained = len(np.unique(samples.labels[apart]))
+        sentences.append(
+            f"In {n_chained} of the {len(samples.classes)} classes near copies chain through most samples, so only "
+            "exact copies are kept together there."
+        )
+    if left_out := fmean(split.left_out for split in splits):
+        sentences.append(f"On average {left_out:.1f} test samples of a split are left out as copies.")
+    for counted_groups, name in [(exact, "exact"), (groups, "near")]:
+        if n_copies := fmean(has_copy(split, counted_groups).sum() for split in splits):
+            n_test = fmean(len(split.test) for split in splits)
+            sentences.append(
+                f"On average {n_copies:.1f} of a split's {n_test:.0f} test samples are {name} copies of a training "
+                "sample. They are scored like the others."
+            )
+            break
+    return " ".join(sentences)
+
+
+def _kind_asked_for(config: Config, samples: Samples) -> str:
+    """A fixed split is someone's benchmark, so it stays as it is unless the config says otherwise."""
+    by_default = "near_copies" if isinstance(samples.values, Images) else "copies"
+    return config.protocol.keep_together or ("none" if splitter_of(config).is_fixed else by_default)
 
 
 def as_seen(samples: Samples, corrupt: Corrupt | None, seed: int, number: int, split: Split) -> Samples:
@@ -57,21 +138,3 @@ def as_seen(samples: Samples, corrupt: Corrupt | None, seed: int, number: int, s
     positions = {"train": split.train, "test": split.test, "both": np.union1d(split.train, split.test)}[corrupt.part]
     corruption = Corruption(corrupt.kind, corrupt.share, fill, corrupt.size)
     return replace(samples, values=CorruptedImages.of(samples.values, corruption, positions, seed, number))
-
-
-def _splitter(config: Config) -> Splitter:
-    """Make the object for the protocol's one training rule."""
-    protocol, dataset = config.protocol, config.dataset
-    if protocol.split:
-        return OfficialSplit(bool(protocol.use_validation), dataset.path or dataset.loader)
-    if protocol.first_per_class:
-        return FirstPerClass(protocol.first_per_class, by_name=not (dataset.path and Path(dataset.path).is_file()))
-    if protocol.split_files:
-        # The files lie beside the data, or in a named set's folder of any data root.
-        folders = [Path(dataset.path).parent] if dataset.path else []
-        if not dataset.is_user_data:
-            folders += [root / Path(manifest_of(dataset.loader).location or "").parent for root in data_roots()]
-        return SplitFiles(protocol.split_files, folders, protocol.splits)
-    assert protocol.splits is not None
-    size: Any = share_of(protocol.train_fraction) if protocol.train_fraction else lambda _: protocol.train_per_class
-    return RandomSplits(size, protocol.splits, protocol.seed)

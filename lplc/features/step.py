@@ -13,8 +13,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from lplc.sources import source_digest
 
 MOST_FEATURES = 2**20
-# The first release lacks these. They are written only where they are used, so that it can read all other files.
-_LATER_OPTIONS = ("mirror", "fast_jpeg", "dtype")
 
 Matrix = NDArray[np.float32]  # features have a row for each sample
 State = dict[str, np.ndarray]  # what a step has learned or drawn
@@ -84,12 +82,7 @@ class Step(BaseModel):
 
     def stated(self) -> dict[str, Any]:
         """Return it as a config states it: its name, with its options."""
-        unused = {
-            name
-            for name in _LATER_OPTIONS
-            if name in vars(self) and vars(self)[name] == type(self).model_fields[name].default
-        }
-        return {self.name: self.model_dump(exclude_none=True, exclude=unused)}
+        return {self.name: self.model_dump(exclude_none=True)}
 
     def width(self, n_given: int | None) -> int | None:
         """Return the number of features that it makes of ``n_given``. None is a number that only running can tell."""

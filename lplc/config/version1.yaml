@@ -1,0 +1,139 @@
+# What a tuned.yaml of format version 1 relied on. upgrade.py reads it. Never change it.
+defaults:
+  lplc-hdl: {atoms_per_class: 8, shared_atoms: 10, lambda: 1e3, gamma: 5e-2, eta: 1}
+  clsddl: {atoms_per_class: 8, shared_atoms: 10, lambda: 200, beta: 2e-2, gamma: 0.1}
+  dl-copar: {atoms_per_class: 8, shared_atoms: 5, lambda: 1e-2, eta: 1e-4, gamma: 1e-2}
+  lrsdl: {atoms_per_class: 8, shared_atoms: 5, lam1: 5e-3, lam2: 1e-2, eta: 2e-2, w: 0.9}
+  fddl: {atoms_per_class: 8, lam1: 5e-3, lam2: 5e-3, gamma: 1e-2, w: 0.1}
+  dlsi: {atoms_per_class: 8, lambda: 1e-3, eta: 1e-4}
+  dpl: {atoms_per_class: 8, tau: 5e-2, lambda: 3e-3, gamma: 1e-4}
+  ksvd: {atoms_per_class: 15, lambda: 0.1}
+  d-ksvd: {atoms_per_class: 15, beta: 0.1}
+  lc-ksvd: {atoms_per_class: 15, alpha: 1e-2}
+  lcle-dl: {atoms_per_class: 15, alpha: 1e-2, beta: 1e-2, gamma: 0.1}
+  jbdc: {atoms_per_class: 15}
+  svgdl: {atoms_per_class: 8, lam1: 2e-2, lam2: 1e-6, theta: 5}
+  wdsrc: {lambda: 1e-2, gamma: 1e-3}
+  dsrc: {gamma: 1e-2}
+  src: {lambda: 1e-2}
+  crc: {lambda: 1e-2}
+  procrc: {lambda: 1e-2, gamma: 1e-3}
+  sacr: {lambda: 0.1, n_nonzero_coefs: 10}
+  nsc: {lambda: 1e-2}
+  nrc: {rho: 0.1}
+  llc: {n_neighbors: 30, lambda: 1e-3}
+  rsc: {lambda: 1e-3, tau: 0.8}
+  knn: {n_neighbors: 1}
+  svm: {C: 100}
+  softmax: {C: 100}
+  ridge: {lambda: 0.1}
+  lda: {shrinkage: 0.1}
+  dlsr: {lambda: 0.1}
+configs:
+  digits:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 10, shared_atoms: 10, lambda: 100, gamma: 1, eta: 100}, chosen: split-0}
+      wdsrc: {params: {lambda: 0.3, gamma: 3e-4}, chosen: split-0}
+      lc-ksvd: {params: {atoms_per_class: 10, n_nonzero_coefs: 5, alpha: 1e-5}, chosen: split-0}
+      fddl: {params: {atoms_per_class: 10, lam1: 0.1, lam2: 0.3, gamma: 0.1, w: 0}, chosen: split-0}
+      crc: {params: {lambda: 1}, chosen: split-0}
+      svm: {params: {C: 10}, chosen: split-0}
+      ridge: {params: {lambda: 0.3}, chosen: split-0}
+  orl:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 4, shared_atoms: 40, lambda: 1e3, gamma: 1e-2, eta: 1e3}, chosen: split-0}
+      wdsrc: {params: {lambda: 1e-3, gamma: 3e-5}, chosen: split-0}
+      crc: {params: {lambda: 1e-2}, chosen: split-0}
+      svm: {params: {C: 300}, chosen: split-0}
+      ridge: {params: {lambda: 3e-4}, chosen: split-0}
+  georgia-tech:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 6, shared_atoms: 50, lambda: 100, gamma: 1, eta: 0.1}, chosen: split-0}
+      wdsrc: {params: {lambda: 0.1, gamma: 10}, chosen: split-0}
+      crc: {params: {lambda: 0.3}, chosen: split-0}
+      svm: {params: {C: 100}, chosen: split-0}
+      ridge: {params: {lambda: 0.3}, chosen: split-0}
+  umist:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 4, shared_atoms: 20, lambda: 1e3, gamma: 0.1, eta: 100}, chosen: split-0}
+      wdsrc: {params: {lambda: 1e-2, gamma: 3e-3}, chosen: split-0}
+      crc: {params: {lambda: 1e-2}, chosen: split-0}
+      svm: {params: {C: 3e4}, chosen: split-0}
+      ridge: {params: {lambda: 3e-3}, chosen: split-0}
+  pie:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 3, shared_atoms: 68, lambda: 10, gamma: 3e-2, eta: 0.1}, chosen: split-0}
+      wdsrc: {params: {lambda: 1e-6, gamma: 3e-5}, chosen: split-0}
+      crc: {params: {lambda: 3e-4}, chosen: split-0}
+      svm: {params: {C: 3e3}, chosen: split-0}
+      ridge: {params: {lambda: 3e-4}, chosen: split-0}
+  coil20:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 8, shared_atoms: 20, lambda: 1e4, gamma: 1, eta: 0.1}, chosen: split-0}
+      wdsrc: {params: {lambda: 1e-2, gamma: 100}, chosen: split-0}
+      crc: {params: {lambda: 0.1}, chosen: split-0}
+      svm: {params: {C: 30}, chosen: split-0}
+      ridge: {params: {lambda: 3e-2}, chosen: split-0}
+  usps:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 15, shared_atoms: 10, lambda: 10, gamma: 0.1, eta: 0.1}, chosen: split-0}
+      wdsrc: {params: {lambda: 0.3, gamma: 0.1}, chosen: split-0}
+      crc: {params: {lambda: 0.3}, chosen: split-0}
+      svm: {params: {C: 1e4}, chosen: split-0}
+      ridge: {params: {lambda: 1}, chosen: split-0}
+  isolet:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 8, shared_atoms: 26, lambda: 100, gamma: 0.1, eta: 1e3}, chosen: split-0}
+      wdsrc: {params: {lambda: 3e-2, gamma: 1e-3}, chosen: split-0}
+      crc: {params: {lambda: 0.3}, chosen: split-0}
+      svm: {params: {C: 10}, chosen: split-0}
+      ridge: {params: {lambda: 0.1}, chosen: split-0}
+  chars74k:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 12, shared_atoms: 62, lambda: 100, gamma: 1e-2, eta: 1e-3}, chosen: split-0}
+      wdsrc: {params: {lambda: 1, gamma: 1e-2}, chosen: split-0}
+      crc: {params: {lambda: 0.3}, chosen: split-0}
+      svm: {params: {C: 1}, chosen: split-0}
+      ridge: {params: {lambda: 0.3}, chosen: split-0}
+  ar:
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 6, shared_atoms: 100, lambda: 1e4, gamma: 3e-2, eta: 1}, chosen: split-0}
+      wdsrc: {params: {lambda: 3e-3, gamma: 1e-4}, chosen: split-0}
+      crc: {params: {lambda: 3e-3}, chosen: split-0}
+      svm: {params: {C: 100}, chosen: split-0}
+      ridge: {params: {lambda: 1e-2}, chosen: split-0}
+  best/yale:
+    features: [{dense_sift: {size: [64, 80], mirror: true}}, sqrt, unit_norm]
+    features_chosen: split-0
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 5, shared_atoms: 60, lambda: 1e3, gamma: 1e-3, rule: residual, eta: 100}, chosen: split-0}
+      crc: {params: {lambda: 1e-2}, chosen: split-0}
+      svm: {params: {solver: gram, C: 100}, chosen: split-0}
+  best/extended-yaleb:
+    features: [{pixels: {size: [32, 32]}}, sqrt, sqrt, unit_norm]
+    features_chosen: split-0
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 20, shared_atoms: 76, lambda: 1e3, gamma: 3e-2, rule: normalized, eta: 100}, chosen: split-0}
+      crc: {params: {lambda: 3e-3}, chosen: split-0}
+      svm: {params: {solver: gram, C: 1e3}, chosen: split-0}
+  best/lfw:
+    features: [{dense_sift: {crop: [78, 70, 172, 195], size: [124, 92], step: 6, mirror: true}}, sqrt, unit_norm, {pca: {n_components: 500}}, unit_norm]
+    features_chosen: split-0
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 6, shared_atoms: 86, lambda: 1e3, gamma: 0.3, rule: l1, eta: 1}, chosen: split-0}
+      crc: {params: {lambda: 1}, chosen: split-0}
+      svm: {params: {solver: gram, C: 300}, chosen: split-0}
+  best/caltech101:
+    features: [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}}, unit_norm, center, unit_norm]
+    features_chosen: split-0
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 5, shared_atoms: 100, lambda: 1e3, gamma: 1, rule: normalized, eta: 10}, chosen: split-0}
+      crc: {params: {lambda: 1}, chosen: split-0}
+      svm: {params: {solver: gram, C: 10}, chosen: split-0}
+  best/flowers102:
+    features: [{deep: {model: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056, mirror: true}}, unit_norm]
+    features_chosen: split-0
+    methods:
+      lplc-hdl: {params: {atoms_per_class: 5, shared_atoms: 100, lambda: 1e3, gamma: 1e-2, rule: residual, eta: 100}, chosen: split-0}
+      crc: {params: {lambda: 0.3}, chosen: split-0}
+      svm: {params: {solver: gram, C: 30}, chosen: split-0}
