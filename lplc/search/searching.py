@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lplc.metrics import METRICS
-from lplc.search.axes import between, beyond, is_number, is_scale, nearest
+from lplc.search.axes import between, beyond, is_number, is_scale, nearest, sides
 from lplc.search.folds import Positions, deal, equal_rows, first_folds, stratified_sample
 from lplc.search.validation import Candidate, CrossValidation, FeaturesOf, Hook, Setting
 from lplc.solvers.arrays import Array
@@ -19,8 +19,15 @@ from lplc.solvers.arrays import Array
 # How many settings the leading axes may have together. Two axes of 11 values, as papers have, fit in `staged`.
 _MOST_JOINT = {"staged": 150, "full": math.inf, "by-axis": 1, "race": 1}
 _WIDER_STEPS = 2
+# A race sees a stratified sample of so many samples and classes, and uses no further fold once so many are held out.
 _MOST_SAMPLES, _MOST_CLASSES, _ENOUGH_HELD_OUT = 2000, 200, 400
-_STANDARD_ERRORS, _LEAST_GAIN = 1.0, 0.003
+# It drops no setting on fewer held-out samples.
+_FEWEST_HELD_OUT = 30
+# A lead is beyond noise if it has so many standard errors, and this share of the samples.
+_STANDARD_ERRORS, _LEAST_GAIN = 0.5, 0.001
+# Leads are in credits, which vary far less than a metric does. Whatever its lead, a setting that loses more points of
+# the metric itself than these cannot win.
+_MOST_LOSS = 2.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ def search(
     features_of = features_of or (lambda train, held_out: (samples[train], samples[held_out]))
     validation = CrossValidation(score_settings, features_of, labels, positions, METRICS[metric], style == "race")
     with closing(validation):
-        return _Search(validation, axes, first, style, widen).run()
+        return _Search(validation, axes, first, style).run(widen)
 
 
 def _text(error: BaseException | None) -> str:
@@ -107,58 +114,126 @@ def _within(few: Array, labels: Array, train: Array, held_out: Array) -> Positio
 
 @dataclass
 class _Search:
+    """A search goes in rounds. In each, some settings challenge the best so far, which at first is the start."""
+
     validation: CrossValidation
     axes: dict[str, list[Any]]
     start: Setting
     style: str
-    widen: bool
-    tried: dict[str, Candidate] = field(default_factory=dict)
+    tried: dict[str, Candidate] = field(default_factory=dict)  # by the text of their settings
     best: Candidate | None = None
 
-    def run(self) -> Searched:
-        self.round("coarse", [self.start])
-        sizes = accumulate(map(len, self.axes.values()), mul)
-        n_joint = sum(size <= _MOST_JOINT[self.style] for size in sizes)
-        joint, others = list(self.axes)[:n_joint], list(self.axes)[n_joint:]
+    @property
+    def centre(self) -> Setting:
+        return self.best.setting if self.best else self.start
+
+    def run(self, widen: bool) -> Searched:
+        scales = [name for name, values in self.axes.items() if is_scale(name, values)]
+        (first,) = self.round("coarse", [self.start])
+        for name in self.combine_leading_axes():
+            if self.style == "race" and name in scales and all(map(is_number, self.axes[name])):
+                self.walk(name)
+            else:
+                self.along("coarse", name, self.axes[name])
+        if self.best is None:
+            raise ValueError(f"every setting of the search failed. {_text(first.error)}") from first.error
+        for name in scales * (_WIDER_STEPS if widen else 0):
+            self.along("wider", name, self.further(name))
+        for name in scales:
+            middles = between(self.values(name), self.centre[name])
+            self.along("fine", name, [value for value in middles if self.style != "race" or self.promises(name, value)])
+        ends = {name: value for name in scales for value in self.further(name)}
+        edges = {name: "lowest" if value < self.centre[name] else "highest" for name, value in ends.items()}
+        return Searched(
+            self.centre, list(map(self.result, self.tried.values())), self.validation.score(self.best), edges
+        )
+
+    def combine_leading_axes(self) -> list[str]:
+        """Try every combination of as many axes as the style allows, and return the other axes."""
+        n_joint = sum(size <= _MOST_JOINT[self.style] for size in accumulate(map(len, self.axes.values()), mul))
+        joint = list(self.axes)[:n_joint]
         cells = product(*(self.axes[name] for name in joint))
         self.round("coarse", [self.start | dict(zip(joint, cell, strict=True)) for cell in cells])
-        for name in others:
-            self.along("coarse", name, self.axes[name])
-        if self.best is None:
-            first = next(iter(self.tried.values())).error
-            raise ValueError(f"every setting of the search failed. {_text(first)}") from first
-        scales = [name for name, values in self.axes.items() if is_scale(name, values)]
-        for name in scales * (_WIDER_STEPS if self.widen else 0):
-            self.along("wider", name, beyond(self.values(name), self.best.setting[name]))
-        for name in scales if self.style != "race" else []:
-            self.along("fine", name, between(self.values(name), self.best.setting[name]))
-        rows = [
-            {
-                "stage": one.stage,
-                "params": one.setting,
-                "score": None if one.error else self.validation.score(one),
-                "margin": None if one.error else round(one.margin, 4),
-                "n_folds": one.n_folds,
-                "chosen": one is self.best,
-                "error": one.error and _text(one.error),
-            }
-            for one in self.tried.values()
-        ]
-        return Searched(self.best.setting, rows, self.validation.score(self.best), {})
+        return list(self.axes)[n_joint:]
+
+    def walk(self, name: str) -> None:
+        """Step outwards along a numeric axis, both ways. A way ends at a value that is clearly behind the best."""
+        ways = list(filter(None, sides(self.axes[name], self.centre[name])))
+        while ways:
+            steps = self.along("coarse", name, [way[0] for way in ways])
+            ways = [way[1:] for way, step in zip(ways, steps, strict=True) if way[1:] and not self.is_behind(step)]
 
     def values(self, name: str) -> list[Any]:
-        return [*self.axes[name], *(one.setting[name] for one in self.tried.values())]
+        """Return the values that an axis has, with those that the search has added."""
+        return [*self.axes[name], *(candidate.setting[name] for candidate in self.tried.values())]
 
-    def along(self, stage: str, name: str, values: list[Any]) -> None:
-        centre = self.best.setting if self.best else self.start
-        self.round(stage, [centre | {name: value} for value in values])
+    def further(self, name: str) -> list[Any]:
+        """Return the next value past the end of an axis, if a gain has led the search to that end."""
+        has_moved = self.centre[name] != self.start[name]
+        return beyond(self.values(name), self.centre[name]) if has_moved else []
 
-    def round(self, stage: str, settings: list[Setting]) -> None:
-        new = {repr(setting): Candidate(stage, setting) for setting in settings if repr(setting) not in self.tried}
-        self.tried |= new
-        self.validation.run(list(new.values()), self.validation.n_folds)
-        for one in new.values():
-            if not one.error:
-                lead, error = self.validation.lead(one, self.best) if self.best else (1, 0)
-                if lead > max(_LEAST_GAIN, _STANDARD_ERRORS * error):
-                    self.best = one
+    def promises(self, name: str, middle: Any) -> bool:
+        """Tell whether the parabola through the best value and its two neighbours has a gain at this middle."""
+        value = self.centre[name]
+        falls = [self.fall(name, side[0]) if side else None for side in sides(self.values(name), value)]
+        near, far = falls if middle < value else falls[::-1]
+        return near is not None and far is not None and (far - 3 * near) / 8 >= _LEAST_GAIN
+
+    def fall(self, name: str, other: Any) -> float | None:
+        """Return what was lost by ``other`` in place of the best value, in two settings that differ only so."""
+        for candidate in reversed(self.tried.values()):
+            rival = self.tried.get(repr(candidate.setting | {name: other}))
+            if candidate.setting[name] == self.centre[name] and rival and not (candidate.error or rival.error):
+                return self.validation.lead(candidate, rival)[0]
+        return None
+
+    def along(self, stage: str, name: str, values: list[Any]) -> list[Candidate]:
+        return self.round(stage, [self.centre | {name: value} for value in values])
+
+    def round(self, stage: str, settings: list[Setting]) -> list[Candidate]:
+        """Score the settings. Of those that beat the best beyond noise, the one with the largest lead replaces it."""
+        candidates = [self.tried.setdefault(repr(setting), Candidate(stage, setting)) for setting in settings]
+        running = [candidate for candidate in dict.fromkeys(candidates) if candidate is not self.best]
+        for n_folds in self.checkpoints():
+            self.validation.run(running, n_folds)
+            running = [candidate for candidate in running if not candidate.error and self.may_gain(candidate)]
+        if running:
+            holder = self.best or running[0]
+            leads = {candidate: self.validation.lead(candidate, holder) for candidate in running}
+            ahead = [
+                candidate
+                for candidate, (lead, error) in leads.items()
+                if lead >= max(_LEAST_GAIN, _STANDARD_ERRORS * error)
+                and not self.validation.score(candidate) < self.validation.score(holder) - _MOST_LOSS
+            ]
+            self.best = max(ahead, key=lambda candidate: round(leads[candidate][0], 9), default=holder)
+        return candidates
+
+    def checkpoints(self) -> list[int]:
+        """Return the numbers of folds after which settings may be dropped, and then that of all folds."""
+        first = len(first_folds(self.validation.positions, _FEWEST_HELD_OUT))
+        return list(range(first if self.style == "race" else self.validation.n_folds, self.validation.n_folds + 1))
+
+    def may_gain(self, candidate: Candidate) -> bool:
+        """Tell whether a standard error of luck on the remaining folds would give it a gain on the best."""
+        if self.best is None:
+            return True
+        lead, error = self.validation.lead(candidate, self.best)
+        return lead + error * math.sqrt(1 - candidate.n_folds / self.validation.n_folds) >= _LEAST_GAIN
+
+    def is_behind(self, candidate: Candidate) -> bool:
+        if self.best is None or candidate.error:
+            return False
+        lead, error = self.validation.lead(self.best, candidate)
+        return lead >= max(_LEAST_GAIN, error)
+
+    def result(self, candidate: Candidate) -> dict[str, Any]:
+        return {
+            "stage": candidate.stage,
+            "params": candidate.setting,
+            "score": None if candidate.error else self.validation.score(candidate),
+            "margin": None if candidate.error else round(candidate.margin, 4),
+            "n_folds": candidate.n_folds,
+            "chosen": candidate is self.best,
+            "error": candidate.error and _text(candidate.error),
+        }

@@ -15,8 +15,8 @@ Setting = dict[str, Any]
 Hook = Callable[[Sequence[Mapping[str, Any]], Fold], Iterable[Array]]  # an estimator's `score_settings`
 FeaturesOf = Callable[[Array, Array], tuple[Array, Array]]  # from a fold's positions to its samples and queries
 
-# A margin of this share of the margins' root mean square counts as 88% right.
-_SOFTNESS = 0.3
+# A margin of this share of the margins' median size counts as 88% right.
+_SOFTNESS = 0.5
 
 
 @dataclass(eq=False)
@@ -38,7 +38,8 @@ class Candidate:
     @property
     def margin(self) -> float:
         """The mean margin over its root mean square, which no scale of the scores changes."""
-        return float(_relative(self.margins).mean())
+        scaled = self.margins / (np.abs(self.margins).max() or 1)  # so that their squares cannot overflow
+        return float(scaled.mean() / (np.sqrt(np.mean(scaled**2)) or 1))
 
 
 @dataclass
@@ -85,7 +86,7 @@ class CrossValidation:
         pair = [(one.hits[: len(labels)], one.margins[: len(labels)]) for one in (candidate, rival)]
         # Votes, as of trees, take few values. Softening would favour the setting whose votes are unanimous.
         if all(2 * len(np.unique(margins)) > max(len(labels), 2) for _, margins in pair):
-            credits = [(1 + np.tanh(_relative(margins) / _SOFTNESS)) / 2 for _, margins in pair]
+            credits = [_softened(margins) for _, margins in pair]
         else:
             credits = [hits.astype(float) for hits, _ in pair]
         weights = 1 / np.bincount(labels)[labels] if self.metric.over_classes else np.ones(len(labels))
@@ -123,10 +124,9 @@ class CrossValidation:
         candidate.margins = np.append(candidate.margins, margins)
 
 
-def _relative(margins: Array) -> Array:
-    """Divide the margins by their root mean square."""
-    scaled = margins / (np.abs(margins).max() or 1)  # so that their squares cannot overflow
-    return scaled / (np.sqrt(np.mean(scaled**2)) or 1)
+def _softened(margins: Array) -> Array:
+    """Turn margins, of which most are not 0, into credits from 0 to 1."""
+    return (1 + np.tanh(margins / (_SOFTNESS * np.median(np.abs(margins[margins != 0]))))) / 2
 
 
 def _checked(given: Any, shape: tuple[int, int]) -> Array:

@@ -4,8 +4,11 @@ import inspect
 import re
 from typing import Any
 
+import numpy as np
+
 from lplc.errors import require_known
 from lplc.methods import METHODS
+from lplc.methods.base import Classifier
 from lplc.plugins.built_in import config_key
 from lplc.report.markup import aligned
 
@@ -24,7 +27,14 @@ def describe_method(name: str) -> str:
         for key, domain in method.domains.items()
     ]
     values = aligned([("parameter", "default", "allowed", "values to search"), *rows])
-    return f"{name} (lplc.{method.__name__}): {_manual(name)}\n\nValues\n------\n{values}"
+    return f"{name} (lplc.{method.__name__}): {_manual(name)}\n\nValues\n------\n{values}{_starts(method)}"
+
+
+def _starts(method: type[Classifier]) -> str:
+    """Say what "auto" stands for. A start that differs between few and many samples follows from the data."""
+    few, many = (method().starts(np.empty((size, size)), np.arange(size) % 2) for size in (4, 400))
+    starts = [f"{config_key(key)} {_shown(few[key]) if few[key] == many[key] else 'by the data'}" for key in few]
+    return f"\n\nA search starts from these, and `tune: false` uses them: {', '.join(starts)}." if starts else ""
 
 
 def _manual(name: str) -> str:

@@ -84,7 +84,7 @@ class LCLEDL(PursuitClassifier, DictionaryClassifier):
         The graph joins each atom to this many others, by ``exp(-distance / delta)``.
     n_nonzero_coefs
         The most entries of a query's code.
-        Unset, it is a twentieth of the number of features, from 1 to 30.
+        A search starts at a twentieth of the number of features, from 1 to 30.
     max_iter, tol
         Stop after this many iterations, or when the objective changes by less than this share of its value.
     random_state
