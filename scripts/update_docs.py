@@ -19,7 +19,7 @@ from lplc.config.papers import load_paper
 from lplc.methods import METHODS
 from lplc.report.claims import Evidence, claim_tables
 from lplc.report.leaderboard import Ranking
-from lplc.report.markup import markdown_grid, markdown_text, signed, spread
+from lplc.report.markup import markdown_grid, markdown_text, spread
 from lplc.report.names import labels_of
 from lplc.report.statistics.ranks import ranks_of
 from lplc.report.tables.published import RULE
@@ -75,10 +75,6 @@ def evidence():
     return Evidence(PAPER, {name: folder(name) for name in (*TITLES, "timing")}, swept=list(TITLES))
 
 
-def mean(name, row):
-    return folder(name).run.finished["mean"][row]
-
-
 def score(name, row):
     return spread(*folder(name).run.finished.loc[row, ["mean", "std"]])
 
@@ -98,22 +94,13 @@ def headline_table():
         rows.append(
             [
                 f"[{title}](results/reference/{name}/table.md)",
-                rf"{published}\*" if run.manifest.config.not_comparable else published,
+                rf"{published}\*" if run.case.config.not_comparable else published,
                 score(name, PAPER.row),
                 score(name, "wdsrc"),
                 f"{score(name, rival)} (`{rival}`)",
             ]
         )
     return markdown_grid(rows, 1)
-
-
-def per_split_table():
-    once, always = "yale", "variants/yale-per-split"
-    rows = [
-        [f"`{row}`", score(once, row), score(always, row), signed(mean(once, row) - mean(always, row))]
-        for row in folder(always).run.finished.index
-    ]
-    return markdown_grid([["row", "searched on split 0", "in every split", "gap"], *rows], 1)
 
 
 def best_table():
@@ -155,14 +142,14 @@ def families_table():
         cells = [f"{value:.1f}" for value in best[name]]
         cells[:-1] = [f"**{cell}**" if cell == top else cell for cell in cells[:-1]]
         winners = single_ranks[name].nsmallest(1, keep="all").index
-        rows.append([run.manifest.config.title, *cells, ", ".join(METHODS[row].published_name for row in winners)])
+        rows.append([run.case.config.title, *cells, ", ".join(METHODS[row].published_name for row in winners)])
     return markdown_grid(rows, 1)
 
 
 def published_curve(path):
     """Write a sweep's measured means, each with the published one in brackets."""
     frame = pd.read_csv(path)
-    labels, axis = labels_of(read_folder(path.parents[1]).run.manifest.config), frame.columns[1]
+    labels, axis = labels_of(read_folder(path.parents[1]).run.case.config), frame.columns[1]
     rows = [["method", *(f"{value:g}" for value in frame[axis].unique())]]
     for name, row in frame.groupby("method", sort=False):
         measured = ["" if pd.isna(mean) else f"{mean:.2f}" for mean in row["mean"]]
@@ -179,7 +166,6 @@ def blocks():
         "headline": headline_table(),
         "verdict-rule": textwrap.fill(RULE, 120, initial_indent="> ", subsequent_indent="> "),
         **{f"claim-{kind}": grid(table) for kind, table in answers},
-        "per-split": per_split_table(),
         "best": best_table(),
         **{f"bench-{topic}": bench_table(*parts) for topic, parts in BENCHMARKS.items()},
         "intervals": markdown_grid(intervals.summary_cells(), 1),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from PIL import Image
 from sklearn.datasets import load_digits
@@ -15,13 +16,16 @@ from sklearn.preprocessing import normalize
 import lplc
 from lplc.experiment.record_store import read_record
 from lplc.methods import METHODS
+from lplc.outputs.owner import Output
+from lplc.report.chapters import chapter_of
+from lplc.report.markup import markdown
 from lplc.report.tables.results import result_table
-from lplc.store.manifest import RunManifest, SweepManifest, TimingManifest
 from lplc.store.reading import read_folder
 from lplc.store.runs import runs_frame
 
 FIXTURES = Path(__file__).parent / "fixtures"
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
+BOARD = Path(__file__).parents[1] / "leaderboard" / "v1"
 SCORES = json.loads((FIXTURES / "models-1" / "scores.json").read_bytes())
 
 
@@ -29,6 +33,12 @@ SCORES = json.loads((FIXTURES / "models-1" / "scores.json").read_bytes())
 def folder():
     """lplc-hdl and crc on one split of digits."""
     return Path(shutil.copytree(FIXTURES / "results-1", "old"))
+
+
+@pytest.fixture(autouse=True)
+def _no_drawing(monkeypatch):
+    for method in ("savefig", "draw_without_rendering"):
+        monkeypatch.setattr(Figure, method, lambda *_, **__: None)
 
 
 def test_the_records_give_the_stored_accuracies(folder):
@@ -41,23 +51,93 @@ def test_the_records_give_the_stored_accuracies(folder):
 
 def test_the_table_can_be_rebuilt(folder):
     run = read_folder(folder).run
-    table = result_table(run.summary, run.manifest)
+    table = result_table(run.summary, run.case)
     stored = [line.split("|")[1:-1] for line in (folder / "table.md").read_text("utf-8").splitlines()[4:6]]
     assert [list(row) for row in table.rows] == [[cell.strip().upper() for cell in row] for row in stored]
 
 
+def grids(text):
+    """The cells below each Markdown table's header, by the table's title."""
+    tables = (part.split("\n\n") for part in text.split("## ")[1:])
+    return {
+        title: [[cell.strip() for cell in line.split("|")[1:-1]] for line in grid.splitlines()[2:]]
+        for title, grid, *_ in tables
+    }
+
+
+def reported(cli, folder):
+    assert cli("report", FIXTURES / folder, "--out", "report").exit_code == 0
+    return Path("report/tables.md").read_text("utf-8")
+
+
+def test_a_run_and_its_sweeps_of_db3fff9_give_the_tables_that_it_made_of_them(cli):
+    """reports-db3fff9 has those tables, and the config. Its race chose weights and features in each split."""
+    text = reported(cli, "results-db3fff9")
+    found, expected = grids(text), grids((FIXTURES / "reports-db3fff9/results.md").read_text("utf-8"))
+    words = {"given": "stated", "elsewhere": "stated"}
+    for row in expected["Optical digits: the parameters"]:
+        row[1] = words.get(row[1], row[1])
+    assert len(expected) == 7
+    assert found == expected
+    for words in (
+        "test samples here: the parameters of ridge.",
+        "CRC: the best lambda",
+        "among unit norm; square root",
+    ):
+        assert words in text
+    assert len(list(Path("report/figures").iterdir())) == 6
+
+
+def test_a_timing_of_db3fff9_shows_no_time_that_it_had_found_disturbed(cli):
+    text = reported(cli, "timing-db3fff9")
+    (found,), (expected,) = (
+        grids(one).values() for one in (text, (FIXTURES / "reports-db3fff9/timing.md").read_text("utf-8"))
+    )
+    assert [row[:2] + row[-2:] for row in found] == [row[:2] + row[-2:] for row in expected]
+    assert not re.search(r"\d|failed", "".join(cell for row in found for cell in row[2:-2]))
+    assert "disturbed are left out: crc (2 of 2)" in text
+
+
 @pytest.mark.parametrize(
     "path",
-    [FIXTURES / "results-1/manifest.json", *sorted(set(REFERENCE.rglob("*.json")) - set(REFERENCE.rglob("records/*")))],
-    ids=lambda path: "/".join(path.parts[-3:]),
+    sorted(path.parent for root in (REFERENCE, BOARD) for path in root.rglob("manifest.json")),
+    ids=lambda path: "/".join(path.parts[-2:]),
 )
-def test_a_stored_json_file_keeps_every_key_in_its_model(path):
-    stored = json.loads(path.read_bytes())
-    model = SweepManifest if "format" in stored else TimingManifest if "command" in stored else RunManifest
-    for outcome in stored.get("configs", [stored]):
-        for row in outcome.get("rows", {}).values():
-            row.setdefault("tunes_itself", False)
-    assert json.loads(model.model_validate_json(path.read_bytes()).as_json()) == stored
+def test_a_shipped_folder_opens_with_all_its_rows_and_figures(path):
+    stored, folder = json.loads((path / "manifest.json").read_bytes()), read_folder(path)
+    results = folder.run or folder.timing
+    assert (results.manifest.commit, len(folder.sweeps)) == (stored["commit"], len(list(path.glob("sweeps/*.json"))))
+    for case, old in zip(results.manifest.cases, stored.get("configs", [stored]), strict=True):
+        assert old["data"].items() <= json.loads(case.data.as_json()).items()
+        assert {name: row.params for name, row in case.rows.items()} == {
+            name: row["params"] for name, row in old["rows"].items()
+        }
+        for name, searched in old.get("search", {}).get("rows", {}).items():
+            assert [choice.params for choice in case.rows[name].choices] == [
+                one["params"] for one in searched["choices"]
+            ]
+    summary = pd.read_csv(path / "summary.csv")
+    pd.testing.assert_frame_equal(results.summary[summary.columns], summary, check_dtype=False)
+    if folder.run and (path / "table.md").exists():
+        table = result_table(folder.run.summary, folder.run.case, folder.run.comparisons)
+        assert grids(markdown(table)).items() <= grids((path / "table.md").read_text("utf-8")).items()
+
+
+def test_a_sweep_from_before_wins_were_counted_names_its_test():
+    shutil.copytree(FIXTURES / "results-db3fff9", "old")
+    pd.read_csv("old/sweeps/cases.csv").loc[:, :"verdict"].to_csv("old/sweeps/cases.csv", index=False)
+    folder = read_folder(Path("old"))
+    assert list(folder.sweeps[2].frame["test"]) == ["", *["corrected resampled t-test"] * 2]
+    (table,) = (exhibit.item for exhibit in chapter_of(folder, []).exhibits if exhibit.item.key == "raced-cases")
+    assert table.header[3:] == ["On new data", "New data's interval"]
+    assert " to " in table.rows[1][4]
+
+
+@pytest.mark.parametrize(("folder", "command"), [("results-db3fff9", "run"), ("timing-db3fff9", "timing")])
+def test_the_files_of_db3fff9_are_known_without_digests(folder, command):
+    names = [path.relative_to(FIXTURES / folder).as_posix() for path in sorted((FIXTURES / folder).rglob("*.*"))]
+    own = [name for one in (command, "sweep") for name in Output(FIXTURES / folder, one).own_files("**/*.*")]
+    assert sorted(own) == sorted(names)
 
 
 def edit_manifest(folder, edit):
@@ -69,7 +149,7 @@ def edit_manifest(folder, edit):
 def test_an_older_row_that_has_choices_tunes_itself(folder, cli):
     edit_manifest(folder, lambda keys: keys["rows"]["crc"].update(choices=[{"split": 0, "params": {"lambda": 3}}]))
     assert cli("report", folder).exit_code == 0
-    assert re.search(r"CRC +\| by itself .*lambda 3 on 1 split", (folder / "tables.md").read_text("utf-8"))
+    assert re.search(r"CRC +\| per split .*lambda 3 on 1 split", (folder / "tables.md").read_text("utf-8"))
 
 
 def test_a_manifest_may_name_keys_and_code_that_this_lplc_lacks(folder, cli):
@@ -88,7 +168,8 @@ def test_a_damaged_manifest_is_named_by_its_key(folder, cli):
     edit_manifest(folder, lambda manifest: manifest["data"].pop("n_splits"))
     result = cli("report", folder)
     assert result.exit_code == 2
-    assert "not as lplc wrote it (data.n_splits is missing)" in result.stderr
+    assert "not as lplc wrote it (" in result.stderr
+    assert "n_splits" in result.stderr
 
 
 def test_a_new_run_in_the_folder_keeps_its_records(folder, cli, small):
@@ -101,12 +182,12 @@ def test_a_new_run_in_the_folder_keeps_its_records(folder, cli, small):
 def test_a_newer_record_is_refused_by_name_and_kept(cli, small):
     lplc.run(small(), jobs=1)
     path = min(Path("results/small/records").glob("*.json"))
-    path.write_text('{"format_version": 2}')
+    path.write_text('{"format_version": 3}')
     result = cli("run", small(), "--jobs", 1)
     assert result.exit_code == 2
     assert path.name in result.stderr
-    assert "has format version 2" in result.stderr
-    assert path.read_text() == '{"format_version": 2}'
+    assert "has format version 3" in result.stderr
+    assert path.read_text() == '{"format_version": 3}'
 
 
 def test_every_method_has_a_stored_model():

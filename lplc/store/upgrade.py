@@ -20,6 +20,7 @@ Keys = dict[str, Any]
 
 # A sweep's file did not say when, where or with what it was made, nor did it describe its cases.
 _UNKNOWN: Keys = {"written": "", "versions": {}, "commit": None, "system": "", "cpu": "", "blas": [], "threads": 1}
+_DEFAULTS = {"tune": False, "keep_together": "none", "use_validation": True, "folds": 5, "search": "staged"}
 _ELSEWHERE = "Chosen for other data, features, splits or scores, perhaps on samples that are test samples here"
 
 
@@ -45,7 +46,7 @@ def upgraded(manifest: Keys, frames: dict[str, pd.DataFrame]) -> tuple[Manifest,
         keys = _without(manifest, "config", "data", "rows", "search") | {"command": RUN, "cases": [_case(manifest)]}
         frames = {stem: frame for stem, frame in frames.items() if stem != "comparisons" or "wins" in frame}
         frames["runs"] = _with_new_columns(frames["runs"], "predict_cpu_seconds", "search_seconds")
-    return Manifest(**{"workers": 1} | keys | {"format_version": FORMAT_VERSION}), frames
+    return Manifest.model_validate({"workers": 1, **keys, "format_version": FORMAT_VERSION}), frames
 
 
 def _without(keys: Keys, *names: str) -> Keys:
@@ -58,7 +59,7 @@ def _with_new_columns(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
 
 def _config(config: Keys) -> Keys:
     """State what were the defaults, so that the config means today what it meant then."""
-    protocol = {"tune": False, "keep_together": "none", "folds": 5, "search": "staged"} | config["protocol"]
+    protocol = _DEFAULTS | config["protocol"]
     if "train_per_class" in protocol or "train_fraction" in protocol or "first_per_class" in protocol:
         protocol["split"] = "pooled"
     rows = {

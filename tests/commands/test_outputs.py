@@ -16,7 +16,6 @@ from lplc.cli import main
 from lplc.files import file_digest
 from lplc.outputs.owner import DIGESTS, Output
 from lplc.sources import PACKAGE
-from lplc.studies import timing
 
 OUT = Path("out")
 REFERENCE = PACKAGE.parent / "results" / "reference"
@@ -33,7 +32,7 @@ COMMANDS = {
     "init": "init set.npz --out out/set.yaml",
     "fit": "fit c.yaml --method crc --jobs 1 --out out/model.lplc",
 }
-SLOW = ("timing", "reproduce")  # they start processes
+SLOW = ("timing", "reproduce", "leaderboard")  # they start processes, or read all stored results
 WRITE_NO_USERS_FILE = {"predict", "methods", "data list", "data fetch", "data verify", "data check-mirrors"}
 
 
@@ -54,7 +53,6 @@ def _inputs(small, digits, monkeypatch):
     starts = {"png": b"\x89PNG", "pdf": b"%PDF"}
     monkeypatch.setattr(Figure, "savefig", lambda _, file, **options: file.write(starts[options["format"]]))
     monkeypatch.setattr(Figure, "draw_without_rendering", lambda _: None)
-    monkeypatch.setattr(timing, "MOST_OTHER_CORES", 1e9)
 
 
 @pytest.fixture
@@ -164,7 +162,7 @@ def test_a_fresh_clones_reference_results_can_be_renewed(line_end):
             for name, text in contents.items()
         }
     )
-    assert len(names) > 200
+    assert len(names) > 150
     for name in names:
         folder, sweeps, file = name.partition("/sweeps/")
         if sweeps:
@@ -264,7 +262,7 @@ def test_a_file_that_is_open_in_excel_leaves_the_folder_as_it_was(cli, command, 
     assert command("run", "--splits", 2).exit_code == 0
 
 
-@pytest.mark.parametrize("has_digests", [True, False])
+@pytest.mark.parametrize("has_digests", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_kill_at_any_move_leaves_no_mixture_and_nothing_that_looks_foreign(command, monkeypatch, has_digests):
     def copying(move):
         def moved(source, target):

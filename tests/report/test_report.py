@@ -27,6 +27,7 @@ def hostile(cli, small, digits):
     config = small(
         dataset={"loader": "table", "path": "set.npz"},
         methods={ROW: quick, "=crc": {"method": "crc", "note": "<i>a</i> \\input{b} #1"}, "NA": {"method": "svm"}},
+        protocol={"train_per_class": 5, "splits": 3, "tune": False},
         sweeps={"<u>s</u>": {"cases": {"<b>c</b>": {"eta": 5}}}},
     )
     for command in ("run", "sweep"):
@@ -124,7 +125,7 @@ def test_one_split_is_consistent_only_with_a_figure_that_it_rounds_to(cli, small
 
 @pytest.mark.usefixtures("no_drawing")
 def test_ranks_count_a_data_set_once(cli, small, digits):
-    rows = {"poor": {"method": "sklearn.dummy:DummyClassifier"}, "crc": {}}
+    rows = {"poor": {"method": "knn", "tune": False, "features": [{"pca": {"n_components": 2}}]}, "crc": {}}
     np.savez("set.npz", X=digits.X, y=digits.y)
     for name, changes in {"a": {}, "b": {}, "c": {"dataset": {"loader": "table", "path": "set.npz"}}}.items():
         lplc.run(small(name=name, methods=rows, **changes), name, jobs=1)
@@ -139,7 +140,7 @@ def test_ranks_do_not_join_two_methods_of_one_name(cli, small, digits):
     rows = {"crc": {}, "nsc": {}}
     lplc.run(small(methods={**rows, "mine": {"method": "ridge"}}), "a", jobs=1)
     lplc.run(
-        small(methods={**rows, "mine": {"method": "svm"}}, dataset={"loader": "table", "path": "set.npz"}), "b", jobs=1
+        small(methods={**rows, "mine": {"method": "knn"}}, dataset={"loader": "table", "path": "set.npz"}), "b", jobs=1
     )
     cli("report", "a", "b")
     assert {row[0] for row in markdown_rows("results/report/tables.md", "Ranks over 2 data sets")} == {"CRC", "NSC"}
@@ -167,11 +168,16 @@ def test_a_sweep_of_another_config_says_so(cli, small, digits, settings, differi
 
 @pytest.mark.usefixtures("no_drawing")
 def test_a_methods_own_choices_are_shown(cli, small):
-    lplc.run(small(methods={"lplc-hdl-cv": {"params": {"atoms_per_class": 2}}}), splits=1, jobs=1)
-    (choice,) = json.loads((OUT / "manifest.json").read_bytes())["rows"]["lplc-hdl-cv"]["choices"]
-    plain = lplc.run(small(methods={"lplc-hdl": {"params": choice["params"]}}), "plain", splits=1, jobs=1)
+    lplc.run(small(methods={"lplc-hdl-cv": {"params": {"atoms_per_class": 2, "max_iter": 2}}}), splits=1, jobs=1)
+    (choice,) = json.loads((OUT / "manifest.json").read_bytes())["cases"][0]["rows"]["lplc-hdl-cv"]["choices"]
+    plain = lplc.run(
+        small(methods={"lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 2, **choice["params"]}}}),
+        "plain",
+        splits=1,
+        jobs=1,
+    )
     assert plain["objective"].item() == pytest.approx(pd.read_csv(OUT / "runs.csv")["objective"].item())
-    assert markdown_rows(OUT / "table.md", "the parameters")[0][:2] == ["LPLC-HDL-CV", "by itself"]
+    assert markdown_rows(OUT / "table.md", "the parameters")[0][:2] == ["LPLC-HDL-CV", "per split"]
     cli("report", OUT)
     assert f"gamma {choice['params']['gamma']:g}, eta" in (OUT / "report.html").read_text("utf-8")
 
@@ -185,12 +191,13 @@ def test_a_report_needs_no_records_data_or_code_and_shows_no_sample_unasked(host
     assert (OUT / "report.html").read_text("utf-8").count("<img ") == 3 < with_images.count("<img ")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_drawing")
 def test_images_come_from_the_runs_own_model_and_data(cli, small, digits):
     Path("mine.py").write_text("from sklearn.svm import SVC")
     np.savez("set.npz", X=digits.X, y=digits.y)
     rows = {"mine": {"method": "mine:SVC"}, "lplc-hdl": {"params": {"max_iter": 2}, "grid": {"gamma": [1e-4, 1e3]}}}
-    protocol = {"train_per_class": 3, "splits": 1, "tune": "per-split"}
+    protocol = {"train_per_class": 3, "splits": 1, "folds": 2}
     dataset = {"loader": "table", "path": "set.npz"}
     runs = lplc.run(small(dataset=dataset, protocol=protocol, methods=rows, reference="lplc-hdl"), jobs=1)
     Path("mine.py").write_text("raise SystemExit('it was imported')")
@@ -217,7 +224,7 @@ def test_a_folder_of_sweeps_alone_or_of_failures_has_a_report(cli, small):
     [
         ("manifest.json", None, "is no result folder"),
         ("manifest.json", "{", "not as lplc wrote it"),
-        ("manifest.json", json.dumps({"format_version": 2}), "has format version 2"),
+        ("manifest.json", json.dumps({"format_version": 3}), "has format version 3"),
         ("runs.csv", None, "cannot read"),
         ("runs.csv", "method\ncrc\n", "not as lplc wrote it"),
         ("summary.csv", "method,mean\ncrc,1\n", "not as lplc wrote it"),

@@ -21,7 +21,7 @@ from lplc.store.reading import read_folder
 OUT = Path("results/small")
 ROWS = {
     "crc": {"paper": {"mean": 99.5, "std": 0.25}, "chosen": "split-0", "params": {"lambda": 0.1}},
-    "=mine & co": {"method": "ridge", "note": "costs 5%"},
+    "=mine & co": {"method": "ridge", "params": {"lambda": 0.1}, "note": "costs 5%"},
     "famous": {"quoted": True, "paper": {"mean": 86.8}, "note": "other features"},
 }
 
@@ -40,7 +40,7 @@ def cells(table):
 def test_the_files_have_the_promised_columns(small):
     runs = lplc.run(small(), jobs=1)
     for name, columns in {
-        "runs.csv": "method,split,accuracy,balanced_accuracy,fit_seconds,predict_seconds,n_iter,",
+        "runs.csv": "method,split,accuracy,balanced_accuracy,macro_f1,auc,fit_seconds,predict_seconds,n_iter,",
         "summary.csv": "method,n_splits,mean,std,paper_mean,paper_std\n",
         "timing.csv": "method,fit_seconds,seconds_per_iteration,seconds_per_test_sample,threads,",
         "confusion.csv": "method,label,predicted,count\n",
@@ -55,7 +55,7 @@ def test_the_figures_equal_a_run_by_hand(small):
     X, mistakes = normalize(X).astype(np.float32), Counter()
     for record, run in zip(records("lplc-hdl"), runs.itertuples(), strict=True):
         train, test = record["train"], record["test"]
-        model = lplc.LPLCHDL(**record["params"]).fit(X[train], y[train])
+        model = lplc.LPLCHDL(**record["params"] | record["chosen"]).fit(X[train], y[train])
         predicted = model.predict(X[test])
         assert record["predictions"] == predicted.tolist()
         assert np.array_equal(np.array(record["margins"]) > 0, predicted == y[test])
@@ -101,7 +101,7 @@ def test_measured_and_published_figures_stand_apart(small):
 
 
 def test_figures_that_are_not_comparable_get_no_difference(small):
-    lplc.run(small(methods=ROWS), settings={"protocol.train_per_class": 4}, jobs=1)
+    lplc.run(small(methods=ROWS, not_comparable="the training samples differ"), jobs=1)
     table = (OUT / "table.md").read_text("utf-8")
     assert cells(table)[0] == ["Method", "Splits", "Measured", "Published"]
     assert "not comparable: the training samples differ" in table
@@ -110,7 +110,7 @@ def test_figures_that_are_not_comparable_get_no_difference(small):
 def test_the_tables_can_be_rebuilt_from_the_summary_and_the_manifest(small):
     lplc.run(small(methods=ROWS), jobs=1)
     stored = read_folder(OUT).run
-    tables = run_tables(stored.summary, stored.manifest, stored.comparisons)
+    tables = run_tables(stored.summary, stored.case, stored.comparisons)
     assert "\n".join(map(markdown, tables)) == (OUT / "table.md").read_text("utf-8")
     assert "\n".join(map(latex, tables)) == (OUT / "table.tex").read_text("utf-8")
 
@@ -118,11 +118,50 @@ def test_the_tables_can_be_rebuilt_from_the_summary_and_the_manifest(small):
 def test_the_manifest_holds_a_config_that_runs_again(small):
     lplc.run(small(methods=ROWS), seed=4, jobs=1)
     manifest = json.loads((OUT / "manifest.json").read_bytes())
-    Path("again.yaml").write_text(json.dumps(manifest["config"]))
-    assert load_config("again.yaml").model_dump(mode="json", exclude_none=True) == manifest["config"]
-    assert (manifest["format_version"], manifest["threads"], manifest["config"]["protocol"]["seed"]) == (1, 1, 4)
+    (case,) = manifest["cases"]
+    Path("again.yaml").write_text(json.dumps(case["config"]))
+    assert load_config("again.yaml").model_dump(mode="json", exclude_none=True) == case["config"]
+    assert (manifest["format_version"], manifest["threads"], case["config"]["protocol"]["seed"]) == (2, 1, 4)
     assert manifest["versions"]["numpy"] == np.__version__
-    assert manifest["rows"]["=mine & co"]["params"] == {"lambda": 0.1}
+    assert case["rows"]["=mine & co"]["params"] == {"lambda": 0.1}
+
+
+def test_the_manifest_and_the_table_say_where_each_rows_weights_come_from(small):
+    rows = {
+        "searched": {"method": "knn", "grid": {"n_neighbors": [35, 1]}},
+        "off": {"method": "crc", "tune": False},
+        "fixed": {"method": "crc", "params": {"lambda": 3}},
+        "once": {"method": "crc", "params": {"lambda": 2}, "chosen": "split-0"},
+    }
+    lplc.run(small(methods=rows), jobs=1)
+    case, cv = read_folder(OUT).run.case, pd.read_csv(OUT / "cv-per-split.csv")
+    assert [row.chosen for row in case.rows.values()] == ["per-split", "start", "stated", "split-0"]
+    assert [row.params for row in case.rows.values()] == [{}, {}, {"lambda": 3}, {"lambda": 2}]
+    assert [len(row.choices) for row in case.rows.values()] == [3, 3, 0, 0]
+    assert set(cv["method"]) == {"searched"}
+    winners = [json.loads(params) for params in cv.query("chosen == 1")["params"]]
+    assert winners == [choice.params for choice in case.rows["searched"].choices] == [{"n_neighbors": 1}] * 3
+    shown = cells("\n\n" + (OUT / "table.md").read_text("utf-8").split("the parameters\n\n")[1])
+    assert [row[1] for row in shown[1:]] == ["per split", "start", "stated", "on split 0"]
+
+    lplc.run(small(methods=rows, protocol={"train_per_class": 1, "splits": 2}), methods=["searched"], jobs=1)
+    assert read_folder(OUT).run.case.rows["searched"].chosen == "start"
+
+
+def test_the_note_tells_of_copies_and_of_pooled_parts(small, digits):
+    np.savez("set.npz", X_train=digits.X, y_train=digits.y, X_test=digits.X[::10], y_test=digits.y[::10])
+
+    def note(**protocol):
+        dataset = {"loader": "table", "path": "set.npz"}
+        lplc.run(small(dataset=dataset, protocol={"tune": False, **protocol}, methods={"crc": {}}), jobs=1)
+        data, table = read_folder(OUT).run.case.data, (OUT / "table.md").read_text("utf-8")
+        assert data.copies and data.copies in table  # noqa: PT018
+        return data.test_copies, data.copies, "pool" in table
+
+    official, counted, says_pooled = note(split="official")
+    assert (official, "20" in counted, says_pooled) == ([20], True, False)
+    pooled, kept_apart, says_pooled = note(split="pooled", train_per_class=10, splits=2)
+    assert (pooled, kept_apart != counted, says_pooled) == ([0, 0], True, True)
 
 
 def test_the_files_describe_the_latest_command_and_records_stay(small):
@@ -143,7 +182,7 @@ def test_the_files_describe_the_latest_command_and_records_stay(small):
     [
         ("table.tex", "a week's work", "was not written by lplc"),
         ("manifest.json", '{"name": "my app"}', "was not written by lplc"),
-        ("manifest.json", '{"format_version": 2, "versions": {"lplc": "9"}}', "has format version 2"),
+        ("manifest.json", '{"format_version": 3, "versions": {"lplc": "9"}}', "has format version 3"),
     ],
 )
 def test_files_of_others_are_not_overwritten(small, fits, name, text, message):

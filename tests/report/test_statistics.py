@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.io import savemat
 
 import lplc
-from lplc.experiment.records import Record, accuracies
+from lplc.experiment.records import Record, metrics_of
 from lplc.report.statistics.paired import (
     Gains,
     Paired,
     corrected_t_test,
+    crossed_t_test,
     gains_of,
     paired_t_test,
     sample_test,
@@ -31,7 +33,7 @@ from lplc.report.tables.comparisons import (
     p_text,
     verdict_columns,
 )
-from lplc.store.manifest import StoredProtocol
+from lplc.store.manifest import Case, Data, StoredConfig
 from lplc.store.reading import read_folder
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
@@ -48,9 +50,8 @@ def over_samples(hits, reference_hits, labels, metric):
 
 def record(split, test, hits, labels):
     """The record of a fit that is right where ``hits`` says so. The samples that are not tested on train."""
+    predictions = np.where(hits, labels[test], 1 - labels[test])
     return Record(
-        **dict.fromkeys(["margins", "objective", "warnings"], ()),
-        **dict.fromkeys(["fit_seconds", "predict_seconds", "threads", "workers", "n_iter"], 1),
         method="any",
         params={},
         split=split,
@@ -58,7 +59,8 @@ def record(split, test, hits, labels):
         train=np.setdiff1d(np.arange(len(labels)), test).tolist(),
         test=test.tolist(),
         labels=labels[test].tolist(),
-        predictions=np.where(hits, labels[test], 1 - labels[test]).tolist(),
+        predictions=predictions.tolist(),
+        metrics=metrics_of(labels[test], predictions),
     )
 
 
@@ -72,9 +74,12 @@ def random_rows(rng, n_splits, chances, n_samples=60):
     }
 
 
-def against_first(finished, metric="accuracy", **rule):
+def against_first(finished, metric="accuracy", *, fixed):
     first, *others = finished
-    return paired_tests(finished, others, first, StoredProtocol(seed=0, metric=metric, **rule))
+    protocol = {"seed": 0, "metric": metric, "folds": 5, "search": "race"}
+    config = StoredConfig(name="c", dataset={}, features=[], protocol=protocol, methods={})
+    data = Data(title="", n_splits=max(map(len, finished.values())), fixed_splits=fixed)
+    return paired_tests(finished, others, first, Case(config=config, data=data, rows={}))
 
 
 @pytest.mark.parametrize(
@@ -117,30 +122,22 @@ def test_the_two_part_test_by_hand():
     assert two_part_t_test(splits, 40).high == pytest.approx(corrected_t_test(np.array([50, -25]), 40, 4).high)
 
 
-@pytest.mark.parametrize(("position", "metric"), [(0, "accuracy"), (1, "balanced_accuracy")])
-@pytest.mark.parametrize("rule", [{"train_per_class": 6}, {"split_files": "*.mat"}])
-def test_this_data_set_gets_scipys_paired_test_on_the_splits_that_both_rows_finished(position, metric, rule):
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "macro_f1"])
+@pytest.mark.parametrize("fixed", [False, True])
+def test_this_data_set_gets_scipys_paired_test_on_the_splits_that_both_rows_finished(metric, fixed):
     finished = random_rows(np.random.default_rng(0), 8, [0.6, 0.8])
-    base, row = (np.array([accuracies(fit)[position] for fit in fits])[1:-1] for fits in finished.values())
+    base, row = (np.array([fit.metrics[metric] for fit in fits])[1:-1] for fits in finished.values())
     del finished["row0"][0], finished["row1"][-1]
-    test, expected = against_first(finished, metric, **rule).iloc[0], stats.ttest_rel(row, base)
+    test, expected = against_first(finished, metric, fixed=fixed).iloc[0], stats.ttest_rel(row, base)
     assert [test["pool_low"], test["pool_high"]] == pytest.approx(expected.confidence_interval())
     assert test["pool_p_adjusted"] == pytest.approx(expected.pvalue)
     assert list(test[["n", "wins", "ties", "losses"]]) == [6, sum(row > base), sum(row == base), sum(row < base)]
     assert test["low"] < test["pool_low"]
 
 
-@pytest.mark.parametrize(
-    ("rule", "test"),
-    [
-        ({"split": "official"}, "exact McNemar test"),
-        ({"first_per_class": 6}, "exact McNemar test"),
-        ({"split_files": "1.mat"}, "exact McNemar test"),
-        ({"train_per_class": 6}, ""),
-    ],
-)
-def test_one_split_is_tested_only_if_it_is_fixed_and_only_for_new_data(rule, test):
-    tests = against_first(random_rows(np.random.default_rng(0), 1, [0.3, 0.9]), **rule)
+@pytest.mark.parametrize(("fixed", "test"), [(True, "exact McNemar test"), (False, "")])
+def test_one_split_is_tested_only_if_it_is_fixed_and_only_for_new_data(fixed, test):
+    tests = against_first(random_rows(np.random.default_rng(0), 1, [0.3, 0.9]), fixed=fixed)
     expected = [test, "ahead" if test else "not testable", "not testable", 1]
     assert list(tests.loc[0, ["test", "verdict", "pool_verdict", "wins"]]) == expected
     assert list(verdict_columns(tests)) == ["On new data", "New data's interval"]
@@ -150,10 +147,10 @@ def test_rows_without_pairs_are_not_testable_and_leave_the_others_p_values_alone
     finished = random_rows(np.random.default_rng(0), 4, [0.5, 0.8, 0.8])
     finished |= {"row2": finished["row2"][:1], "failed": []}
     finished["other splits"] = random_rows(np.random.default_rng(1), 4, [0.9])["row0"]
-    tests = against_first(finished, split_files="*.mat")
+    tests = against_first(finished, fixed=True)
     assert tests["p_adjusted"][0] == tests["p_value"][0]
     assert set(tests["verdict"][1:]) == set(tests["pool_verdict"][1:]) == {"not testable"}
-    means = [np.mean([accuracies(fit)[0] for fit in finished[name]]) for name in ("other splits", "row0")]
+    means = [np.mean([fit.metrics["accuracy"] for fit in finished[name]]) for name in ("other splits", "row0")]
     assert tests["difference"].iloc[-1] == pytest.approx(means[0] - means[1])
 
 
@@ -163,7 +160,7 @@ def test_a_printed_interval_excludes_0_exactly_beside_a_decided_verdict(n_splits
     rng, seen, unadjusted_disagrees = np.random.default_rng(0), set(), 0
     for _ in range(12):
         finished = random_rows(rng, n_splits, [0.5, *rng.random(rng.integers(1, 9))], rng.integers(12, 60))
-        tests = against_first(finished, metric, split_files="*.mat")
+        tests = against_first(finished, metric, fixed=True)
         unadjusted_disagrees += ((tests["low"] * tests["high"] > 0) & (tests["verdict"] == "inconclusive")).sum()
         for frame in (tests, mirrored(tests)):
             columns = [cells for heading, cells in verdict_columns(frame).items() if not heading.startswith("Won")]
@@ -176,7 +173,7 @@ def test_a_printed_interval_excludes_0_exactly_beside_a_decided_verdict(n_splits
 
 
 def family(pairs, n_splits):
-    return verdicts(dict(enumerate(pairs))).assign(n_splits=n_splits)
+    return verdicts(dict(enumerate(pairs))).assign(wins=n_splits, ties=0, losses=0)
 
 
 def test_intervals_are_widened_to_the_level_at_which_holm_stops():
@@ -207,8 +204,8 @@ def test_an_interval_yields_to_the_exact_test_and_never_ends_at_a_printed_0(pair
 
 def test_on_lfw_wdsrc_is_ahead_on_this_data_set():
     run = read_folder(REFERENCE / "lfw").run
-    comparisons, config = comparisons_of(run, "lplc-hdl"), run.manifest.config
-    table = comparison_table(comparisons, run.manifest)
+    comparisons, config = comparisons_of(run, "lplc-hdl"), run.case.config
+    table = comparison_table(comparisons, run.case)
     cells = dict(zip(table.header, next(row for row in table.rows if row[0] == "WDSRC"), strict=True))
     assert [cells[key] for key in ("Won, tied, lost", "On this data set")] == ["10 : 0 : 0", "ahead"]
     assert "WDSRC ahead;" in next(comparison_note(comparisons, config)).split("On new data")[0]
@@ -217,6 +214,7 @@ def test_on_lfw_wdsrc_is_ahead_on_this_data_set():
     assert (marks["wdsrc"][0], marks["ksvd"], "crc" in marks) == ("◦", "••", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
 def test_equal_methods_seldom_get_a_winner_on_a_fixed_split(metric, monkeypatch):
     monkeypatch.setattr("lplc.report.statistics.paired._FLIPS", 500)
@@ -290,7 +288,7 @@ def test_scores_without_spread_give_a_verdict_and_no_nan():
     assert verdict(corrected_t_test(np.full(5, -40.0), 90, 75)) == "behind"
 
 
-ROWS = {"poor": {"method": "sklearn.dummy:DummyClassifier"}, "crc": {}, "twin": {"method": "crc"}}
+ROWS = {"poor": {"method": "knn", "features": [{"pca": {"n_components": 2}}]}, "crc": {}, "twin": {"method": "crc"}}
 
 
 @pytest.mark.parametrize(
@@ -302,9 +300,8 @@ ROWS = {"poor": {"method": "sklearn.dummy:DummyClassifier"}, "crc": {}, "twin": 
     ],
 )
 def test_a_run_tests_its_rows_against_the_reference(small, options, expected):
-    lplc.run(
-        small(methods=ROWS, reference="crc", protocol={"train_fraction": 0.5, "splits": 3}), "out", jobs=1, **options
-    )
+    protocol = {"train_fraction": 0.5, "splits": 3, "tune": False}
+    lplc.run(small(methods=ROWS, reference="crc", protocol=protocol), "out", jobs=1, **options)
     comparisons = pd.read_csv("out/comparisons.csv")
     assert comparisons["verdict"].tolist() == comparisons["pool_verdict"].tolist() == expected
     assert ", ".join(comparisons) == (
@@ -313,16 +310,71 @@ def test_a_run_tests_its_rows_against_the_reference(small, options, expected):
     )
 
 
-def test_an_older_folder_gains_the_new_columns_and_names_the_test_that_it_has(small):
-    lplc.run(small(methods={"crc": {}, "ridge": {}}), "out", jobs=1)
+def test_without_comparisons_csv_the_splits_scores_give_the_wider_test(small):
+    lplc.run(small(methods={"crc": {}, "ridge": {}}), "out", settings={"protocol.tune": False}, jobs=1)
     run = read_folder(Path("out")).run
-    without_file = replace(run, comparisons=None)
-    older_file = comparisons_of(without_file, "crc").loc[:, :"test"]
-    new, older = (comparisons_of(stored, "crc") for stored in (run, replace(run, comparisons=older_file)))
-    pd.testing.assert_frame_equal(older.loc[:, "wins":], new.loc[:, "wins":], check_dtype=False)
-    assert older["low"].item() < new["low"].item()
-    assert "two-part t-test, which allows" in comparison_table(new, run.manifest).notes[1]
-    assert "This is the corrected resampled t-test" in comparison_table(older, run.manifest).notes[1]
+    whole, rebuilt = (comparisons_of(stored, "crc") for stored in (run, replace(run, comparisons=None)))
+    pd.testing.assert_frame_equal(rebuilt.loc[:, "wins":], whole.loc[:, "wins":], check_dtype=False)
+    assert rebuilt["low"].item() < whole["low"].item()
+    assert "two-part t-test" in comparison_table(whole, run.case).notes[1]
+    assert "corrected resampled t-test" in comparison_table(rebuilt, run.case).notes[1]
+
+
+@pytest.mark.parametrize(("n_splits", "spread_of_draws"), [(3, 0.1), (10, 0.02), (10, 0.2), (30, 0.02)])
+def test_with_one_test_part_equal_methods_seldom_get_a_winner_on_new_data(n_splits, spread_of_draws):
+    """Each test sample favours one row in most splits, and each draw of training samples favours one too."""
+    rng, crossed, paired = np.random.default_rng(0), [], []
+    for _ in range(400):
+        leanings = rng.choice([-0.7, 0, 0.7], 100, p=[0.1, 0.8, 0.1]) + rng.normal(0, spread_of_draws, (n_splits, 1))
+        signs = np.sign(leanings) * (rng.random(leanings.shape) < np.abs(leanings))
+        crossed.append(crossed_t_test([Gains(np.arange(100), split, np.ones(100)) for split in signs]).p_value)
+        paired.append(paired_t_test(signs.sum(axis=1), 100).p_value)
+    false_verdicts = np.mean(np.array([crossed, paired]) <= 0.05, axis=1)
+    assert 0 < false_verdicts[0] <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 400)
+    assert false_verdicts[1] > (0.4 if spread_of_draws < 0.1 else false_verdicts[0])
+
+
+def protocol_of(kind):
+    """Four splits of 200 training and 300 test samples. It writes the files that the protocol names."""
+    if kind.startswith("draws"):
+        return {"train_per_class": 10, "splits": 4, "split": "pooled" if "pooled" in kind else None}
+    for number in range(4):
+        drawn = np.random.default_rng(number).permutation(500)
+        train, test = {
+            "files that share a test part": (drawn[drawn < 200][:150], drawn[drawn >= 200]),
+            "files that are folds": (drawn[drawn % 4 != number], drawn[drawn % 4 == number]),
+            "files that are draws": (drawn[:250], drawn[250:]),
+        }[kind]
+        savemat(f"split{number}.mat", {"trainIdx": train + 1, "testIdx": test + 1})
+    return {"split_files": "split*.mat", "split": None if "share" in kind else "pooled"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "on_this_set", "test"),
+    [
+        ("files that share a test part", "not testable", "t-test over splits and test samples"),
+        ("files that are folds", "not testable", "corrected resampled t-test"),
+        ("files that are draws", "ahead", "two-part t-test"),
+        ("draws from the training part", "ahead", "t-test over splits and test samples"),
+        ("draws from the pooled parts", "ahead", "two-part t-test"),
+    ],
+)
+def test_splits_get_only_the_tests_that_hold_for_them(small, digits, kind, on_this_set, test):
+    np.savez("set.npz", X_train=digits.X, y_train=digits.y, X_test=digits.X_test, y_test=digits.y_test)
+    protocol = protocol_of(kind)
+    rows = {
+        "poor": {"method": "knn", "tune": False, "features": [{"pca": {"n_components": 2}}]},
+        "crc": {"params": {"lambda": 0.1}},
+    }
+    lplc.run(small(dataset={"loader": "table", "path": "set.npz"}, protocol=protocol, methods=rows), "out", jobs=1)
+    run = read_folder(Path("out")).run
+    assert list(run.comparisons.loc[0, ["pool_verdict", "test"]]) == [on_this_set, test]
+    table = Path("out/table.md").read_text("utf-8")
+    assert ("paired t-test" in table, test in table) == (on_this_set == "ahead", True)
+    # Against another row, only the splits' scores are known.
+    stored = comparisons_of(run, "crc").iloc[0]
+    assert (stored["pool_verdict"] == "not testable") == (on_this_set == "not testable")
+    assert (stored["verdict"] == "not testable") == ("test samples" in test)
 
 
 @pytest.mark.parametrize(
@@ -331,7 +383,9 @@ def test_an_older_folder_gains_the_new_columns_and_names_the_test_that_it_has(sm
 def test_a_fixed_split_is_tested_over_its_samples(small, digits, metric, test):
     np.savez("set.npz", X_train=digits.X, y_train=digits.y, X_test=digits.X_test, y_test=digits.y_test)
     config = small(
-        dataset={"loader": "table", "path": "set.npz"}, protocol={"split": "official", "metric": metric}, methods=ROWS
+        dataset={"loader": "table", "path": "set.npz"},
+        protocol={"split": "official", "metric": metric, "tune": False},
+        methods=ROWS,
     )
     scores = lplc.run(config, "out", jobs=1)[metric]
     first = pd.read_csv("out/comparisons.csv").iloc[0]

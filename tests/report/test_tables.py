@@ -17,6 +17,7 @@ from lplc.store.manifest import StoredConfig
 from lplc.store.reading import read_folder
 
 SCORES = {"lplc-hdl": [90, 91, 92], "crc": [80, 81.1, 82.2]}
+PROTOCOL = {"seed": 0, "metric": "accuracy", "folds": 5, "search": "race"}
 
 
 def row(**keys):
@@ -33,6 +34,8 @@ def stored(name, scores=SCORES, rows=None, *, data=None, outcomes=None, **config
     manifest["data"] |= {"n_splits": 3, "digest": name, "title": name.upper(), **(data or {})}
     plain = {"params": {}, "warnings": [], "errors": []}
     manifest["rows"] = {key: plain | (outcomes or {}).get(key, {}) for key in scores}
+    for key in (key for key, found in scores.items() if len(found) < 3):
+        manifest["rows"][key]["errors"] = ["it broke"]
     (folder / "manifest.json").write_text(json.dumps(manifest))
     lines = [(key, split, score) for key, found in scores.items() for split, score in enumerate(found)]
     runs = pd.DataFrame(lines, columns=["method", "split", "accuracy"]).assign(n_train=50, n_test=100, workers=1)
@@ -59,7 +62,7 @@ def test_each_row_is_shown_under_a_name_of_its_own():
         "CRC": row(method="svm"),
         "third": row(method="svm", label="CRC (crc)"),
     }
-    config = StoredConfig(name="c", dataset={}, features=[], protocol={"seed": 0, "metric": "accuracy"}, methods=rows)
+    config = StoredConfig(name="c", dataset={}, features=[], protocol=PROTOCOL, methods=rows)
     labels = list(labels_of(config).values())
     assert labels[:4] == ["LC-KSVD", "ProCRC", "svm", "Ours"]
     assert len(set(labels)) == len(rows)
@@ -121,7 +124,7 @@ def test_the_notes_tell_what_sets_a_run_and_its_rows_apart():
         "CRC: With features of its own: unit norm.",
         "matlab: Imported from out.csv, and so without times or parameters.",
     } <= set(table.notes)
-    assert [cells[0] for cells in parameters_table(folder.run.manifest).rows] == ["LPLC-HDL", "CRC"]
+    assert [cells[0] for cells in parameters_table(folder.run.case).rows] == ["LPLC-HDL", "CRC"]
     (chart,) = (exhibit.item for exhibit in chapter_of(folder, []).exhibits if exhibit.item.key == "a-time")
     assert "Imported, and so without times: matlab." in chart.caption
 
@@ -135,6 +138,6 @@ def test_the_summary_says_who_leads_and_how_the_reference_stands():
         "The reference, CRC, has 81.10%, which is rank 3 of 3.",
         "On this data set, CRC is",
         "On new data, CRC is",
-        "SRC did not finish every split.",
+        "SRC did not get a score on every split.",
     ):
         assert words in findings
