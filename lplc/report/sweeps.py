@@ -6,18 +6,18 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lplc.config.protocol import Corrupt
 from lplc.config.schema import Config
-from lplc.config.sections import spelt_out
+from lplc.config.sections import spelt_out, value_text
 from lplc.errors import counted
 from lplc.experiment.cases import Design
 from lplc.experiment.datasets import credit_of
 from lplc.metrics import METRICS
 from lplc.report.figures.charts import cases_figure, file_of, grid_figure, lines_figure
 from lplc.report.markup import Table, marked_texts, sentence
-from lplc.report.names import labels_of
+from lplc.report.names import labels_of, listed
 from lplc.report.statistics.rows import paired_tests
 from lplc.report.tables.comparisons import notes_on_tests
+from lplc.report.tables.results import protocol_notes
 from lplc.report.tables.sweeps import axis_label, sweep_table
 from lplc.store import sweeps
 from lplc.store.csv_files import csv
@@ -111,13 +111,13 @@ def _notes(config: Config, design: Design, cases: Sequence[Case], labels: Mappin
     seeds = " or ".join(map(str, sorted({case.config.protocol.seed for case in cases})))
     yield f"Mean ± standard deviation over {splits}, seed {seeds}."
     yield from _parameter_notes(design, cases, labels)
+    yield from _common_notes(design, cases)
     if design.sweep.params:
         yield f"Set wherever the sweep does not vary it: {spelt_out(design.sweep.params)}."
     if design.sweep.also:
         yield f"The same values go to {', '.join(design.sweep.also)}."
     if own_steps := [labels[name] for name, row in cases[0].rows.items() if row.features is not None]:
         yield f"With feature steps of their own: {', '.join(own_steps)}."
-    yield from _corruption_notes([case.config.protocol.corrupt for case in design.cases])
     if design.sweep.show == "accuracy":
         yield "These are test scores. They describe the method, and a value picked from them is tuned on test data."
     if design.sweep.paper:
@@ -132,11 +132,14 @@ def _notes(config: Config, design: Design, cases: Sequence[Case], labels: Mappin
         yield f"{counted(n_short, 'point')} failed on some splits. The CSV file has the counts."
 
 
-def _corruption_notes(corruptions: list[Corrupt | None]) -> set[str]:
-    """Describe the cases' corruption, unless more than its share varies. The table's own headings then tell."""
-    share = "the stated share" if any(corrupt != corruptions[0] for corrupt in corruptions) else ""
-    sentences = {corrupt.describe(share) if corrupt else "" for corrupt in corruptions}
-    return sentences - {""} if len(sentences) == 1 else set()
+def _common_notes(design: Design, cases: Sequence[Case]) -> Iterator[str]:
+    """Say what was done to the samples of every case. Where they differ, the table's own headings tell."""
+    first, *others = map(protocol_notes, cases)
+    yield from (note for note in first if all(note in notes for notes in others))
+    corruptions = [case.config.protocol.corrupt for case in design.cases]
+    sentences = {corrupt.describe("the stated share") if corrupt else "" for corrupt in corruptions}
+    if len(sentences) == 1 < len(set(map(repr, corruptions))):
+        yield from sentences
 
 
 def _parameter_notes(design: Design, cases: Sequence[Case], labels: Mapping[str, str]) -> Iterator[str]:
@@ -144,9 +147,10 @@ def _parameter_notes(design: Design, cases: Sequence[Case], labels: Mapping[str,
     for origin, words in _ORIGINS.items():
         rows = []
         for row in design.rows:
-            places = [spelt_out(case.settings) for case in cases if case.rows[row].chosen == origin]
+            found = [case.settings.values() for case in cases if case.rows[row].chosen == origin]
+            places = [" by ".join(map(value_text, values)) for values in found]
             if places:
-                rows.append(labels[row] if len(places) == len(cases) else f"{labels[row]} with {' or '.join(places)}")
+                rows.append(labels[row] if len(places) == len(cases) else f"{labels[row]} at {listed(places)}")
         if rows:
             yield f"{words}: {'; '.join(rows)}."
     for row in design.rows:

@@ -12,7 +12,7 @@ from lplc.errors import InputError
 from lplc.files import bundled
 from lplc.methods import METHODS
 from lplc.plugins.finding import code_digest
-from lplc.store.manifest import Case, StoredConfig
+from lplc.store.manifest import Case
 from lplc.store.reading import StoredRun, read_folder
 
 # Raise it with any change to configs/leaderboard/ but a new row. Each version's results have a folder of their own.
@@ -82,13 +82,14 @@ def stored_runs() -> dict[str, StoredRun]:
 
 def require_same_protocol(stored: Case, config: Config) -> None:
     """Refuse to run a config whose results could not be ranked with the stored ones. It may have new rows."""
-    now, then = StoredConfig.of(config), stored.config
-    rows = [name for name in then.methods if name in now.methods]
+    then = Config.model_validate(stored.config.as_dict())  # so that it has the defaults of options that are newer
+    rows = [name for name in then.methods if name in config.methods]
+    # Older results all count as `split: pooled`, which a config says only where the data have a test part.
     aspects = [
-        [one.dataset, one.features, one.protocol.as_dict(), [one.methods[name].as_dict() for name in rows]]
-        for one in (now, then)
+        [one.dataset, one.features, one.protocol.model_dump(exclude={"split"}), [one.methods[name] for name in rows]]
+        for one in (config, then)
     ]
-    if aspects[0] != aspects[1]:
+    if repr(aspects[0]) != repr(aspects[1]):
         raise InputError(
             f"{config.name} is not the config that the stored results were made with, so its results cannot be ranked "
             "with them. Restore configs/leaderboard/."

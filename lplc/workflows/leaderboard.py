@@ -70,8 +70,7 @@ def entrants_of(names: Sequence[str]) -> dict[str, Method]:
             folder = str(Path.cwd()) if module and module_file(Path.cwd(), module) else None
             entrants[member if is_free else method] = find_method(method, folder)
         except LoadError as error:
-            problem = str(error).replace("beside the config", "in this folder").partition(" The key `folder`")[0]
-            raise InputError(problem) from error
+            raise InputError(str(error)) from error
     return entrants
 
 

@@ -18,6 +18,7 @@ from lplc.config.layers import override
 from lplc.config.loading import load_config
 from lplc.data.named.manifests import manifest_of
 from lplc.errors import InputError
+from lplc.experiment.inputs import load_inputs
 from lplc.files import bundled, value_digest
 from lplc.methods import METHODS
 from lplc.report.leaderboard import Ranking
@@ -25,8 +26,8 @@ from lplc.report.statistics.ranks import ranks_of
 from lplc.sources import parse
 from lplc.store import leaderboard as store
 from lplc.store.leaderboard import PROTOCOL_VERSION, Board, board_configs, require_same_protocol, stored_runs
-from lplc.store.manifest import StoredConfig
 from lplc.store.reading import read_folder
+from lplc.workers import Cores
 from lplc.workflows.leaderboard import entrants_of, entry_layer
 
 STORED = stored_runs()
@@ -47,18 +48,15 @@ class Broken(NearestCentroid):
 """
 
 
-def protocol_of(config):
-    return {key: config.as_dict()[key] for key in ("dataset", "features", "protocol")}
-
-
 def board_csv(folder="results/leaderboard"):
     return pd.read_csv(Path(folder, "leaderboard.csv"), index_col="method")
 
 
 def test_a_changed_protocol_has_a_new_version():
-    configs = [StoredConfig.of(load_config(path)) for path in board_configs().values()]
-    digest = value_digest([[protocol_of(config), config.methods["lplc-hdl"].params] for config in configs])
-    assert (PROTOCOL_VERSION, len(configs), digest[:12]) == (1, 12, "ea8f49a70b4d")
+    configs = [load_config(path) for path in board_configs().values()]
+    parts = {"dataset": True, "features": True, "protocol": True, "methods": {"lplc-hdl": {"params"}}}
+    digest = value_digest([config.model_dump(mode="json", include=parts, exclude_none=True) for config in configs])
+    assert (PROTOCOL_VERSION, len(configs), digest[:12]) == (1, 12, "32ce35648826")
 
 
 @pytest.mark.parametrize("name", board_configs())
@@ -85,6 +83,16 @@ def test_the_stored_results_are_whole_and_of_the_present_configs_and_a_clean_com
     assert run.runs[["accuracy", "fit_seconds", "predict_seconds"]].notna().all(axis=None)
     for outcome in run.case.rows.values():
         assert (outcome.chosen, [choice.split for choice in outcome.choices]) == ("per-split", list(range(10)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["digits", "yale", "usps"])
+def test_an_entrant_gets_the_splits_of_the_stored_results(real_data, name):
+    if location := manifest_of(name).location:
+        real_data(location)
+    inputs, data = load_inputs(load_config(board_configs()[name]), Cores(1, 1)), STORED[name].case.data
+    tested = np.concatenate([inputs.samples.labels[split.test] for split in inputs.splits])
+    assert np.bincount(tested).tolist() == list(data.test_samples_by_class.values())
 
 
 def test_the_manual_says_what_the_stored_results_show():
@@ -222,7 +230,7 @@ def test_neither_the_stored_results_nor_a_report_can_be_overwritten(cli):
         (["--sets", "digit"], "Did you mean 'digits'"),
         (["--sets", ","], "names no data set"),
         (["crx"], "Did you mean 'crc'"),
-        (["absent:Mine"], "there is no absent.py in this folder"),
+        (["absent:Mine"], "absent.py"),
         (["--out", "."], "leaderboard.csv was not written by lplc"),
     ],
 )

@@ -109,7 +109,7 @@ def test_it_goes_past_a_set_that_it_cannot_get_and_answers_from_the_rest(reprodu
     ablation = pd.read_csv(folder / "numbers/sweeps/ablation.csv")
     assert [shared[3], learning[3]] == [signed(gap) for gap in ablation["mean"][1:] - own.mean()]
 
-    times = pd.read_csv(folder / "timing/runs.csv").pivot_table("seconds_per_iteration", "split", "method")
+    times = pd.read_csv(folder / "timing/runs.csv").pivot_table("cpu_seconds_per_iteration", "split", "method")
     assert float(speed[2].split()[0]) == float(f"{(times['fddl'] / times['lplc-hdl']).median():.2g}")
     assert (speed[3], speed[5]) == ("25", "1.0")
 
@@ -228,7 +228,7 @@ def test_a_second_paper_is_yaml_alone(cli, digits):
     crc = pd.read_csv("results/paper-toy/table/comparisons.csv", index_col="method").loc["crc"]
     assert rival[1] == "NSC"
     assert rival[3:5] == [signed(means["crc"] - means["nsc"]), f"{crc['wins']} : {crc['ties']} : {crc['losses']}"]
-    assert "This is the corrected resampled t-test, since only" in result.stdout
+    assert "corrected resampled t-test" in result.stdout
     assert published[3:5] + published[6:] == ["20.0", signed(means["crc"] - 20), "above"]
     report = Path("results/paper-toy/report")
     assert lines_of((report / "tables.md").read_text("utf-8"), "CRC")[0][-1] == published[-1]

@@ -170,7 +170,8 @@ def test_a_wrong_path_or_figure_is_refused_by_name(small, wrong, words):
 def test_a_table_is_replaced_or_removed_only_if_it_is_lplcs(sweep, cli):
     sweep({"vary": {"lambda": [1]}, "splits": 1})
     (OUT / "s.md").write_text("my notes")
-    assert "s.md was not written by lplc" in cli("sweep", "small.yaml").stderr
+    result = cli("sweep", "small.yaml")
+    assert (result.exit_code, "s.md" in result.stderr) == (2, True)
     sweep({"cases": {"a": {"lambda": 1}}, "splits": 1})
     assert ((OUT / "s.md").read_text(), (OUT / "s.tex").exists()) == ("my notes", False)
 

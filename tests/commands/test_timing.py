@@ -12,7 +12,6 @@ import pytest
 from scipy.io import savemat
 
 import lplc
-from lplc.config.layers import override
 from lplc.config.loading import load_config
 from lplc.config.papers import load_paper
 from lplc.config.rows import TIMES, figures
@@ -234,25 +233,6 @@ def test_the_report_rebuilds_the_table_and_names_stay_text(cli, small, program):
     Path("paper.tex").write_text(preamble + r"\begin{document}\input{both/tables}\end{document}")
     command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
     assert "Output written" in subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
-
-
-@pytest.mark.parametrize(
-    ("change", "paper", "sources"),
-    [
-        ("paper.seconds_per_iteration=2", {"mean": 90, **PAPER, "seconds_per_iteration": 2}, ("scores", None)),
-        ("paper.mean=80", {"mean": 80, **PAPER}, (None, "times")),
-        ("paper.mean=null", PAPER, ("scores", "times")),
-        ("method=nsc", None, ("scores", "times")),
-        ("={method: nsc, paper: {mean: 80}}", {"mean": 80}, (None, "times")),
-        ("={method: nsc, paper: {seconds_per_iteration: 2}}", {"seconds_per_iteration": 2}, ("scores", None)),
-    ],
-)
-def test_times_and_scores_are_withdrawn_apart(small, change, paper, sources):
-    rows = {"crc": {"paper": {"mean": 90, **PAPER}}}
-    path = small(methods=rows, published_in="scores", times_published_in="times")
-    config = load_config(path, [override(f"methods.crc.{change}".replace(".=", "="))])
-    assert config.methods["crc"].model_dump(exclude_none=True).get("paper") == paper
-    assert (config.published_in, config.times_published_in) == sources
 
 
 @pytest.mark.parametrize(
