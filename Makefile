@@ -9,8 +9,6 @@ ENVIRONMENT := .venv/installed
 FETCHED := yale extended-yaleb lfw georgia-tech
 TABLES := yale extended-yaleb lfw caltech101 flowers102
 BEST := $(addprefix best/,$(TABLES))
-# The sets that are not in the paper. lplc does not download pie and ar.
-FURTHER := orl georgia-tech umist pie coil20 usps isolet chars74k ar
 REFERENCE := results/reference
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get --quiet=2
@@ -19,7 +17,7 @@ PYTEST := pytest --numprocesses auto --maxprocesses 8
 QUICK_TESTS := $(PYTEST) -m 'not slow' $(TEST_ARGS)
 
 .PHONY: install deep programs demo test test-slow test-all test-lowest test-newest test-timm lint data check check-all
-.PHONY: leaderboard timing bench benchmark peers reproduce-all reproduce-quick tune-all tune-further tune-best best bounds
+.PHONY: leaderboard timing bench benchmark peers reproduce-all reproduce-quick tune-all best bounds
 .PHONY: docs docs-tables tutorials
 
 install: $(ENVIRONMENT)
@@ -96,28 +94,19 @@ reproduce-all: $(ENVIRONMENT)
 reproduce-quick: $(ENVIRONMENT)
 	$(BIN)/lplc reproduce --quick
 
-# $(call tune,NAMES): search each config, and write the winners into it.
-tune = for name in $(1); do \
+# Search each table's weights on split 0, as the paper's protocol has it, and write them into its config.
+tune-all: deep
+	for name in $(TABLES); do \
 		$(BIN)/lplc tune configs/$$name.yaml --out $(REFERENCE)/$$name || exit; \
 		$(BIN)/python scripts/update_configs.py weights $$name || exit; \
 	done
-
-tune-all: deep
-	$(call tune,digits $(TABLES))
-	$(BIN)/lplc run configs/variants/yale-per-split.yaml --out $(REFERENCE)/variants/yale-per-split
-
-tune-further: $(ENVIRONMENT)
-	$(call tune,$(FURTHER))
-
-tune-best: deep
-	$(call tune,$(BEST))
 
 best: deep
 	for name in $(BEST); do $(BIN)/lplc run configs/$$name.yaml --out $(REFERENCE)/$$name || exit; done
 
 # Only after a change that is meant to move the results.
 bounds: $(ENVIRONMENT)
-	$(BIN)/python scripts/update_configs.py bounds $(TABLES) $(BEST)
+	$(BIN)/python scripts/update_configs.py bounds $(TABLES)
 
 # The result tables of the README and the docs, from results/reference.
 docs-tables: $(ENVIRONMENT)
@@ -144,7 +133,7 @@ check: $(ENVIRONMENT)
 	$(BIN)/lplc run configs/lfw.yaml --check --methods lplc-hdl,crc
 
 check-all: deep
-	failed=0; for name in $(TABLES) $(BEST); do $(BIN)/lplc run configs/$$name.yaml --check || failed=1; done; exit $$failed
+	failed=0; for name in $(TABLES); do $(BIN)/lplc run configs/$$name.yaml --check || failed=1; done; exit $$failed
 
 # The results that `lplc leaderboard` shows. SETS and METHODS name some. Leave the machine idle while it runs.
 leaderboard: $(ENVIRONMENT)

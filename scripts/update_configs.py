@@ -1,10 +1,10 @@
-"""Copy what the reference runs found into the bundled configs.
+"""Copy what the reference runs found into the configs of the paper's tables.
 
-    python scripts/update_configs.py weights yale best/yale    # after `lplc tune`
-    python scripts/update_configs.py bounds yale best/yale     # after `lplc run`
+    python scripts/update_configs.py weights yale lfw    # after `lplc tune`
+    python scripts/update_configs.py bounds yale lfw     # after `lplc run`
 
-Both read results/reference/NAME. It replaces whole lines, so a row must be a block in which each key has one line,
-and so must `features` and each list of a `feature_grid`. If a config is not so, none is changed.
+Both read results/reference/NAME. It replaces whole lines, so a row must be a block in which each key has one line.
+If a config is not so, none is changed.
 """
 
 import argparse
@@ -57,11 +57,6 @@ def weights(text, config, folder):
     tuned = load_config(folder / "tuned.yaml")
     for name in yaml.safe_load((folder / "tuned.yaml").read_bytes())["methods"]:
         text = with_key(text, name, "params", flow(tuned.methods[name].params))
-    if config.feature_grid:
-        lines = re.findall(r"^  - (\[.*\])$", text, re.M)
-        text = re.sub(
-            r"^features: .*", f"features: {lines[config.feature_grid.index(tuned.features)]}", text, flags=re.M
-        )
     return text
 
 
@@ -76,7 +71,7 @@ def bounds(text, config, folder):
     stated = config.model_dump(mode="json", exclude_none=True)
     if (
         not run
-        or deciding(run.manifest.config.as_dict()) != deciding(stated)
+        or deciding(run.case.config.as_dict()) != deciding(stated)
         or len(run.finished) != len(config.run_rows)
     ):
         raise InputError(f"{folder} is not a whole run of the config as it is now. Run it first.")

@@ -8,10 +8,9 @@ from measuring import Figure, accuracies
 
 import lplc
 from lplc.config.loading import bundled_configs, load_config
+from lplc.experiment.cases import designs_of
 from lplc.features import STEPS
 from lplc.methods import METHODS
-from lplc.studies.sweeps import designs_of
-from lplc.studies.tuning import grids_of
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -25,6 +24,39 @@ def blocks(page, language):
 def test_a_bundled_config_loads_and_is_documented(name):
     assert load_config(name).name == name
     assert f"`{name}`" in (ROOT / "docs" / "commands.md").read_text("utf-8")
+
+
+PAPERS = [
+    name
+    for name in bundled_configs()
+    if re.match(r"(variants|rsc|dsrc)/|(yale|extended-yaleb|lfw|caltech101|flowers102)$", name)
+]
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_papers_config_keeps_its_copies_and_leaves_no_parameter_to_a_default_that_may_change(name):
+    config = load_config(name)
+    assert config.protocol.keep_together == "none" or config.protocol.splitter().is_fixed
+    assert any(row.paper for row in config.methods.values())
+    left_out = [
+        row_name
+        for row_name, row in config.run_rows.items()
+        if any(row.resolved_params()[key] == "auto" for key in METHODS[row.method].auto_params)
+    ]
+    assert left_out == (["crc", "src"] if name == "dsrc/georgia-tech" else [])  # whose weights the paper does not state
+
+
+@pytest.mark.parametrize("name", [name for name in bundled_configs() if name not in PAPERS])
+def test_every_other_config_is_strict_and_states_no_tuned_weight(name):
+    config = load_config(name)
+    assert config.protocol.keep_together != "none"
+    assert config.protocol.split != "pooled" or name.startswith("leaderboard/")
+    assert {getattr(step, "fit_on", "train") for step in config.all_steps} == {"train"}
+    for row_name, row in config.run_rows.items():
+        if row_name != "lplc-hdl-as-printed":
+            assert (row.chosen, row.params_in_grid(), row.bounds, row.paper) == ("given", [], None, None)
+            assert config.grid_of(row) or row.find_method().tunes_itself
+    assert not config.features_chosen
 
 
 def test_every_method_is_in_the_docs():
@@ -61,7 +93,6 @@ def test_the_docs_configs_load():
     for text in texts:
         Path("example.yaml").write_text(text)
         config = load_config("example.yaml")
-        assert "lplc-hdl" in grids_of(config)
         assert not config.sweeps or designs_of(config, [], None)
 
 

@@ -15,17 +15,14 @@ TEXT = """\
 # A comment that must stay.
 dataset: {loader: digits}
 features: [unit_norm]
-features_chosen: split-0
-feature_grid:
-  - [sqrt, unit_norm]
 protocol: {train_per_class: 6, splits: 2, folds: 2}
 methods:
   lplc-hdl:
-    params: {atoms_per_class: 2, max_iter: 2, gamma: 7}
+    params: {atoms_per_class: 2, max_iter: 2, gamma: 7, lambda: 10, eta: 1}
     grid: {gamma: [1e-2, 0.1]}
     chosen: split-0
   crc:
-    params: {}
+    params: {lambda: 1}
     grid: {lambda: [1e-3]}
     chosen: split-0
 """
@@ -48,15 +45,10 @@ def test_the_config_gets_the_winners_and_then_bounds_that_its_run_meets(update, 
     assert cli("tune", CONFIG, "--out", FOLDER, "--jobs", 1).exit_code == 0
     update("weights")
     winner = json.loads(pd.read_csv(FOLDER / "cv.csv").query("chosen == 1")["params"].iloc[0])
-    assert load_config(CONFIG).methods["lplc-hdl"].params == {"atoms_per_class": 2, "max_iter": 2, **winner}
-    assert "\nfeatures: [sqrt, unit_norm]\n" in CONFIG.read_text()
+    assert load_config(CONFIG).methods["lplc-hdl"].params == {"atoms_per_class": 2, "max_iter": 2, "lambda": 10, "eta": 1, **winner}
     assert "params: {lambda: 1e-3}\n" in CONFIG.read_text()
 
     cli("run", CONFIG, "--out", FOLDER, "--jobs", 1)
-    table = (FOLDER / "table.md").read_text("utf-8")
-    assert "The config's search has at most 2 folds" in table
-    assert "| searched gamma 0.01, 0.1 |" in table
-    assert "| searched lambda 0.001 " in table
     update("bounds")
     mean = pd.read_csv(FOLDER / "summary.csv", index_col="method")["mean"]["crc"]
     assert load_config(CONFIG).methods["crc"].bounds == pytest.approx((mean - 0.55, mean + 0.55), abs=0.05)

@@ -5,10 +5,10 @@ they were found for. A layer that changes one of those, or asks for ``tune: per-
 states itself always stays.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-from lplc.config.protocol import BESIDE_SPLITS, Protocol
+from lplc.config.protocol import BESIDE_SPLITS
 from lplc.config.rows import BOUNDS, Row
 from lplc.config.schema import Config
 
@@ -16,66 +16,68 @@ Changes = dict[str, Any]  # to merge into the settings; None removes a key
 _CITATION = ("published_in", "published_splits", "times_published_in", "not_comparable")
 # These allow a leak, which only whoever knows the data can do.
 _LENIENT = {"keep_together": "none", "split": "pooled"}
-_OTHER_INPUTS = "Its predictions were made with other data, features or corruptions."
 
 
 def not_inherited(before: Config, after: Config, stated: Mapping[str, Any]) -> Changes:
     """Return the changes that carry out the rule, where a layer that says ``stated`` made ``after`` of ``before``."""
-    old, new, stated_protocol = before.protocol, after.protocol, stated.get("protocol") or {}
-    has_other_data = before.dataset.differs_from(after.dataset)
-    trains_otherwise = has_other_data or _training_rule(old) != _training_rule(new)
-    # No search sees a corrupted test image, and weights serve any metric. A figure does not.
-    scores_otherwise = (old.metric, old.corruption) != (new.metric, new.corruption)
-    asks_for_search = bool(stated_protocol.get("tune"))
-
-    changes: Changes = {"methods": {}}
-    if has_other_data:
-        lenient = [key for key, value in _LENIENT.items() if getattr(new, key) == value]
-        changes |= _removal(["title"], stated) | {"protocol": _removal(lenient, stated_protocol)}
+    names = before.methods.keys() & after.methods.keys()
+    rows = {name: _of_row(before, after, name, stated) for name in names}
+    without_figures = {name for name, changes in rows.items() if changes is None or "paper" in changes}
+    changes = {"methods": rows, **_figures_outside_rows(before, after, stated, without_figures)}
+    if before.dataset.differs_from(after.dataset):
+        lenient = [key for key, value in _LENIENT.items() if getattr(after.protocol, key) == value]
+        changes |= _removal(["title"], stated) | {"protocol": _removal(lenient, stated.get("protocol") or {})}
     if "features" in stated and "features_chosen" not in stated:
         changes |= _removal(["feature_grid"], stated)
-    if trains_otherwise or asks_for_search or _features(before) != _features(after):
+    if _trains_otherwise(before, after) or _asks_for_search(stated) or _features(before) != _features(after):
         changes |= _removal(["features_chosen"], stated)
-
-    without_figures = set()
-    for name in before.methods.keys() & after.methods.keys():
-        was, row, of_row = before.methods[name], after.methods[name], (stated.get("methods") or {}).get(name) or {}
-        is_other_method = bool(was.method and row.method and was.method != row.method)
-        has_other_features = _features(before, was) != _features(after, row)
-        is_searched_anew = bool(asks_for_search or of_row.get("tune")) and _was_not_searched(before, was, row)
-        is_outdated = trains_otherwise or has_other_features or is_other_method or is_searched_anew
-
-        of_changes = _weights(was, row, of_row, is_outdated=is_outdated)
-        if is_other_method or was.params != row.params or of_changes.get("params"):
-            of_changes |= _removal(["note", "label"] if is_other_method else ["note"], of_row)
-        if row.predictions and (has_other_data or has_other_features or old.corruption != new.corruption):
-            of_changes |= {} if of_row.keys() & {"predictions", "note"} else {"note": _OTHER_INPUTS}
-        if is_outdated or scores_otherwise:
-            of_changes |= _removal(BOUNDS, of_row)
-            # Whoever states `not_comparable`, even as null, has judged whether the figures compare.
-            if is_other_method or "not_comparable" not in stated:
-                without_figures.add(name)
-                of_changes |= {} if of_row.get("quoted") else _removal(["paper"], of_row)
-        changes["methods"][name] = None if row.quoted and "paper" in of_changes else of_changes
-    return changes | _figures_outside_rows(before, after, stated, without_figures)
+    return changes
 
 
-def _removal(keys: Any, stated: Mapping[str, Any]) -> Changes:
+def _of_row(before: Config, after: Config, name: str, stated: Mapping[str, Any]) -> Changes | None:
+    """Return the changes to one row. A quoted row goes with its figure."""
+    was, row, own = before.methods[name], after.methods[name], (stated.get("methods") or {}).get(name) or {}
+    is_other_method = bool(was.method and row.method and was.method != row.method)
+    has_other_inputs = _trains_otherwise(before, after) or _features(before, was) != _features(after, row)
+    was_fixed = was.chosen == "split-0" or before.features_chosen or not before.tunes(was)
+    is_searched_anew = bool((_asks_for_search(stated) or own.get("tune")) and was_fixed and after.tunes(row))
+    is_outdated = has_other_inputs or is_other_method or is_searched_anew
+    # No search sees a corrupted test image, and weights serve any metric. A figure does not.
+    has_other_tests = before.protocol.corruption != after.protocol.corruption
+
+    changes = _weights(was, row, own, is_outdated=is_outdated)
+    if is_other_method or was.params != row.params or changes.get("params"):
+        changes |= _removal(["note", "label"] if is_other_method else ["note"], own)
+    if row.predictions and (has_other_inputs or has_other_tests) and not own.keys() & {"predictions", "note"}:
+        changes["note"] = "Its predictions were made with other data, features or corruptions."
+    if is_outdated or has_other_tests or before.protocol.metric != after.protocol.metric:
+        changes |= _removal(BOUNDS, own)
+        # Whoever states `not_comparable`, even as null, has judged whether the figures compare.
+        if is_other_method or not ("not_comparable" in stated or own.get("quoted")):
+            changes["paper"] = _figures(row, own.get("paper") or {})
+            if row.quoted and changes["paper"] is None:
+                return None
+    return changes
+
+
+def _removal(keys: Iterable[str], stated: Container[str]) -> Changes:
     return {key: None for key in keys if key not in stated}
 
 
-def _training_rule(protocol: Protocol) -> list[Any]:
-    return [protocol.model_dump(exclude=BESIDE_SPLITS | {"seed"}), protocol.training_corruption]
+def _trains_otherwise(before: Config, after: Config) -> bool:
+    old, new = (
+        (config.protocol.model_dump(exclude=BESIDE_SPLITS | {"seed"}), config.protocol.training_corruption)
+        for config in (before, after)
+    )
+    return old != new or before.dataset.differs_from(after.dataset)
+
+
+def _asks_for_search(stated: Mapping[str, Any]) -> bool:
+    return bool((stated.get("protocol") or {}).get("tune"))
 
 
 def _features(config: Config, row: Row | None = None) -> Any:
     return (config.features, config.feature_grid) if row is None or row.features is None else row.features
-
-
-def _was_not_searched(before: Config, was: Row, row: Row) -> bool:
-    """Tell whether the row is one that ``tune: per-split`` searches further than it was."""
-    is_fixed = was.chosen == "split-0" or before.features_chosen or not before.protocol.tune or was.tune is False
-    return bool(is_fixed and row.method and row.tune is not False)
 
 
 def _weights(was: Row, row: Row, stated: Mapping[str, Any], *, is_outdated: bool) -> Changes:
@@ -83,14 +85,21 @@ def _weights(was: Row, row: Row, stated: Mapping[str, Any], *, is_outdated: bool
     own = stated.get("params") or {}
     inherited = [key for key in was.found_params() if key in row.params and key not in own]
     if stated.get("chosen_params"):  # a new search takes the place of the old one
-        return {"params": _removal(inherited, dict.fromkeys(stated["chosen_params"]))}
+        return {"params": _removal(inherited, stated["chosen_params"])}
     if "chosen" in stated:  # the layer vouches for the weights
         found = inherited + [key for key in row.params_in_grid() if key in own]
         return {"chosen_params": found if found and row.chosen == "split-0" else None}
+    if was.chosen == "given":
+        return {}
     to_search = row.spelt(stated.get("grid") or {}) if inherited else {}
     kept = [] if is_outdated else [key for key in inherited if key not in to_search]
-    changes = {"params": _removal(inherited, dict.fromkeys(kept)), "chosen_params": kept or None}
-    return {} if was.chosen == "given" else changes if kept else changes | {"chosen": None}
+    return {"params": _removal(inherited, kept), "chosen": "split-0" if kept else None, "chosen_params": kept or None}
+
+
+def _figures(row: Row, stated: Mapping[str, Any]) -> Changes | None:
+    """Drop the figures of a row's ``paper`` that the layer does not state. A deviation needs its mean."""
+    own = {key for key, value in stated.items() if value is not None}
+    return _removal(dict(row.paper), {*own, *(["mean"] if "std" in own else [])}) if row.paper and own else None
 
 
 def _figures_outside_rows(before: Config, after: Config, stated: Mapping[str, Any], rows: set[str]) -> Changes:

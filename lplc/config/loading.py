@@ -91,6 +91,11 @@ def _from_layers(layers: list[Layer], n_files: int, needed_rows: Collection[str]
         settings, stated = merge(settings, layer.settings), overlay(stated, layer.settings)
         try:
             config = Config.model_validate(settings)
+            if position < n_files or layer is layers[-1]:
+                if parent is not None:
+                    settings = merge(settings, not_inherited(parent, config, stated))
+                    config = Config.model_validate(settings)
+                parent, stated = config, {}
         except ValidationError as error:
             if layer is not layers[-1]:
                 continue  # a base may leave things to the files that extend it
@@ -100,11 +105,6 @@ def _from_layers(layers: list[Layer], n_files: int, needed_rows: Collection[str]
                     return _from_layers([_without_row(layer, row) for layer in layers], n_files, needed_rows)
             raise InputError(f"{_blame(layers[n_valid:], key)}: {dotted(key)}: {problem}") from error
         n_valid = position + 1
-        if position < n_files or layer is layers[-1]:
-            if parent is not None:
-                settings = merge(settings, not_inherited(parent, config, stated))
-                config = Config.model_validate(settings)
-            parent, stated = config, {}
     return config
 
 

@@ -182,4 +182,5 @@ class SplitFiles(Splitter):
         return splits
 
     def describe(self, samples: Samples, n_splits: int) -> str:
-        return f"{counted(n_splits, 'split')} from the files {'/'.join(PurePath(self.pattern).parts[-2:])}"
+        pattern, parts = "/".join(PurePath(self.pattern).parts[-2:]), self._describe_parts(samples)
+        return f"{counted(n_splits, 'split')} from the files {pattern}{parts if self.is_pooled else ''}"

@@ -1,5 +1,8 @@
 """Carry out a list of feature steps, for each split's training part."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -83,6 +86,16 @@ class Pipeline:
     def _table_digest(self) -> str:
         return array_digest(self.values)
 
+    @cached_property
+    def _scratch(self) -> Path:
+        """A temporary folder, which goes with this pipeline."""
+        folder = tempfile.mkdtemp(prefix="lplc-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    def _remembering(self, step: Any) -> Any:
+        return step.remembering(len(self._all), lambda: self._scratch)
+
     def _identity(self, step: Step) -> dict[str, Any]:
         if repr(step) not in self._identities:
             self._identities[repr(step)] = step.identity(may_download=self.cache.may_compute)
@@ -160,7 +173,7 @@ class Pipeline:
             return self._fit(step, features[fitted_on], labels)
         images = self.values.take(fitted_on)
         key = self._key(step, self.decoder_digest, list(images.digests), None if labels is None else labels.tolist())
-        return self.cache.state(step.cache_name, key, lambda: self._fit(step, images, labels))
+        return self.cache.state(step.cache_name, key, lambda: self._fit(self._remembering(step), images, labels))
 
     def _fit(self, step: Learning, values: Images | Matrix, labels: np.ndarray | None) -> State:
         if step.costly and step.learns not in self._announced:
@@ -176,7 +189,7 @@ class Pipeline:
         key = self._key(step, self.decoder_digest, _state_digest(state))
 
         def extraction(missing: Images) -> Generator[Matrix]:
-            return extract(step, step.extractor(state), self.cores, missing)
+            return extract(step, self._remembering(step).extractor(state), self.cores, missing)
 
         def extracted(images: Images, title: str) -> Features:
             return Features(self.cache.image_rows(step.cache_name, key, images, extraction, title))

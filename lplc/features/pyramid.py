@@ -1,25 +1,29 @@
 """Spatial pyramids of visual words (Lazebnik, Schmid and Ponce, CVPR 2006)."""
 
 import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from lplc.errors import InputError
 from lplc.features.grey import grey_levels
 from lplc.features.sift import LENGTH, Patch, Stride, descriptors, patch_starts
-from lplc.features.step import MOST_FEATURES, Extractor, ImageByImage, Images, Learning, Matrix, Seed, Shrinking, State
+from lplc.features.step import MOST_FEATURES, Extractor, Images, Learning, Matrix, Seed, Shrinking, State
+from lplc.files import value_digest
 
 _SOFT_WORDS = 5  # the nearest words that share a descriptor
 _SOFT_DECAY = 10
 _CODEBOOK_IMAGES = 1000
 _DESCRIPTORS_PER_WORD = 100
-_KMEANS_ITERATIONS = 30
+_MOST_REMEMBERED_BYTES = 2**31  # of descriptors, which take about a megabyte for an image
 _MOST_PATCHES = 100_000  # of one image
 _BATCH_ENTRIES = 2**17  # distances at a time, so that they stay in the processor's cache
 
@@ -68,7 +72,17 @@ def pool(
     return np.vstack(parts)
 
 
-class SpatialPyramid(Learning, Shrinking, ImageByImage):
+def _keep(arrays: tuple[np.ndarray, ...], path: Path) -> None:
+    """Write the arrays into one file, whole or not at all. A full disk only costs time."""
+    draft = path.with_suffix(f".{os.getpid()}")
+    with suppress(OSError):
+        with draft.open("wb") as file:
+            for array in arrays:
+                np.save(file, array)
+        draft.replace(path)
+
+
+class SpatialPyramid(Learning, Shrinking):
     """Histograms of visual words in ever finer grids. The words are a codebook of SIFT descriptors."""
 
     name = "spatial_pyramid"
@@ -82,7 +96,10 @@ class SpatialPyramid(Learning, Shrinking, ImageByImage):
     patch: Patch = 16
     step: Stride = 6
     max_side: Annotated[int, Field(ge=1, le=2048)] = 300
+    max_iter: Annotated[int, Field(ge=1)] = 30  # of k-means
     seed: Seed = 0
+
+    _folder: Path | None = PrivateAttr(None)  # where the descriptors are kept from one codebook to the next
 
     @model_validator(mode="after")
     def _complete_and_check(self) -> Self:
@@ -102,13 +119,13 @@ class SpatialPyramid(Learning, Shrinking, ImageByImage):
     def fit(self, values: Images, labels: np.ndarray | None = None) -> State:
         """Learn the codebook: k-means on an equal number of descriptors from each of up to 1000 random images."""
         rng = np.random.RandomState(self.seed)
-        images = self.decoded_for(values.take(rng.permutation(len(values))[:_CODEBOOK_IMAGES]), self.max_side)
+        images = values.take(rng.permutation(len(values))[:_CODEBOOK_IMAGES])
         n_per_image = math.ceil(_DESCRIPTORS_PER_WORD * self.words / len(images))
         # Threads would add up in another order, and k-means would grow that rounding into another codebook.
         with threadpool_limits(1):
             drawn = []
-            for image in images:
-                candidates = descriptors(self._grey(image), self.patch, self.step).reshape(-1, LENGTH)
+            for grid, _ in self._described(images):
+                candidates = grid.reshape(-1, LENGTH)
                 drawn.append(candidates[rng.permutation(len(candidates))[:n_per_image]])
             points = np.vstack(drawn)
             distinct = list({point.tobytes(): row for row, point in enumerate(points)}.values())
@@ -118,26 +135,48 @@ class SpatialPyramid(Learning, Shrinking, ImageByImage):
                     f"{len(distinct)} distinct descriptors. Lower words or step."
                 )
             start = points[rng.choice(distinct, self.words, replace=False)]
-            kmeans = KMeans(self.words, init=start, n_init=1, max_iter=_KMEANS_ITERATIONS).fit(points)
+            kmeans = KMeans(self.words, init=start, n_init=1, max_iter=self.max_iter).fit(points)
         return {"codebook": kmeans.cluster_centers_}
 
-    def extractor(self, state: State) -> Extractor:
-        of_images = super().extractor(state)
-        return lambda images: of_images(self.decoded_for(images, self.max_side))
+    def remembering(self, n_images: int, folder: Callable[[], Path]) -> Self:
+        n_patches = len(patch_starts(self.max_side, self.patch, self.step)) ** 2
+        if self.fit_on == "all" or (1 + self.mirror) * n_images * n_patches * LENGTH * 4 > _MOST_REMEMBERED_BYTES:
+            return self
+        step = self.model_copy()
+        with suppress(OSError):
+            step._folder = folder()
+        return step
 
-    def row(self, image: Image.Image, state: State) -> Matrix:
-        grey = self._grey(image)
-        grid = descriptors(grey, self.patch, self.step)
+    def extractor(self, state: State) -> Extractor:
+        return lambda images: np.array([self.row(*described, state) for described in self._described(images)])
+
+    def row(self, grid: Matrix, shape: np.ndarray, state: State) -> Matrix:
+        """Return the features of one image, from its descriptors and its height and width."""
         n_nearest = _SOFT_WORDS if self.assignment == "soft" else 1
         words, weights = assign(grid.reshape(-1, LENGTH), state["codebook"], n_nearest)
         words, weights = words.reshape(*grid.shape[:2], -1), weights.reshape(*grid.shape[:2], -1)
-        centers = [(patch_starts(side, self.patch, self.step) + self.patch / 2) / side for side in grey.shape]
+        centers = [(patch_starts(side, self.patch, self.step) + self.patch / 2) / side for side in shape.tolist()]
         return pool(words, weights, centers, self.words, self.levels, str(self.pooling)).ravel()
 
-    def _grey(self, image: Image.Image) -> Matrix:
-        """Return the grey levels, shrunk to ``max_side``. A side that is shorter than a patch is stretched to one."""
+    def _described(self, images: Images) -> Iterator[tuple[Matrix, np.ndarray]]:
+        """Yield what ``_describe`` gives for each image, which is not even decoded if that was kept."""
+        for position, digest in enumerate(images.digests):
+            name = value_digest([digest, self.patch, self.step, self.max_side, self.fast_jpeg])
+            if self._folder and (self._folder / name).exists():
+                with (self._folder / name).open("rb") as file:
+                    yield np.load(file), np.load(file)
+                continue
+            described = self._describe(images.take([position]))
+            if self._folder:
+                _keep(described, self._folder / name)
+            yield described
+
+    def _describe(self, one: Images) -> tuple[Matrix, np.ndarray]:
+        """Return an image's descriptors, and its shape when shrunk to ``max_side`` but to no less than a patch."""
+        (image,) = self.decoded_for(one, self.max_side)
         scale = min(1, self.max_side / max(image.size))
-        return grey_levels(image, *(max(self.patch, round(scale * side)) for side in (image.height, image.width)))
+        shape = [max(self.patch, round(scale * side)) for side in (image.height, image.width)]
+        return descriptors(grey_levels(image, *shape), self.patch, self.step), np.array(shape)
 
     def describe_features(self) -> str:
         return (

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
@@ -163,6 +164,10 @@ class ImageStep(Step):
     @abstractmethod
     def extractor(self, state: State) -> Extractor:
         """Return the function from images to their rows. It is sent to worker processes, which have one thread each."""
+
+    def remembering(self, n_images: int, folder: Callable[[], Path]) -> Self:
+        """Return the step for many fits on so many images. It may keep what the fits share in the ``folder()``."""
+        return self
 
     def most_workers(self) -> int | None:
         """Return the most processes that may extract at once, or None for no limit."""

@@ -14,7 +14,8 @@ _NETWORK = "facebook/dinov2-small"
 _REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 _NETWORK_WIDTH, _PYRAMID_WIDTH = 384, 512 * 21
 # What each kind of features takes once, and for each image, beside its decoding.
-_SECONDS = {"pixels": (0, 0.001), "network": (15, 0.16), "pyramid": (15, 0.035)}
+_SECONDS = {"pixels": (0, 0.001), "network": (15, 0.16), "pyramid": (0, 0.035)}
+_CODEBOOK_SECONDS = (1, 0.015)  # the same, for the codebook of each split
 _PIXEL_SECONDS = 1e-8
 
 
@@ -24,6 +25,7 @@ class FirstFeatures:
     width: int  # about how many features they give
     remarks: list[str] = field(default_factory=list)  # for the terminal
     seconds: float = 0  # that one core needs for all samples, in the unit of `first_time`
+    split_seconds: float = 0  # and again in each split
 
 
 def first_features(values: Images | np.ndarray, image_shape: list[int] | None, n_train: int) -> FirstFeatures:
@@ -67,7 +69,8 @@ def _for_image_files(images: Images) -> FirstFeatures:
     shrink = min(1, 32 / np.sqrt(width * height), 512 / max(width, height))
     size = [max(1, round(side * shrink)) for side in (height, width)]
 
-    pyramid = "spatial_pyramid: {words: 512, mirror: true, fit_on: all, fast_jpeg: true}"
+    # Each split learns a codebook of its own, so k-means is kept short.
+    pyramid = "spatial_pyramid: {words: 512, max_iter: 5, mirror: true, fast_jpeg: true}"
     options = {
         "pixels": [f"- pixels: {{size: {size}}}  # grey levels, for aligned images such as faces"],
         "network": [
@@ -104,7 +107,9 @@ def _for_image_files(images: Images) -> FirstFeatures:
     others = [f"  # {line}" for name, lines in options.items() if name != chosen for line in lines]
     lines = [*(f"  {line}" for line in options[chosen]), "  - unit_norm", "  # In place of the first step:", *others]
     once, each = _SECONDS[chosen]
-    return FirstFeatures(lines, n_features, remarks, once + len(images) * (each + _PIXEL_SECONDS * width * height))
+    seconds = once + len(images) * (each + _PIXEL_SECONDS * width * height)
+    split_seconds = _CODEBOOK_SECONDS[0] + len(images) * _CODEBOOK_SECONDS[1] if chosen == "pyramid" else 0
+    return FirstFeatures(lines, n_features, remarks, seconds, split_seconds)
 
 
 def _has_color(levels: np.ndarray) -> bool:

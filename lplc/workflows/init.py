@@ -15,25 +15,23 @@ import numpy as np
 from lplc.config.layers import Layer
 from lplc.config.loading import config_from_text
 from lplc.config.yaml_text import DATASET_PATHS
-from lplc.data.duplicates import exact_groups
 from lplc.data.samples import Samples
 from lplc.errors import InputError, counted, log
 from lplc.experiment.scales import suited
-from lplc.experiment.splitting import splits_of
+from lplc.experiment.splitting import splitter_of
 from lplc.files import path_from, user_path
 from lplc.outputs.owner import Output
 from lplc.plugins.finding import find_method, is_user_method
 from lplc.plugins.user_code import LoadError
 from lplc.sources import module_file
-from lplc.workers import Cores, share_cores
+from lplc.workers import share_cores
 from lplc.workflows.first_dataset import first_dataset, proposed_shape
 from lplc.workflows.first_features import first_features
 from lplc.workflows.first_time import rough_duration, split_seconds
 
 _MOST_PER_CLASS = 30
-_MOST_ATOMS = 2000
-# The rows of every new config. The first learns a dictionary, and is given sizes that suit the data. The second solves
-# a system of all training samples, which takes minutes beyond so many of them. So does the fourth's quicker solver.
+# The rows of every new config. The second solves a system of all training samples, which takes minutes beyond so many
+# of them. So does the fourth's quicker solver.
 _DEFAULT_ROWS = ("lplc-hdl", "wdsrc", "crc", "svm", "auto")
 _MOST_FOR_ONE_SYSTEM = 3000
 
@@ -72,21 +70,14 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
         "",
         "protocol:",
         *protocol,
-        *_search(n_train),
     ]
     rows = (
         ["methods:", f"  {_DEFAULT_ROWS[2]}: {{}}"] if is_gallery else _rows(methods, n_train, features.width, target)
     )
-    tail = ["", *rows]
-    text = "\n".join([*head, *tail, ""])
-    if (n_copies := len(samples.labels) - len(np.unique(exact_groups(samples.values)))) > 0:
-        option = f"keep_together: copies  # the data has {counted(n_copies, 'exact duplicate')}"
-        text = "\n".join([*head, f"  {option}", *tail, ""])
-        if not _can_be_split(text, target, samples):
-            text = text.replace(option, f"# {option}")
+    text = "\n".join([*head, "", *rows, ""])
     try:
         config = suited(config_from_text(text, target), samples)
-        n_splits = 0 if is_gallery else len(splits_of(config, samples, Cores(1, 1)))
+        n_splits = 0 if is_gallery else len(splitter_of(config).splits(samples, None))
     except InputError as error:
         hint = " (here, with --set dataset.KEY=VALUE)" if "dataset." in str(error) else ""
         raise InputError(f"{target} would not run, so it was not written: {error}{hint}") from error
@@ -99,17 +90,17 @@ def init(data: str, layers: Sequence[Layer], *, out: str | None, methods: Sequen
     if is_gallery:
         return "\n".join([*lines, f"Wrote {target}. Most classes have no sample to test on, so only fit it: {fit}"])
     lines.append(f"Wrote {target}. Run it with: {command}")
-    work = split_seconds(int(n_train.sum()), features.width, len(n_train), is_searched=bool(config.protocol.tune))
+    work = split_seconds(int(n_train.sum()), features.width, len(n_train), is_searched=_can_search(n_train))
     n_cores, added = (
         share_cores(None).total,
         ", plus the time of the rows that you added" if {*methods} - {*_DEFAULT_ROWS} else "",
     )
-    duration = rough_duration(features.seconds + n_splits * work, n_cores)
+    duration = rough_duration(features.seconds + n_splits * (features.split_seconds + work), n_cores)
     lines.append(f"The run takes roughly {duration} on this machine's {counted(n_cores, 'core')}{added}.")
     lines.append(f"For a model to use on new samples: {fit}")
-    if config.protocol.tune:
-        quick = f"{command} --set protocol.tune=null"
-        lines.append(f"The run searches the weights in every split. For a quick table with the defaults: {quick}")
+    if _can_search(n_train):
+        quick = f"{command} --set protocol.tune=false"
+        lines.append(f"The run searches the weights in every split. For a quick table with no search: {quick}")
     return "\n".join(lines)
 
 
@@ -128,30 +119,21 @@ def _span(samples: Samples) -> str:
     return " to ".join(map(str, sorted({sizes.min(), sizes.max()})))
 
 
-def _can_be_split(text: str, target: Path, samples: Samples) -> bool:
-    try:
-        splits_of(config_from_text(text, target), samples, Cores(1, 1))
-    except InputError:
-        return False
-    return True
-
-
 def _gallery_protocol(samples: Samples) -> tuple[list[str], Any]:
-    return ["  train_per_class: 1  # `lplc run` needs two samples of a class", "  splits: 10"], np.bincount(
-        samples.labels
-    )
+    return ["  train_per_class: 1  # `lplc run` needs two samples of a class"], np.bincount(samples.labels)
 
 
 def _protocol(samples: Samples) -> tuple[list[str], Any]:
     """Return the protocol's lines, and each class's number of training samples."""
     sizes = np.bincount(samples.labels)
     is_uneven = sizes.max() > 2 * sizes.min()
-    metric = ["  second_metric: balanced_accuracy  # the classes differ in size"] if is_uneven else []
+    further = ["  second_metric: balanced_accuracy  # the classes differ in size"] if is_uneven else []
     if samples.in_test_part().any():
         n_train = np.bincount(samples.labels[~samples.in_test_part()], minlength=len(sizes))
         if n_train.all():
-            return ["  split: official  # for random splits, write train_per_class in its place", *metric], n_train
+            return ["  split: official  # to train on fewer, write train_per_class in its place", *further], n_train
         log.info("The training part lacks a class, so the splits are random.")
+        further.append("  split: pooled  # the training part lacks a class, so all parts are drawn from")
     if sizes.min() < 2:
         raise InputError(
             f"class {samples.classes[sizes.argmin()]!r} has 1 sample, and needs 2: one to train on and one to test. "
@@ -159,21 +141,12 @@ def _protocol(samples: Samples) -> tuple[list[str], Any]:
         )
     each = min(_MOST_PER_CLASS, sizes.min() // 2)
     if each < 5 and np.median(sizes) > 2 * sizes.min():  # one rare class must not starve the others
-        return ["  train_fraction: 0.5  # of each class", "  splits: 10", *metric], (sizes + 1) // 2
-    return [f"  train_per_class: {each}  # the rest is tested", "  splits: 10", *metric], np.full(len(sizes), each)
+        return ["  train_fraction: 0.5  # of each class", "  splits: 10", *further], (sizes + 1) // 2
+    return [f"  train_per_class: {each}  # the rest is tested", "  splits: 10", *further], np.full(len(sizes), each)
 
 
 def _can_search(n_train: Any) -> bool:
     return bool(np.median(n_train) >= 2)
-
-
-def _search(n_train: Any) -> list[str]:
-    if not _can_search(n_train):
-        return ["  # With one training sample of a class, none can be held out, so the weights are the defaults."]
-    return [
-        "  tune: per-split  # weights are chosen on each split's training part; without this line, the defaults run",
-        "  search: race  # drops poor settings early; `by-axis` and `staged` score each on every fold, and take longer",
-    ]
 
 
 def _rows(methods: Sequence[str], n_train: Any, n_features: int, target: Path) -> Iterator[str]:
@@ -188,7 +161,7 @@ def _rows(methods: Sequence[str], n_train: Any, n_features: int, target: Path) -
     if user_methods:
         yield from [f"reference: {names[user_methods[0]]}  # every other row is tested against it", ""]
     yield from [
-        "# `lplc methods NAME` lists a built-in method's parameters, and the grid that is searched.",
+        "# Weights that a row leaves out are chosen on each split's training part. `lplc methods NAME` lists them.",
         "methods:",
     ]
     for method in user_methods:
@@ -204,10 +177,8 @@ def _rows(methods: Sequence[str], n_train: Any, n_features: int, target: Path) -
 
 
 def _usual_rows(n_train: Any, n_features: int) -> Iterator[str]:
-    each = int(np.clip(round(0.75 * np.median(n_train)), 1, max(1, min(15, _MOST_ATOMS // len(n_train)))))
     first, second, third, fourth, last = _DEFAULT_ROWS
-    yield f"  {first}:"
-    yield f"    params: {{atoms_per_class: {each}, shared_atoms: {min(100, len(n_train), n_train.sum() // 4)}}}"
+    yield f"  {first}: {{}}"
     yield f"  {'# ' if n_train.sum() > _MOST_FOR_ONE_SYSTEM else ''}{second}: {{}}"
     yield f"  {third}: {{}}"
     if n_train.sum() <= min(_MOST_FOR_ONE_SYSTEM, 2 * n_features):

@@ -14,6 +14,7 @@ from lplc.data.checks import Finding
 from lplc.data.duplicates import exact_groups
 from lplc.data.images import Images
 from lplc.data.samples import Samples
+from lplc.data.splits import has_copy
 from lplc.errors import InputError, counted, log
 from lplc.experiment.datasets import credit_of, load_samples
 from lplc.experiment.splitting import near_groups, splits_of
@@ -112,13 +113,10 @@ def _leaks(config: Config, samples: Samples, cores: Cores, exact: Any, near: Any
     except InputError as error:
         log.warning("the config cannot split this data: %s", error)
         return
-    means = [
-        np.mean([np.isin(groups[split.test], groups[split.train]).sum() for split in splits])
-        for groups in (exact, near)
-    ]
+    means = [np.mean([has_copy(split, groups).sum() for split in splits]) for groups in (exact, near)]
     if means[1]:
         yield (
             f"On average {means[0]:.1f} of a split's {np.mean([len(split.test) for split in splits]):.0f} test samples "
             f"have an exact copy in training, and {means[1]:.1f} an exact or near one. To test none of those, set "
-            "protocol.keep_together to copies or near_copies."
+            "protocol.keep_together to near_copies."
         )

@@ -13,6 +13,9 @@ from sklearn.datasets import load_iris, load_sample_images
 
 from lplc.config.layers import layer_for_key
 from lplc.config.loading import load_config
+from lplc.experiment.datasets import find_samples, pipeline_of
+from lplc.experiment.splitting import splits_of
+from lplc.workers import Cores
 from lplc.workflows import first_features, first_time
 
 ROWS = ["lplc-hdl", "wdsrc", "crc", "svm", "auto"]
@@ -116,15 +119,15 @@ def test_the_grid_in_the_comment_is_the_one_that_is_searched(cli, digits):
     assert "own grid is searched" in text
     Path("stated.yaml").write_text(text.replace("# grid:", "grid:"))
     grid = {"C": [1e-5, 1], "kernel": ["rbf"]}
-    assert load_config("t.yaml").methods["Mine"].axes() == load_config("stated.yaml").methods["Mine"].grid == grid
+    config = load_config("t.yaml")
+    assert config.grid_of(config.methods["Mine"]) == load_config("stated.yaml").methods["Mine"].grid == grid
 
 
 def test_the_command_offered_for_a_quick_table_searches_nothing(cli, digits):
     np.savez("my data.npz", X=digits.X, y=digits.y)
-    offered = cli("init", "my data.npz").stdout.rpartition("with the defaults: lplc ")[2]
-    result = cli(*shlex.split(offered), "--jobs", 1, "--splits", 1)
+    offered = cli("init", "my data.npz").stdout.rpartition("with no search: lplc ")[2]
+    result = cli(*shlex.split(offered), "--jobs", 1, "--splits", 1, "--methods", "crc,svm")
     assert result.exit_code == 0, result.stderr
-    assert "as given, with no search" in result.stdout
     assert not Path("results", "my data", "cv-per-split.csv").exists()
 
 
@@ -142,7 +145,7 @@ def test_the_options_that_a_text_file_needs_are_written_down(cli, digits):
     ("sizes", "repeated", "protocol"),
     [
         ([2, 40, 40], 0, {"train_fraction": 0.5, "second_metric": "balanced_accuracy"}),
-        ([80, 80], 3, {"train_per_class": 30, "keep_together": "copies"}),
+        ([80, 80], 3, {"train_per_class": 30}),
         ([4, 4], 4, {"train_per_class": 2}),
     ],
 )
@@ -152,8 +155,30 @@ def test_the_protocol_suits_the_classes(cli, sizes, repeated, protocol):
     rows[:repeated] = rows[0]
     np.savez("t.npz", X=rows, y=np.repeat(range(len(sizes)), sizes))
     config, _ = started(cli, "t.npz", config="t.yaml")
-    written = config.protocol.model_dump(exclude_none=True, exclude={"seed", "splits", "metric"})
-    assert written == {**protocol, "tune": "per-split", "search": "race"}
+    assert config.protocol.model_dump(exclude_defaults=True) == {**protocol, "splits": 10}
+
+
+@pytest.mark.usefixtures("no_network")
+def test_on_photos_no_step_learns_from_a_test_image(cli):
+    stripes("photos", [4, 4], lambda rng: rng.randint(100, 130, 2))
+    assert cli("init", "photos").exit_code == 0
+    config, features = load_config("photos.yaml"), []
+    assert "spatial_pyramid" in [step.name for step in config.all_steps]
+    for _ in range(2):
+        samples = find_samples(config.dataset)
+        split = splits_of(config, samples, Cores(1, 1))[0]
+        features.append(pipeline_of(config.features, samples, Cores(1, 1)).features(split.train)[split.train])
+        for position in split.test:
+            noise = np.random.RandomState(position).randint(256, size=(110, 110), dtype="u1")
+            Image.fromarray(noise).save(samples.values.sources[position])
+    np.testing.assert_array_equal(*features)
+
+
+def test_the_parts_are_pooled_if_the_training_part_lacks_a_class(cli):
+    rows, labels = np.random.RandomState(0).rand(16, 50), np.array([0, 1] * 4 + [0, 1, 2, 2] * 2)
+    np.savez("t.npz", X_train=rows[:8], y_train=labels[:8], X_test=rows[8:], y_test=labels[8:])
+    assert cli("init", "t.npz").exit_code == 0
+    assert load_config("t.yaml").protocol.split == "pooled"
 
 
 def test_a_config_that_could_not_run_is_not_written_and_none_is_replaced(cli):

@@ -7,8 +7,6 @@ import pytest
 
 from lplc.config.layers import merge, override
 from lplc.config.loading import load_config
-from lplc.config.outdated import training_digest
-from lplc.config.rows import TIMES
 from lplc.errors import InputError
 
 BASE = """\
@@ -47,7 +45,7 @@ def test_defaults():
     config = load("dataset: {loader: yale}\nprotocol: {train_per_class: 2}\nmethods:\n  crc:\n")
     assert (config.name, config.protocol.splits, config.protocol.seed) == ("config", 10, 0)
     assert [step.describe() for step in config.features] == ["32 x 32 grey levels", "unit norm"]
-    assert config.methods["crc"].resolved_params() == {"lam": 0.01}
+    assert config.methods["crc"].resolved_params() == {"lam": "auto"}
 
 
 def test_a_bundled_config_is_named_by_its_path():
@@ -78,7 +76,8 @@ def test_a_file_as_editors_save_it_equals_the_clean_one(data):
         ("splits: 3", "train_fraction: 0.5", "protocol: has both train_per_class and train_fraction"),
         ("train_per_class: 6", "seed: 1", "protocol: needs one of train_per_class"),
         ("eta: 1e-3", "gamma: .nan", "methods.lplc-hdl.params.gamma: must be a number from 0, not nan"),
-        ("eta: 1e-3", "gamma: 0", "methods.lplc-hdl.params.gamma: is also the ridge weight"),
+        ("splits: 3", "metric: f1", "protocol.metric: unknown metric 'f1'"),
+        ("train_per_class: 6", "split: pooled", "protocol: needs one of train_per_class"),
         ("eta: 1e-3", "gamma: 0,01", "write numbers without commas"),
         ("eta: 1e-3", "shared_atoms: -1", "params.shared_atoms: must be a whole number from 0, not -1"),
         ("eta: 1e-3", "lam: 3", "params.lam: is another name for lambda"),
@@ -161,47 +160,9 @@ def test_paths_are_relative_to_the_file_that_states_them(tmp_path):
     assert load_config("far/away/child.yaml").dataset.path == str((tmp_path / "far/faces").resolve())
 
 
-@pytest.mark.parametrize(
-    ("assignment", "differing", "chosen"),
-    [
-        ("protocol.splits=2", None, "split-0"),
-        ("protocol.seed=1", None, "elsewhere"),
-        ("methods.lplc-hdl.params.lambda=10000", None, "split-0"),
-        ("methods.lplc-hdl.params.lambda=1", None, "given"),
-        ("protocol.train_per_class=2", "training samples", "elsewhere"),
-        ("protocol.metric=balanced_accuracy", "scores", "elsewhere"),
-        ("features=[pixels: {size: [8, 8]}]", "features", "elsewhere"),
-        ("dataset.loader=lfw", "data", "elsewhere"),
-    ],
-)
-def test_a_change_withdraws_the_claims_that_it_outdates(assignment, differing, chosen):
-    config = load(BASE, assignment)
-    assert config.methods["lplc-hdl"].chosen == chosen
-    assert config.not_comparable == (differing and f"the {differing} differ from those that they were quoted for")
-
-
-@pytest.mark.parametrize(
-    ("change", "note", "paper", "source"),
-    [
-        ("{bounds: [1, 2]}", "Tuned.", {"mean": 97.01, "std": 2.6}, "Table 2"),
-        ("{params: {eta: 1}}", None, {"mean": 97.01, "std": 2.6}, "Table 2"),
-        ("{params: {eta: 1}, note: Mine.}", "Mine.", {"mean": 97.01, "std": 2.6}, "Table 2"),
-        ("{method: crc, params: null}", None, None, "Table 2"),
-        ("{paper: {mean: 80}}", "Tuned.", {"mean": 80, "std": None}, None),
-        ("{paper: {mean: 80, std: 2.6}}", "Tuned.", {"mean": 80, "std": 2.6}, None),
-    ],
-)
-def test_a_changed_row_keeps_only_the_notes_and_figures_that_still_hold(change, note, paper, source):
-    text = BASE.replace("    chosen:", "    note: Tuned.\n    chosen:") + "published_in: Table 2\npublished_splits: 30"
-    config = load(text, f"methods.lplc-hdl={change}")
-    row = config.methods["lplc-hdl"].model_dump(exclude={"paper": set(TIMES)})
-    assert (row["note"], row["paper"], config.published_in) == (note, paper, source)
-    assert config.published_splits == (30 if source else None)
-
-
-def test_null_gives_a_parameter_its_default_whether_or_not_it_was_set():
+def test_null_leaves_a_parameter_out_whether_or_not_it_was_set():
     config = load(BASE, "methods.lplc-hdl.params.lambda=null", "methods.crc.params.lambda=null")
-    assert (lam(config), config.methods["crc"].resolved_params()) == (1e3, {"lam": 0.01})
+    assert (lam(config), config.methods["crc"].resolved_params()) == ("auto", {"lam": "auto"})
 
 
 def test_a_change_that_clashes_with_a_sound_base_is_blamed():
@@ -220,38 +181,3 @@ def test_a_tilde_in_any_path_is_the_home_folder(tmp_path, monkeypatch):
     Path("1.mat").touch()
     config = load(BASE, "dataset.path=~/faces", "protocol={train_per_class: null, split_files: ~/*.mat}")
     assert (config.dataset.path, config.protocol.split_files) == (str(tmp_path / "faces"), str(tmp_path / "*.mat"))
-
-
-def test_pinning_a_network_leaves_what_was_tuned_on_it_as_chosen(small):
-    def digest(**options):
-        images = {"loader": "images", "path": "photos"}
-        return training_digest(load_config(small(dataset=images, features=[{"deep": {"model": "a/b", **options}}])))
-
-    assert digest() == digest(revision=40 * "a") != digest(model="a/c")
-
-
-def test_a_search_of_some_rows_does_not_depend_on_the_steps_of_others(small):
-    def digest(rows, steps):
-        return training_digest(load_config(small(methods={"crc": {}, "nsc": {"features": steps}})), rows)
-
-    assert digest(["crc"], ["sqrt"]) == digest(["crc"], ["unit_norm"])
-    assert digest(["crc", "nsc"], ["sqrt"]) != digest(["crc", "nsc"], ["unit_norm"])
-
-
-@pytest.mark.parametrize(
-    ("assignments", "note"),
-    [
-        (["protocol.splits=2"], None),
-        (["protocol.corrupt={kind: pixels, share: 0.3}"], "Its predictions were made with other corruptions"),
-        (["features=[sqrt]"], "Its predictions were made with other features"),
-        (["features=[sqrt]", "methods.far.predictions=new.csv"], None),
-    ],
-)
-def test_inherited_predictions_say_what_has_changed_since(assignments, note):
-    assert load(BASE + "  far: {predictions: far.csv}\n", *assignments).methods["far"].note == note
-
-
-def test_a_sweep_keeps_no_published_curve_of_a_row_that_became_another_method():
-    text = BASE + "sweeps: {s: {row: all, vary: {train_per_class: [2]}, paper: {crc: [70], lplc-hdl: [80]}}}"
-    assert load(text, "methods.crc.params.lambda=2").sweeps["s"].paper == {"crc": [70], "lplc-hdl": [80]}
-    assert load(text, "methods.crc.method=nsc").sweeps["s"].paper == {"lplc-hdl": [80]}

@@ -186,7 +186,7 @@ def test_a_wrong_corruption_is_refused(config, cli, fits, corrupt, changes, word
 
 
 def test_corruption_withdraws_published_figures_but_weights_only_if_it_reaches_training():
-    for part, chosen in [("test", "split-0"), ("both", "elsewhere")]:
+    for part, chosen in [("test", "split-0"), ("both", "given")]:
         Path("c.yaml").write_text(f"extends: yale\nprotocol: {{corrupt: {{kind: block, share: 0.2, part: {part}}}}}")
         config = load_config("c.yaml")
         assert (config.methods["crc"].chosen, "corruptions differ" in config.not_comparable) == (chosen, True)

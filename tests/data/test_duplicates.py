@@ -65,14 +65,12 @@ def test_show_takes_a_table_and_a_protocol_that_cannot_run(cli, small):
     assert sorted(path.name for path in Path("seen").glob("[!.]*")) == ["counts.csv", "duplicates.csv", "montage.png"]
 
 
-@pytest.mark.parametrize(
-    ("kind", "apart"), [(None, [True, True]), ("copies", [False, True]), ("near_copies", [False] * 2)]
-)
+@pytest.mark.parametrize(("kind", "apart"), [("none", [True, True]), ("copies", [False, True]), (None, [False] * 2)])
 def test_copies_are_kept_on_one_side(small, photos, kind, apart):
     protocol = {"train_per_class": 4, "splits": 12, "keep_together": kind}
-    runs = lplc.run(small(dataset=photos, protocol=protocol, methods={"crc": {}}), jobs=1)
+    runs = lplc.run(small(dataset=photos, protocol=protocol, methods={"crc": {"tune": False}}), jobs=1)
     assert set(runs["n_train"]) == {8}
     trained = [pd.read_json(path, typ="series")["train"] for path in Path("results/small/records").glob("*.json")]
     assert [any((a in train) != (b in train) for train in trained) for a, b in [(0, 8), (1, 17)]] == apart
-    note = "kept together" if kind else "are exact copies of a training sample"
+    note = "are exact copies of a training sample" if kind == "none" else "stay on one side"
     assert note in Path("results/small/table.md").read_text("utf-8")

@@ -15,7 +15,6 @@ from scipy.ndimage import gaussian_filter
 import lplc
 from lplc.config.layers import override
 from lplc.config.loading import load_config
-from lplc.config.outdated import training_digest
 from lplc.config.schema import Dataset
 from lplc.data.images import decode
 from lplc.data.named.layouts import yale
@@ -304,7 +303,6 @@ def test_a_config_without_the_image_keys_keeps_its_digest_and_its_stored_form():
     Path("sub/c.yaml").write_text("dataset: {loader: images, path: 007}\nprotocol: {split: official}\nmethods: {crc: }")
     config = load_config("sub/c.yaml")
     assert StoredConfig.of(config).dataset == {"loader": "images", "path": str(Path("sub/007").resolve())}
-    assert training_digest(config) == "sha256:b8f91dc35d4f"
 
 
 @pytest.mark.parametrize(

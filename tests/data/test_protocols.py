@@ -14,6 +14,7 @@ from lplc.experiment.inputs import load_inputs
 from lplc.workers import Cores
 
 FIRST = {"first_per_class": 3}
+CRC = {"params": {"lambda": 0.01}}
 PCA = [{"pca": {"n_components": 6}}, "unit_norm"]
 
 
@@ -28,8 +29,8 @@ def test_the_first_samples_of_each_class_train(small):
     X, y = load_digits(return_X_y=True)
     train = np.sort(np.concatenate([np.flatnonzero(y == label)[:3] for label in range(10)]))
     test = np.setdiff1d(np.arange(len(y)), train)
-    runs = lplc.run(small(protocol=FIRST, methods={"crc": {}, "ridge": {}}), jobs=1)
-    expected = lplc.CRC().fit(normalize(X[train]), y[train]).score(normalize(X[test]), y[test])
+    runs = lplc.run(small(protocol=FIRST, methods={"crc": CRC, "ridge": {"tune": False}}), jobs=1)
+    expected = lplc.CRC(lam=0.01).fit(normalize(X[train]), y[train]).score(normalize(X[test]), y[test])
     assert runs["accuracy"][0] == pytest.approx(100 * expected)
     assert pd.read_csv("results/small/comparisons.csv")["test"].tolist() == ["exact McNemar test"]
     assert "first 3" in Path("results/small/table.md").read_text("utf-8")
@@ -62,15 +63,15 @@ def test_a_wrong_fixed_split_is_refused(small, cli, protocol, words):
 
 
 def test_a_rows_own_features_give_what_a_config_with_them_gives(small, cli, fits):
-    runs = lplc.run(small(methods={"crc": {}, "own": {"method": "crc", "features": PCA}}), jobs=1)
-    manifest = json.loads(Path("results/small/manifest.json").read_bytes())
+    runs = lplc.run(small(methods={"crc": CRC, "own": {"method": "crc", "features": PCA, **CRC}}), jobs=1)
+    (manifest,) = json.loads(Path("results/small/manifest.json").read_bytes())["cases"]
     assert manifest["rows"]["own"]["features"] == ["PCA to 6 dimensions", "unit norm"]
     assert manifest["data"]["fitted"] == [["the PCA", "train"]]
     assert "PCA to 6 dimensions" in Path("results/small/table.md").read_text("utf-8")
     assert cli("fit", "small.yaml", "--method", "own", "--out", "m.lplc").exit_code == 0
     assert lplc.load_model("m.lplc").estimator.n_features_in_ == 6
     fits.clear()
-    plain = lplc.run(small(features=PCA, methods={"crc": {}}), jobs=1)
+    plain = lplc.run(small(features=PCA, methods={"crc": CRC}), jobs=1)
     by_row = runs.groupby("method")["accuracy"].apply(list)
     assert (fits, by_row["own"]) == ([], plain["accuracy"].tolist())
     assert by_row["own"] != by_row["crc"]
@@ -89,21 +90,6 @@ def test_a_row_with_its_own_features_takes_no_part_in_the_feature_grid(small, cl
         ["pca", "unit_norm"],
     ]
     assert [row.chosen for row in tuned.methods.values()] == ["split-0"] * 2
-
-
-def test_new_features_withdraw_a_rows_published_figure_and_its_choice():
-    Path("c.yaml").write_text("extends: yale\nmethods: {lplc-hdl: {features: [sqrt]}}")
-    config = load_config("c.yaml")
-    row = config.methods["lplc-hdl"]
-    assert ([step.name for step in row.features], row.paper, row.chosen) == (["pixels", "sqrt"], None, "elsewhere")
-    assert (config.not_comparable, config.methods["crc"].chosen) == (None, "split-0")
-
-
-def test_a_title_goes_with_its_data_and_a_label_with_its_method(small):
-    small(title="Digits", methods={"crc": {"label": "Theirs"}, "ridge": {"label": "Ours"}})
-    Path("c.yaml").write_text("extends: small.yaml\ndataset: {loader: usps}\nmethods: {crc: {method: nsc}}")
-    config = load_config("c.yaml")
-    assert [config.title, *(row.label for row in config.methods.values())] == [None, None, "Ours"]
 
 
 def test_a_run_does_not_replace_a_rows_predictions(small, cli):

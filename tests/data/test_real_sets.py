@@ -9,7 +9,7 @@ from scipy.io import loadmat
 from lplc.config.loading import load_config
 from lplc.data.named.layouts import caltech, flowers
 from lplc.data.named.manifests import manifest_of
-from lplc.data.splits import official_split
+from lplc.data.protocols import OfficialSplit
 from lplc.errors import InputError
 from lplc.experiment.datasets import find_samples
 from lplc.experiment.inputs import prepare
@@ -116,7 +116,7 @@ def test_the_flowers_files_give_the_official_split(real_data):
     samples = flowers(Path("jpg"))
     assert (samples.classes[0], samples.classes[-1], samples.classes[samples.labels[0]]) == ("001", "102", "077")
     for use_validation, per_class in [(True, 20), (False, 10)]:
-        split = official_split(samples.parts, samples.labels, samples.classes, use_validation=use_validation)
+        (split,) = OfficialSplit(use_validation=use_validation).splits(samples, None)
         assert np.bincount(samples.labels[split.train]).tolist() == [per_class] * 102
         assert len(split.test) == 6149
 

@@ -6,16 +6,23 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
-from lplc.data.splits import find_split_files, random_split, read_split, share_of
+from lplc.data.protocols import RandomShare, RandomSplits
+from lplc.data.samples import Samples
+from lplc.data.splits import find_split_files, read_split
 from lplc.errors import InputError
 from lplc.experiment.tasks import task_seed
 
 LABELS, CLASSES = np.repeat([0, 1, 2], [4, 5, 6]), ["a", "b", "c"]
 
 
+def last_split(splitter, labels=LABELS):
+    samples = Samples(np.zeros((len(labels), 1)), [], labels, list("abcd")[: labels.max() + 1], "")
+    return splitter.splits(samples, None)[-1]
+
+
 def test_the_rules_for_splits_and_seeds_never_change():
-    assert random_split(LABELS, CLASSES, lambda _: 2, seed=0, split=0).train.tolist() == [0, 3, 5, 6, 10, 14]
-    assert random_split(LABELS, CLASSES, lambda _: 2, seed=7, split=3).train.tolist() == [0, 3, 4, 8, 11, 14]
+    assert last_split(RandomSplits(2, n_splits=1, seed=0)).train.tolist() == [0, 3, 5, 6, 10, 14]
+    assert last_split(RandomSplits(2, n_splits=4, seed=7)).train.tolist() == [0, 3, 4, 8, 11, 14]
     assert task_seed(7, 3) == 0x9CA29A28
 
 
@@ -23,7 +30,7 @@ def test_the_rules_for_splits_and_seeds_never_change():
 def test_a_split_takes_the_lowest_hashes_of_each_class(seed):
     rng = np.random.default_rng(seed)
     labels = rng.permutation(np.repeat(np.arange(4), rng.integers(4, 12, size=4)))
-    split = random_split(labels, list("abcd"), lambda _: 3, seed, 5)
+    split = last_split(RandomSplits(3, 6, seed), labels)
 
     assert_array_equal(np.sort(np.concatenate([split.train, split.test])), np.arange(len(labels)))
     for label in range(4):
@@ -33,16 +40,16 @@ def test_a_split_takes_the_lowest_hashes_of_each_class(seed):
 
 @pytest.mark.parametrize(("fraction", "sizes"), [(0.5, [2, 3, 3]), (0.01, [1, 1, 1]), (0.7, [3, 4, 4])])
 def test_a_fraction_is_rounded_half_up_in_each_class(fraction, sizes):
-    assert np.bincount(LABELS[random_split(LABELS, CLASSES, share_of(fraction), 0, 0).train]).tolist() == sizes
+    assert np.bincount(LABELS[last_split(RandomShare(fraction, 1, 0)).train]).tolist() == sizes
 
 
 def test_a_half_is_rounded_up_whatever_its_binary_form():
-    assert share_of(0.29)(50) == 15  # 0.29 * 50 is 14.499999999999998
+    assert len(last_split(RandomShare(0.29, 1, 0), np.zeros(50, int)).train) == 15  # 0.29 * 50 is 14.499999999999998
 
 
 def test_a_class_with_nothing_left_to_test_is_named():
     with pytest.raises(InputError, match="class 'a' has 4 samples, so training on 4 leaves none"):
-        random_split(LABELS, CLASSES, lambda _: 4, 0, 0)
+        last_split(RandomSplits(4, 1, 0))
 
 
 def test_split_files_count_from_one():

@@ -74,5 +74,5 @@ def config(small, photos):
         dataset={"loader": "images", "path": "photos"},
         features=list(steps),
         protocol={"train_per_class": 3, "splits": 2},
-        methods={"llc": {}},
+        methods={"llc": {"tune": False}},
     )

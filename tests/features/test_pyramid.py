@@ -1,11 +1,18 @@
+import gc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.spatial.distance import cdist
 
+from lplc.data.images import Images
 from lplc.errors import InputError
+from lplc.features import pyramid
+from lplc.features.cache import Cache
+from lplc.features.pipeline import Pipeline
 from lplc.features.pyramid import SpatialPyramid, assign, pool
+from lplc.workers import Cores
 
 # One patch in each of the finest cells.
 WORDS = np.array([[0, 0, 1, 1], [0, 2, 1, 1], [2, 2, 0, 1], [2, 2, 2, 0]])[..., None]
@@ -72,6 +79,25 @@ def test_the_result_depends_on_the_seed_and_not_on_the_workers(extract, textures
     monkeypatch.setenv("LPLC_CACHE", "other")
     assert_array_equal(extract([SpatialPyramid(words=8)], textures, workers=2), alone)
     assert not np.allclose(extract([SpatialPyramid(words=8, seed=1)], textures), alone)
+
+
+def test_descriptors_serve_every_splits_codebook_change_no_feature_and_leave_no_file(textures, monkeypatch, tmp_path):
+    described, describe = [], pyramid.descriptors
+    monkeypatch.setattr(pyramid, "descriptors", lambda *arguments: described.append(1) or describe(*arguments))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+
+    def features():
+        images = Images(textures, list("abcdefghijkl"))
+        pipeline = Pipeline([SpatialPyramid(words=8, mirror=True)], images, "test", Cores(1, 1), Cache())
+        return [pipeline.features(np.arange(first, 12, 3))[np.arange(12)] for first in range(3)]
+
+    remembered = features()
+    gc.collect()
+    assert (len(described), list(tmp_path.glob("lplc-*"))) == (2 * 12, [])
+    monkeypatch.setenv("LPLC_CACHE", "other")
+    monkeypatch.setattr(pyramid, "_MOST_REMEMBERED_BYTES", 0)
+    assert_array_equal(features(), remembered)
+    assert len(described) == 2 * 12 + 3 * (4 + 2 * 12)
 
 
 def test_more_words_than_descriptors_are_refused(extract):
