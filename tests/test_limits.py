@@ -178,7 +178,6 @@ def test_a_system_that_cannot_fit_in_memory(small, row, message):
 @pytest.mark.parametrize("name", METHODS)
 @pytest.mark.slow
 def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_samples(name, monkeypatch):
-    monkeypatch.setattr("lplc.methods.symptoms._MOST_LEFT_OUT", 40)  # whose memory does not grow beyond its limit
     method, n_samples = METHODS[name], 400
     rows = np.random.RandomState(0).rand(n_samples, 8).astype("f4") / 2
     for atoms in [2, 40] if "atoms_per_class" in method.domains else [None]:
@@ -187,6 +186,8 @@ def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_
         )
         if "random_state" in method.domains:
             estimator.set_params(random_state=0)
+        if not method.tunes_itself:
+            estimator.set_params(**estimator.starts(rows, np.arange(n_samples) % 10))
         estimator.fit(rows[:60], np.arange(60) % 10).predict(rows[:2])  # loads the compiled loops
         tracemalloc.start()
         estimator.fit(rows, np.arange(n_samples) % 10).predict(rows[:2])
@@ -200,7 +201,7 @@ def test_the_estimate_never_refuses_what_would_fit_and_sees_every_system_of_all_
 def test_workers_are_cut_to_those_that_have_memory(monkeypatch):
     monkeypatch.setattr(executor, "shared_memory", lambda: 104_000_000)
     local = executor.LocalExecutor(Cores(8, 2))
-    local.limit_to_memory([("row", find_method("wdsrc", None), {})], (1000, 64, 10))
+    local.limit_to_memory("row", find_method("wdsrc", None), {}, (1000, 64, 10))
     assert (local.workers, local.threads) == (3, 2)
 
 

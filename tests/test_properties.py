@@ -17,41 +17,42 @@ from PIL import Image
 
 from lplc.config.layers import merge, override
 from lplc.data.folders import read_folder
-from lplc.data.splits import random_split, share_of, without_copies
+from lplc.data.protocols import RandomShare, RandomSplits
+from lplc.data.samples import Samples
+from lplc.data.splits import without_copies
 from lplc.report.markup import Table, latex_text, markdown
 from lplc.store.csv_files import csv
 
 seeded = pytest.mark.parametrize("seed", range(10))
 
 
-def random_labels(rng):
+def random_samples(rng):
     sizes = rng.integers(8, 30, size=rng.integers(2, 7))
-    return rng.permutation(np.repeat(np.arange(len(sizes)), sizes)), list("abcdef"[: len(sizes)])
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    return Samples(np.zeros((len(labels), 1), "f4"), [""] * len(labels), labels, list("abcdef"[: len(sizes)]), "")
 
 
 @seeded
 def test_splits_are_disjoint_complete_and_stratified(seed):
     rng = np.random.default_rng(seed)
-    for number in range(20):
-        (labels, classes), percent, count = random_labels(rng), int(rng.integers(1, 90)), int(rng.integers(1, 8))
-        shares = np.maximum(1, (np.bincount(labels) * percent + 50) // 100)
-        for size, expected in ((share_of(percent / 100), shares), (lambda _, n=count: n, [count] * len(classes))):
-            split = random_split(labels, classes, size, seed, number)
-            assert sorted([*split.train, *split.test]) == list(range(len(labels)))
-            assert np.bincount(labels[split.train]).tolist() == list(expected)
+    for _ in range(10):
+        samples, percent, count = random_samples(rng), int(rng.integers(1, 90)), int(rng.integers(1, 8))
+        shares = np.maximum(1, (np.bincount(samples.labels) * percent + 50) // 100)
+        for rule, expected in ((RandomShare(percent / 100, 2, seed), shares), (RandomSplits(count, 2, seed), count)):
+            for split in rule.splits(samples, None):
+                assert sorted([*split.train, *split.test]) == list(range(len(samples.labels)))
+                assert (np.bincount(samples.labels[split.train], minlength=len(shares)) == expected).all()
 
 
 @seeded
 def test_splits_that_keep_groups_together_are_stratified_too(seed):
     rng = np.random.default_rng(seed)
-    for number in range(20):
-        labels, classes = random_labels(rng)
-        groups = np.arange(len(labels))
+    for _ in range(20):
+        samples = random_samples(rng)
+        labels, groups = samples.labels, np.arange(len(samples.labels))
         groups[rng.choice(len(labels), 4)] = rng.choice(len(labels), 4)
-        split = without_copies(
-            random_split(labels, classes, lambda _: 3, seed, number, groups), groups, labels, classes
-        )
-        assert np.bincount(labels[split.train]).tolist() == [3] * len(classes)
+        split = without_copies(RandomSplits(3, 1, seed).splits(samples, groups)[0], groups, labels)
+        assert np.bincount(labels[split.train]).tolist() == [3] * len(samples.classes)
         assert split.test.tolist() == np.flatnonzero(~np.isin(groups, groups[split.train])).tolist()
 
 
@@ -67,7 +68,7 @@ def test_splits_do_not_depend_on_the_order_of_the_files(seed, monkeypatch):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             Image.new("L", (2, 2), names.index(name)).save(folder / name)
         samples = read_folder(folder)
-        split = random_split(samples.labels, samples.classes, lambda _: 3, seed, 0)
+        (split,) = RandomSplits(3, 1, seed).splits(samples, None)
         parts.append([[samples.names[position] for position in own] for own in (split.train, split.test)])
     assert parts[0] == parts[1]
     assert sorted(parts[0][0] + parts[0][1]) == sorted(names)

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from lplc import workers
 from lplc.files import take_lock
-from lplc.workers import Cores, call_in_worker, end_workers, finished_calls, in_workers, streamed_calls
+from lplc.workers import Cores, call_in_worker, end_workers, finished_calls, in_workers
 
 pytestmark = pytest.mark.slow
 
@@ -74,15 +74,13 @@ def test_workers_end_quietly_just_after_a_call_was_handed_out(capfd, is_started,
     before = set(psutil.Process().children(recursive=True))
     if is_started:
         call_in_worker(os.getpid)
-    waiting = n_calls * [(600,)]
 
-    def next_call():
-        if not waiting:
-            raise KeyboardInterrupt
-        return waiting.pop()
+    def calls():
+        yield from n_calls * [(600,)]
+        raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        next(streamed_calls(time.sleep, next_call, Cores(2, 1), ordered=False))
+        next(finished_calls(time.sleep, calls(), Cores(2, 1), ordered=False))
     assert set(psutil.Process().children(recursive=True)) <= before
     assert call_in_worker(abs, -1) == 1
     assert capfd.readouterr() == ("", "")

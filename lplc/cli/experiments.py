@@ -112,7 +112,7 @@ def reproduce(
 
     A TABLE is the name of one of the paper's configs, which --dry-run lists; the default is all. Missing data is
     downloaded, and the same command goes on after an interruption. If one table cannot be made, the others still are,
-    and the exit code is 1. Timings come last and are always measured afresh: leave the machine idle for them.
+    and the exit code is 1. Timings come last and are always measured afresh.
     """
     from lplc.workflows.reproduce import Reproduction
 

@@ -23,8 +23,8 @@ class RecordStore:
     single thing that a task here was ever made of: its parameters, its split, each file of its code, and so on.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self._seen_file = folder, folder / SEEN
+    def __init__(self, folder: Path, advice: str = FULL_DISK_ADVICE) -> None:
+        self.folder, self._seen_file, self._advice = folder, folder / SEEN, advice
         # As the folder was before this command, whose own earlier tasks are no reason for anything.
         self._had_records, self._seen = False, set()
         with suppress(OSError):
@@ -40,19 +40,19 @@ class RecordStore:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}. Choose another folder with --out.") from error
+            raise InputError(f"cannot read {path}: {error.strerror}. Remove it.") from error
         except ValueError:
             log.warning("%s is damaged, so its task counts as not done.", path)
             return None
 
     def write(self, key: str, record: Record) -> None:
-        with writing_to(self.folder, FULL_DISK_ADVICE):
+        with writing_to(self.folder, self._advice):
             write_atomically({self.folder / f"{key}.json": record.model_dump_json()})
 
     def remember(self, tasks: Sequence[Task]) -> None:
         """Note what the tasks are made of, for the commands to come."""
         if new := {digest for task in tasks for _, digest in _part_digests(task)} - self._written:
-            with writing_to(self.folder, FULL_DISK_ADVICE), self._seen_file.open("ab") as file:
+            with writing_to(self.folder, self._advice), self._seen_file.open("ab") as file:
                 file.write(b"\n" + b"\n".join(sorted(new)))
             self._written |= new
 

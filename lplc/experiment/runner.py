@@ -22,7 +22,7 @@ class Runner:
     store: RecordStore
     force: bool = False  # ignore the stored records
     split_word: str = "split"  # what messages call one; `lplc fit` has folds
-    logs_trouble: bool = True  # whether to show each task's error or warnings
+    is_quiet: bool = False  # whether to keep back why a task runs, and its error or warnings
     _logged: set[tuple[str, str]] = field(default_factory=set)  # rows and messages, so that none is repeated
 
     def outcomes_of(self, tasks: Sequence[Task]) -> Outcomes:
@@ -48,8 +48,7 @@ class Runner:
                     outcome = outcome.model_copy(update={"workers": min(self.executor.workers, n_missing)})
                     self.store.write(task.key, outcome)
                 outcomes[task.key] = outcome
-                if self.logs_trouble:
-                    self._log_trouble(task, outcome)
+                self._log_trouble(task, outcome)
                 del missing[task.key]
                 bar.set_description_str(self._activity(missing, n_splits), refresh=False)
                 bar.update()
@@ -104,7 +103,7 @@ class Runner:
             log.error("%s failed on %s: %s", task.row, place, outcome)
 
     def _is_news(self, task: Task, message: str) -> bool:
-        is_news = (task.row, message) not in self._logged
+        is_news = not self.is_quiet and (task.row, message) not in self._logged
         self._logged.add((task.row, message))
         return is_news
 

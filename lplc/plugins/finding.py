@@ -35,8 +35,7 @@ def find_method(name: str, folder: str | None) -> Method:
 
 
 def code_digest(name: str) -> str:
-    """Hash a built-in method's code, with the solvers that it uses. No library's version counts."""
+    """Hash a built-in method's code, with the search and the solvers that it uses. No library's version counts."""
     digests = source_digests(METHODS[name].__module__)
-    return value_digest(
-        {module: digests[module] for module in digests if module.startswith(("lplc.methods", "lplc.solvers"))}
-    )
+    parts = ("lplc.methods", "lplc.search", "lplc.solvers")
+    return value_digest({module: digests[module] for module in digests if module.startswith(parts)})

@@ -67,7 +67,10 @@ def read_code(module: str, folder: Path | None) -> UserCode:
     if folder is not None and not module_file(folder, module):
         raise LoadError(f"there is no {module.replace('.', '/')}.py in {folder}")
     if folder is None and _spec(top) is None:
-        raise LoadError(f"there is no {top}.py beside the config, and no installed package {top}")
+        raise LoadError(
+            f"there is no installed package {top}, and no {top}.py beside the config, or in the working folder if the "
+            "command names the method"
+        )
     if (home := folder or _development_folder(top)) is None:
         return UserCode(module, None, (), (top,))
     if not _provides(home, module):

@@ -24,7 +24,7 @@ from lplc.experiment.scales import suited
 from lplc.experiment.splitting import training_pool
 from lplc.experiment.tasks import Task, Trial
 from lplc.features.step import Matrix, parts_of
-from lplc.files import cache_folder, user_path
+from lplc.files import CACHE_ADVICE, cache_folder, user_path
 from lplc.metrics import METRICS
 from lplc.models.calibration import Calibration
 from lplc.models.model import Model, weights_of
@@ -65,8 +65,8 @@ def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: 
     train, executor = training_pool(config, samples), LocalExecutor(cores)
     whole = training_inputs(config, samples, train, cores)
     reserve_memory(config, whole, executor)
-    store = RecordStore(cache_folder() / "records" / samples.digest[:32])
-    runner = Runner(executor, store, split_word="fold", logs_trouble=False)
+    store = RecordStore(cache_folder() / "records" / samples.digest[:32], CACHE_ADVICE)
+    runner = Runner(executor, store, split_word="fold", is_quiet=True)
     with executor.opened([]):
         results = _cross_validated(config, whole, runner)
         name = _best_row(results, config.protocol.metric)

@@ -32,7 +32,7 @@ import dask
 from multiprocessing import forkserver
 
 dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
-forkserver.set_forkserver_preload(["distributed", "lplc.cluster.remote"])
+forkserver.set_forkserver_preload(["distributed", "lplc.experiment.remote"])
 forkserver.ensure_running()
 """
 

@@ -20,8 +20,8 @@ from sklearn.datasets import load_digits
 
 import lplc
 from lplc import workers
-from lplc.cluster import executor, remote
-from lplc.experiment.fitting import run_group
+from lplc.experiment import cluster as executor
+from lplc.experiment import remote
 from lplc.experiment.tasks import task_seed
 from lplc.workflows import request
 
@@ -65,7 +65,7 @@ def steered(small, tmp_path):
         Path("parts/__init__.py").touch()
         Path("parts/model.py").write_text("from lplc import CRC as build")
         row = {"method": "steered:Steered", "params": {"home": str(home)}}
-        config = small(features=PER_SPLIT, methods={"mine": row, "crc": {}})
+        config = small(features=PER_SPLIT, methods={"mine": row, "crc": {"tune": False}})
         return config, lambda kind, split: home / f"{kind}-{task_seed(0, split)}"
 
     return write
@@ -139,16 +139,18 @@ def test_the_results_say_that_they_come_from_a_cluster(cluster, small, cli):
     assert cli("report", OUT).exit_code == 0
     assert "Cluster, 3 fits" in (OUT / "report.html").read_text("utf-8")
     assert "on_cluster" not in lplc.run(small(), jobs=1, force=True)
-    assert "cluster" not in json.loads((OUT / "manifest.json").read_bytes())
+    assert not json.loads((OUT / "manifest.json").read_bytes()).get("cluster")
 
 
-def test_a_search_sends_each_folds_features_once_in_all_its_rounds(cluster, small, cli, sent):
-    config = small(features=PER_SPLIT, protocol={"train_per_class": 6, "splits": 1, "folds": 2}, methods={"crc": {}})
-    result = cli("tune", config, "--scheduler", cluster.address)
-    assert pd.read_csv(OUT / "cv.csv")["stage"].nunique() > 1
-    assert len(sent) == len(set(sent)) == 2
-    assert result.stdout == cli("tune", config, "--out", "local", "--jobs", 1).stdout
-    assert records().keys() == records("local").keys()
+def test_a_search_chooses_and_scores_as_it_does_locally(cluster, small, sent):
+    """The table's rows travel once, and the user's step makes a matrix for each split and each of its folds."""
+    grid = [["unit_norm"], ["sklearn.discriminant_analysis:LinearDiscriminantAnalysis"]]
+    protocol, rows = {"train_per_class": 12, "splits": 2, "folds": 2}, {"crc": {}, "ridge": {}}
+    config = small(feature_grid=grid, protocol=protocol, methods=rows)
+    lplc.run(config, scheduler=cluster.address)
+    assert len(sent) == len(set(sent)) == 1 + 2 * 3
+    assert_as_local(config)
+    assert (OUT / "cv-per-split.csv").read_text() == Path("local/cv-per-split.csv").read_text()
 
 
 def test_sweeps_share_their_features(cluster, small, cli, sent):
@@ -178,7 +180,7 @@ def test_this_machine_limits_neither_threads_nor_memory(cluster, steered, monkey
     monkeypatch.setattr("lplc.experiment.executor.process_memory", lambda: 1)
     runs = lplc.run(steered(cluster)[0], splits=1, threads=3, scheduler=cluster.address)
     manifest = json.loads((OUT / "manifest.json").read_bytes())
-    assert manifest["rows"]["mine"]["warnings"] == ["threads: [3]"]
+    assert manifest["cases"][0]["rows"]["mine"]["warnings"] == ["threads: [3]"]
     assert {manifest["threads"], *runs["threads"]} == {3}
 
 
@@ -197,7 +199,7 @@ def test_another_version_is_refused_before_any_work(cluster, small, cli, monkeyp
     monkeypatch.setattr(remote, "__version__", "9.9")
     remote.software.cache_clear()
     try:
-        config = small(sweeps={"a": {"row": "crc", "vary": {"lambda": [1, 2]}}})
+        config = small(methods={"crc": {}}, sweeps={"a": {"row": "crc", "vary": {"lambda": [1, 2]}}})
         result = cli(command, config, "--scheduler", cluster.address)
     finally:
         remote.software.cache_clear()
@@ -214,8 +216,8 @@ def test_all_that_a_key_covers_is_compared(name):
 
 
 def test_a_worker_checks_its_software_again_at_each_fit():
-    order = remote.RemoteFit([], run_group, 1, {}, (), {**remote.software(()), "numpy": "1.0"})
-    assert remote.run_remote_fit(pickle.dumps(order), np.empty(0)) == f"numpy {np.__version__} instead of 1.0"
+    order = remote.RemoteFit(None, 1, {}, (), {**remote.software(()), "numpy": "1.0"})
+    assert remote.run_remote_fit(pickle.dumps(order), []) == (f"numpy {np.__version__} instead of 1.0", None)
 
 
 def test_ctrl_c_cancels_the_tasks_and_frees_the_features(cluster, steered):
@@ -353,7 +355,7 @@ def test_the_missing_extra_is_named(small, closed_port, monkeypatch):
 
 @pytest.mark.parametrize("command", ["run", "tune", "sweep"])
 def test_a_dry_run_names_the_cluster_and_does_not_connect(small, cli, closed_port, command):
-    config = small(sweeps={"a": {"row": "crc", "vary": {"lambda": [1, 2]}}})
+    config = small(methods={"crc": {}}, sweeps={"a": {"row": "crc", "vary": {"lambda": [1, 2]}}})
     result = cli(command, config, "--scheduler", closed_port, "--dry-run")
     assert result.exit_code == 0
     assert f"on the Dask cluster at {closed_port}, and write to" in result.stdout

@@ -25,7 +25,7 @@ SPLITS = 30
     ids=["Ctrl-C", "terminated", "killed"],
 )
 def test_a_stopped_run_goes_on_to_the_same_table(small, fits, send, number, exit_code):
-    row = {"params": {"atoms_per_class": 2, "max_iter": 30, "tol": 0}}
+    row = {"params": {"atoms_per_class": 2, "max_iter": 30, "tol": 0}, "tune": False}
     config = small(protocol={"train_per_class": 5, "splits": SPLITS}, methods={"lplc-hdl": row})
     # Far more splits than it can finish before the signal.
     command = [sys.executable, "-m", "lplc", "run", config, "--splits", "500"]

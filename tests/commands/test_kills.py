@@ -40,7 +40,7 @@ class Logged:
             os.kill(os.getpid(), signal.SIGKILL)
         while (self.home / "wait").exists():
             time.sleep(0.01)
-        self.model = lplc.LPLCHDL(atoms_per_class=2, max_iter=2, random_state=self.random_state).fit(X, y)
+        self.model = lplc.LPLCHDL(lam=1e3, gamma=0.05, eta=1, max_iter=2, random_state=self.random_state).fit(X, y)
 
     def predict(self, X):
         return self.model.predict(X)
@@ -69,7 +69,7 @@ def config(small):
     return small(
         features=[{"pca": {"n_components": 30}}, "unit_norm"],
         protocol={"train_per_class": 5, "splits": SPLITS},
-        methods={"logged": {"method": "logged:Logged", "params": {"home": str(Path.cwd())}}, "crc": {}},
+        methods={"logged": {"method": "logged:Logged", "params": {"home": str(Path.cwd())}}, "crc": {"tune": False}},
     )
 
 

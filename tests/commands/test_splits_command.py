@@ -17,7 +17,7 @@ from lplc.workers import Cores
 SUFFIXES = [".mat", ".npz", ".csv"]
 CLASSES = ["Zoë 猫", 'a,"b";c', "=1+1", "'s", "NA", "007", "-1.5", "two\rlines"]
 PCA = [{"pca": {"n_components": 24}}, "unit_norm"]
-ROWS = {"crc": {}, "ridge": {}, "outside": {"predictions": "outside.csv"}}
+ROWS = {"crc": {"tune": False}, "ridge": {"tune": False}, "outside": {"predictions": "outside.csv"}}
 
 
 @pytest.fixture

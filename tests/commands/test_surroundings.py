@@ -82,7 +82,7 @@ def test_a_row_s_name_stays_text_in_every_file_and_names_no_file(small):
     assert r"my\_net \& \textless{}b\textgreater{}co" in (OUT / "table.tex").read_text("utf-8")
     for table in ("runs", "summary", "timing", "confusion"):
         assert set(pd.read_csv(OUT / f"{table}.csv")["method"]) == {names[0], "'=1+1", "../up"}
-    assert list(json.loads((OUT / "manifest.json").read_bytes())["rows"]) == names
+    assert list(json.loads((OUT / "manifest.json").read_bytes())["cases"][0]["rows"]) == names
     assert not [path for path in Path().rglob("*") if any(word in path.name for word in ("my_net", "=1", "up"))]
 
 

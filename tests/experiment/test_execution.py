@@ -37,10 +37,10 @@ def test_a_second_run_fits_nothing(small, fits):
         ({"settings": {"protocol.train_per_class": np.int64(4)}}, 3 * BOTH, "of a change in the splits or their"),
         ({"settings": {"features": ()}}, 3 * BOTH, "of a change in the features: lplc-hdl, crc."),
         ({"settings": {"methods.crc.params.lambda": 0.5}}, 3 * ["CRC"], "of a change in the parameters: crc."),
-        ({"settings": {"methods.nsc": {}}}, 3 * ["NSC"], "the method is new in this folder: nsc."),
+        ({"settings": {"methods.nsc.tune": False}}, 3 * ["NSC"], "the method is new in this folder: nsc."),
         ({"settings": {"methods.crc.params.lambda": 0.01}}, [], None),
         ({"settings": {"methods.lplc-hdl.params.lambda": 1000}}, [], None),
-        ({"settings": {"methods.renamed.method": "crc"}}, [], None),
+        ({"settings": {"methods.renamed": {"method": "crc", "params": {"lam": 0.01}}}}, [], None),
         ({"settings": {"protocol.metric": "balanced_accuracy"}}, [], None),
     ],
 )

@@ -81,7 +81,7 @@ def test_comments_docstrings_and_code_that_decides_no_number_refit_nothing(copy)
     for path in Path("copy/lplc").rglob("*.py"):
         text = re.sub(r'^( *)"""(?=\w)', r'\1"""Edited. ', path.read_text("utf-8"), flags=re.MULTILINE)
         path.write_text(f"# A comment.\n\n{text}\n# Another.\n", "utf-8")
-    for name in ("report/markup.py", "config/loading.py", "cluster/executor.py", "methods/linear/svm.py"):
+    for name in ("report/markup.py", "config/loading.py", "experiment/cluster.py", "methods/linear/svm.py"):
         copy.edit(name, "# Another.", "EDITED = True")
     copy.edit("__init__.py", '__version__ = "', '__version__ = "9')
     refitted, messages = copy.run()
@@ -105,11 +105,11 @@ def test_a_change_to_scoring_refits_all_and_says_why(copy):
         ("methods/representation/crc.py", "\n@estimator", "\nEDITED = True\n@estimator", {"crc"}),
         ("methods/representation/base.py", "np.float64", "np.float32", {"crc", "procrc"}),
         ("plugins/importing.py", "np.random.seed(seed)", "np.random.seed(0)", {"mine"}),
-        ("experiment/tasks.py", '"random_state": seed', '"random_state": 0', ROWS.keys()),
+        ("search/searching.py", "\ndef search(", "\nEDITED = True\ndef search(", ROWS.keys()),
         ("features/matrix.py", "np.float32", "np.float16", ROWS.keys()),
         ("features/transforms.py", "\nclass UnitNorm", "\nEDITED = True\nclass UnitNorm", ROWS.keys()),
     ],
-    ids=["one method", "a family", "a user's seed", "the seed", "applying the steps", "a step"],
+    ids=["one method", "a family", "a user's seed", "the search", "applying the steps", "a step"],
 )
 def test_a_change_refits_the_rows_whose_numbers_it_can_move(copy, name, old, new, expected):
     copy.edit(name, old, new)

@@ -23,7 +23,7 @@ def trial(n_classes=2, per_class=5, width=4):
     labels = np.tile(np.arange(n_classes), per_class + 1)
     features = np.random.RandomState(0).rand(len(labels), width).astype("f4")
     split = Split(np.arange(n_classes), np.arange(n_classes, len(labels)))
-    return Trial(0, split, Features(features), labels, list(map(str, range(n_classes))), 0, {}, False)
+    return Trial(0, split, Features(features), labels, list(map(str, range(n_classes))), 0, {})
 
 
 @pytest.mark.parametrize("atoms", [ATOMS, ATOMS.T, ATOMS.tolist(), sparse.csr_array(ATOMS)])

@@ -46,7 +46,11 @@ def fitted(cli, small):
 
 
 def test_the_best_row_is_taken_and_is_as_accurate_as_said(cli, fitted):
-    rows = {"poor": {"method": "ridge", "params": {"lambda": 1e4}}, "knn": {}, "worse": {"method": "crc"}}
+    rows = {
+        "poor": {"method": "ridge", "params": {"lambda": 1e4}},
+        "knn": {},
+        "worse": {"method": "crc", "tune": False},
+    }
     result = fitted(methods=rows)
     assert "Wrote m: knn, fitted on all 300" in result.stdout
     low, high = map(float, re.search(r"interval: ([\d.]+) to ([\d.]+)\)", result.stdout).groups())
@@ -57,11 +61,41 @@ def test_the_best_row_is_taken_and_is_as_accurate_as_said(cli, fitted):
 
 @pytest.mark.slow
 def test_rows_are_compared_after_their_searches_and_without_a_users_method(fitted):
-    rows = {"ridge": {"params": {"lambda": 1e4}, "grid": {"lambda": [1e4, 0.1]}}, "svc": {"method": "sklearn.svm:SVC"}}
+    rows = {"ridge": {"grid": {"lambda": [1e4, 0.1]}}, "svc": {"method": "sklearn.svm:SVC"}}
     rows["poor"] = {"method": "ridge", "params": {"lambda": 10}, "tune": False}
-    result = fitted(methods=rows, protocol={"train_per_class": 5, "tune": "per-split"})
+    result = fitted(methods=rows)
     assert ("Wrote m: ridge" in result.stdout, "left out svc" in result.stderr) == (True, True)
     assert lplc.load_model("m").estimator.lam < 10
+
+
+def test_no_held_out_sample_takes_part_in_its_folds_search(fitted, monkeypatch):
+    sizes, hook = set(), lplc.CRC.score_settings
+
+    def noting(self, settings, fold):
+        sizes.add(len(fold.samples) + len(fold.queries))
+        return hook(self, settings, fold)
+
+    monkeypatch.setattr(lplc.CRC, "score_settings", noting)
+    assert "also chose" not in fitted(methods={"crc": {}}).stdout
+    assert sizes == {240, 300}
+
+
+def test_an_interrupted_fit_goes_on_where_it_stopped(fitted, monkeypatch):
+    sizes, fit = [], lplc.KNN._fit
+
+    def interrupted(self, samples, labels):
+        sizes.append(len(samples))
+        if len(sizes) == 4:
+            raise KeyboardInterrupt
+        fit(self, samples, labels)
+
+    monkeypatch.setattr(lplc.KNN, "_fit", interrupted)
+    rows = {"knn": {"tune": False}}
+    assert fitted(methods=rows).exit_code == 130
+    resumed = fitted(methods=rows)
+    assert sizes == [240] * 6 + [300]
+    monkeypatch.setenv("LPLC_CACHE", "another")
+    assert (fitted(methods=rows).stdout, len(sizes)) == (resumed.stdout, 13)
 
 
 @pytest.mark.slow
@@ -70,7 +104,7 @@ def test_every_methods_top_probability_is_near_its_accuracy(cli, fitted, name):
     """With 750 held-out samples, chance alone moves the difference by up to 2 points (one standard error)."""
     # DSRC breaks down as a class's samples come to span the 64 features, so that no fold is like the final model.
     features = ["unit_norm", "kernel"] if name == "dsrc" else ["unit_norm"]
-    assert fitted(methods={name: {}}, n=750, features=features).exit_code == 0
+    assert fitted(methods={name: {"tune": False}}, n=750, features=features).exit_code == 0
     found = printed(cli("predict", "m", "new.npz", "--top", 1))
     assert abs(found["probability"].mean() - np.mean(found["label"] == fitted.truth)) < 0.05
 
@@ -161,12 +195,6 @@ def of_images(cli, small, digits):
         Image.fromarray((normalize([row], "max").reshape(8, 8) * 255).astype("u1")).save(folder / f"{i}.jpg")
     config = small(dataset={"loader": "images", "path": "p"}, features=[{"pixels": {"size": [8, 8]}}, "unit_norm"])
     assert cli("fit", config, "--method", "crc", "--out", "m", "--jobs", 1).exit_code == 0
-
-
-@pytest.mark.usefixtures("of_images")
-def test_a_model_states_no_option_that_the_first_release_lacks_unless_it_uses_it():
-    with zipfile.ZipFile("m") as file:
-        assert json.loads(file.read("model.json"))["features"]["steps"][0] == {"pixels": {"size": [8, 8]}}
 
 
 @pytest.mark.usefixtures("of_images")

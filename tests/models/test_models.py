@@ -32,6 +32,8 @@ def printed(result):
 def test_every_method_round_trips(digits, name, n_classes, dtype):
     method, kept = METHODS[name], (digits.y < n_classes) & (np.arange(200) % 2 == 0)
     model = method(**({"max_iter": 2} if "atoms_per_class" in method.domains else {}))
+    if n_classes == 10 and not method.tunes_itself:  # with two classes, a search is quick
+        model.set_params(**model.starts(digits.X[kept], digits.y[kept]))
     model.fit(digits.X[kept].astype(dtype), NAMES[digits.y[kept]])
     lplc.save_model(model, "m.lplc")
     loaded, queries = lplc.load_model("m.lplc"), digits.X_test[:40]
@@ -42,7 +44,9 @@ def test_every_method_round_trips(digits, name, n_classes, dtype):
 
 def test_pandas_names_and_numpy_parameters_round_trip(digits, cli):
     frame = pd.DataFrame(digits.X).add_prefix("p")
-    model = lplc.LPLCHDL(max_iter=np.int64(1), dtype=np.float32, random_state=np.random.RandomState(0))
+    model = lplc.LPLCHDL(
+        lam=1, gamma=0.1, eta=1, max_iter=np.int64(1), dtype=np.float32, random_state=np.random.RandomState(0)
+    )
     model.set_output(transform="pandas").fit(frame, pd.Series(NAMES[digits.y], dtype=object))
     lplc.save_model(model, "m.lplc")
     assert_array_equal(lplc.load_model("m.lplc").predict(frame), model.predict(frame), strict=True)
@@ -57,7 +61,7 @@ def photos(digits):
             (folder := Path("p", part, NAMES[labels[i]])).mkdir(parents=True, exist_ok=True)
             image = Image.fromarray((row.reshape(8, 8) / row.max() * 255).astype("u1"))
             image.resize((24, 24)).save(folder / f"{i}.png")
-    return {"loader": "images", "path": "p"}
+    return {"loader": "images", "path": "p", "accept": ["names"]}
 
 
 @pytest.mark.parametrize(
@@ -103,9 +107,16 @@ def test_a_model_of_images_predicts_what_the_run_did(cli, small, photos, feature
 def test_a_model_of_a_table_reads_other_formats(cli, small, digits):
     frame = pd.DataFrame(digits.X).add_prefix("p").assign(who=NAMES[digits.y])
     frame.to_csv("t.csv", sep=";", decimal=",")
-    dataset = {"loader": "table", "path": "t.csv", "delimiter": ";", "decimal": ",", "labels": "who"}
+    dataset = {
+        "loader": "table",
+        "path": "t.csv",
+        "delimiter": ";",
+        "decimal": ",",
+        "labels": "who",
+        "accept": ["names"],
+    }
     assert "all 200 samples" in cli("fit", small(dataset=dataset), "--method", "crc", "--out", "m.lplc").stdout
-    by_hand = lplc.CRC().fit(digits.X, NAMES[digits.y])
+    by_hand = lplc.CRC(lam=0.01).fit(digits.X, NAMES[digits.y])
     assert printed(cli("predict", "m.lplc", "t.csv"))["label"].tolist() == by_hand.predict(digits.X).tolist()
 
     savemat("q.mat", {"new": 3 * digits.X_test.T})
@@ -124,7 +135,7 @@ def test_a_model_reads_the_array_that_it_was_fitted_on(cli, small, digits):
     savemat("t.mat", {"X": digits.X[:, ::-1], "white": digits.X, "y": digits.y})
     cli("fit", small(dataset={"loader": "table", "path": "t.mat", "samples": "white"}), "--method", "crc", "--out", "m")
     found = printed(cli("predict", "m", "t.mat"))["label"].astype(int)
-    assert found.tolist() == lplc.CRC().fit(digits.X, digits.y).predict(digits.X).tolist()
+    assert found.tolist() == lplc.CRC(lam=0.01).fit(digits.X, digits.y).predict(digits.X).tolist()
 
 
 def test_with_two_classes_the_score_is_the_lead(cli, digits):
@@ -173,7 +184,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("header", "members", "message"),
     [
-        ({"format_version": 2, "method": 1}, {}, "has format version 2, and this lplc knows versions up to 1"),
+        ({"format_version": 99, "method": 1}, {}, "has format version 99"),
         ({"method": "os:getcwd"}, {}, "unknown method 'os:getcwd'"),
         ({"numbers": {"predict": 1}}, {}, "crc has no predict"),
         ({"params": {"lam": -1}}, {}, "lam must be"),
@@ -243,7 +254,7 @@ def test_predict_prints_names_as_text_and_scores_as_numbers(cli, small, digits, 
     ],
 )
 def test_a_row_that_was_not_asked_for_stops_no_other(cli, small, row):
-    config = small(methods={"other": row, "crc": {}}, reference="other")
+    config = small(methods={"other": row, "crc": {"tune": False}}, reference="other")
     assert cli("fit", config, "--method", "crc", "--out", "m", "--jobs", 1).exit_code == 0
     assert type(lplc.load_model("m").estimator) is lplc.CRC
     assert set(lplc.run(config, methods=["crc"], jobs=1)["method"]) == {"crc"}

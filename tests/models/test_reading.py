@@ -19,7 +19,12 @@ FIXTURES = Path(__file__).parents[1] / "fixtures" / "models-1-tables"
 def fit(cli, small):
     def fitted(**dataset):
         result = cli(
-            "fit", small(dataset={"loader": "table", **dataset}, methods={"crc": {}}), "--out", "m", "--jobs", 1
+            "fit",
+            small(dataset={"loader": "table", **dataset}, methods={"crc": {"tune": False}}),
+            "--out",
+            "m",
+            "--jobs",
+            1,
         )
         assert result.exit_code == 0, result.stderr
 

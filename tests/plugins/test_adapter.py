@@ -40,8 +40,16 @@ def test_the_number_of_iterations(given, read):
 
 def test_scores_come_from_the_first_member_that_gives_sound_ones():
     queries, chances = np.zeros((1, 1)), np.array([[0.25, 0.75]])
-    assert adapted(decision_function=lambda X: [4], predict_proba=lambda X: chances).graded_scores(queries) == [4]
+    assert adapted(decision_function=lambda X: [4], predict_proba=lambda X: chances).graded_scores(
+        queries
+    ).tolist() == [[0, 4]]
     broken = adapted(decision_function=lambda X: 1 / 0, predict_proba=lambda X: chances)
     assert broken.graded_scores(queries).tolist() == [[0.25, 0.75]]
-    assert adapted(predict_proba=lambda X: [0.25]).graded_scores(queries) == [-0.5]
+    assert adapted(predict_proba=lambda X: [0.25]).graded_scores(queries).tolist() == [[0, -0.5]]
     assert adapted().graded_scores(queries) is None
+
+
+def test_a_search_follows_predict_where_the_scores_disagree():
+    classifier = adapted(predict=lambda X: [0, 1, 1], decision_function=lambda X: [-2, -2, 0])
+    scores = classifier.held_out_scores(np.zeros((3, 1)))
+    assert (scores.argmax(axis=1).tolist(), np.ptp(scores[0])) == ([0, 1, 1], 2)

@@ -8,7 +8,7 @@ import lplc
 from lplc.plugins.user_method import _has_sound_hook
 
 MODULE = """
-import os
+import sys
 import lplc
 
 class Same(lplc.CRC):
@@ -24,7 +24,7 @@ class Hooked(lplc.CRC):
     def score_settings(self, settings, fold):
         for setting in settings:
             if (lam := setting.get("lam", self.lam)) == 1000:
-                os._exit(1)
+                sys.exit(1)
             yield lplc.CRC(lam=lam).fit(fold.samples, fold.labels).decision_function(fold.queries)
 """
 
@@ -52,14 +52,18 @@ def test_a_subclass_that_only_adds_keeps_the_hook_and_a_function_has_none():
 
 
 @pytest.mark.slow
-def test_a_search_follows_the_users_code_and_a_crash_fails_one_setting(cli, small):
+def test_a_search_follows_the_users_code_and_an_error_fails_one_setting(cli, small):
     Path("mine.py").write_text(MODULE)
     grid = {"grid": {"lam": [0.5, 1.0]}}
     rows = {"crc": grid, "same": {"method": "mine:Same", **grid}, "wrong": {"method": "mine:Wrong", **grid}}
     rows["hooked"] = {"method": "mine:Hooked", "grid": {"lam": [0.5, 1.0, 1000.0]}}
-    cli("tune", small(methods=rows, protocol={"train_per_class": 6, "folds": 2}), "--jobs", 1)
-    cv = pd.read_csv("results/small/cv.csv").query("stage == 'coarse'")
-    accuracies = cv.groupby("method")["accuracy"].agg(list)
+    cli("tune", small(methods=rows, protocol={"train_per_class": 6, "folds": 2, "search": "staged"}), "--jobs", 1)
+    cv = (
+        pd.read_csv("results/small/cv.csv")
+        .query("stage == 'coarse'")
+        .sort_values("params", key=lambda texts: texts.str.len())
+    )
+    accuracies = cv.groupby("method")["score"].agg(list)
     assert accuracies["crc"] == accuracies["same"] == accuracies["hooked"][:2]
     assert max(accuracies["wrong"]) < 20 < min(accuracies["crc"])
-    assert cv["error"].dropna().str.contains("was killed").tolist() == [True]
+    assert cv["error"].dropna().str.contains("SystemExit").tolist() == [True]

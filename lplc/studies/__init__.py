@@ -1,1 +1,0 @@
-"""What plans many tasks: searches, sweeps and timings."""
