@@ -88,6 +88,14 @@ def test_a_run_and_its_sweeps_of_db3fff9_give_the_tables_that_it_made_of_them(cl
     assert len(list(Path("report/figures").iterdir())) == 6
 
 
+@pytest.mark.slow
+def test_the_reference_of_a_run_of_db3fff9_is_fitted_again_as_it_was_chosen(cli):
+    assert cli("report", FIXTURES / "results-db3fff9", "--images", "--out", "report").exit_code == 0
+    first = pd.read_csv(FIXTURES / "results-db3fff9/runs.csv").iloc[0]
+    n_mistakes = round(first["n_test"] * (1 - first["accuracy"] / 100))
+    assert f"It made {n_mistakes} mistakes" in Path("report/report.html").read_text("utf-8")
+
+
 def test_a_timing_of_db3fff9_shows_no_time_that_it_had_found_disturbed(cli):
     text = reported(cli, "timing-db3fff9")
     (found,), (expected,) = (

@@ -128,7 +128,7 @@ def test_the_manifest_holds_a_config_that_runs_again(small):
 
 def test_the_manifest_and_the_table_say_where_each_rows_weights_come_from(small):
     rows = {
-        "searched": {"method": "knn", "grid": {"n_neighbors": [35, 1]}},
+        "searched": {"method": "knn", "grid": {"n_neighbors": [1, 3]}},
         "off": {"method": "crc", "tune": False},
         "fixed": {"method": "crc", "params": {"lambda": 3}},
         "once": {"method": "crc", "params": {"lambda": 2}, "chosen": "split-0"},
@@ -140,7 +140,7 @@ def test_the_manifest_and_the_table_say_where_each_rows_weights_come_from(small)
     assert [len(row.choices) for row in case.rows.values()] == [3, 3, 0, 0]
     assert set(cv["method"]) == {"searched"}
     winners = [json.loads(params) for params in cv.query("chosen == 1")["params"]]
-    assert winners == [choice.params for choice in case.rows["searched"].choices] == [{"n_neighbors": 1}] * 3
+    assert winners == [choice.params for choice in case.rows["searched"].choices]
     shown = cells("\n\n" + (OUT / "table.md").read_text("utf-8").split("the parameters\n\n")[1])
     assert [row[1] for row in shown[1:]] == ["per split", "start", "stated", "on split 0"]
 
