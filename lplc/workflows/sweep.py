@@ -30,8 +30,8 @@ def sweep(request: Request, names: Sequence[str], splits: int | None, *, dry_run
     designs = designs_of(config, names, splits)
     output = sweep_output(request, designs)
     if dry_run:
-        table = aligned([("sweep", "rows", "cases", "splits", "tuned cases"), *map(_described, designs)])
-        return CommandOutput(f"{table}\n\nWould fit {request.destination(FOLDER)}\n", [])
+        listing = aligned([("sweep", "rows", "cases", "splits", "tuned cases"), *map(_described, designs)])
+        return CommandOutput(f"{listing}\n\nWould fit {request.destination(FOLDER)}\n", [])
 
     configs = [case.config for design in designs for case in design.cases]
     request.forget_if_forced(*configs)

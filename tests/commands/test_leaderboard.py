@@ -23,6 +23,7 @@ from lplc.files import bundled, value_digest
 from lplc.methods import METHODS
 from lplc.report.leaderboard import Ranking
 from lplc.report.statistics.ranks import ranks_of
+from lplc.report.tables.ranks import rivals_table
 from lplc.sources import parse
 from lplc.store import leaderboard as store
 from lplc.store.leaderboard import PROTOCOL_VERSION, Board, board_configs, require_same_protocol, stored_runs
@@ -248,5 +249,6 @@ def test_a_method_is_ahead_of_a_rival_only_if_it_wins_nearly_everywhere():
         if number < 4:
             means[:2] = means[1::-1].copy()
         boards[str(number)] = replace(run, summary=run.summary.assign(mean=means))
-    rivals = Ranking(Board(boards)).chapter().exhibits[1].item
+    ranking = Ranking(Board(boards))
+    rivals = rivals_table(ranking.accuracies, ranking.subjects[0], "key", is_picked=True)
     assert [(row[1], row[-1]) for row in rivals.rows[:2]] == [("8 : 0 : 4", "inconclusive"), ("12 : 0 : 0", "ahead")]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import lplc
@@ -13,6 +14,18 @@ from lplc.config.loading import load_config
 from lplc.experiment.cases import designs_of
 
 OUT = Path("results/small/sweeps")
+
+
+@pytest.fixture
+def rendering():
+    """Has the figures really drawn."""
+
+
+@pytest.fixture(autouse=True)
+def _no_rendering(request, monkeypatch):
+    """Figures are built but not rendered, which would take most of a test's time."""
+    if "rendering" not in request.fixturenames:
+        monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -25,6 +38,7 @@ def sweep(cli, small):
     return lambda sweeps, *arguments, **more: cli("sweep", small(sweeps=sweeps, **more), *arguments, "--jobs", 1)
 
 
+@pytest.mark.usefixtures("rendering")
 def test_a_grid_has_the_figures_of_plain_runs(sweep, fits):
     assert sweep({"s": {"vary": {"lambda": [1, 1e3], "gamma": [1e-3, 0.1, 10]}, "splits": 2}}).exit_code == 0
     frame = pd.read_csv(OUT / "s.csv")
@@ -80,6 +94,7 @@ def test_training_sizes_are_those_of_plain_runs(sweep):
     assert frame["mean"]["crc", 2] < frame["mean"]["crc", 9] - 5
 
 
+@pytest.mark.usefixtures("rendering")
 def test_the_objective_is_averaged_by_iteration(sweep):
     sweep({"s": {"show": "objective"}})
     frame, runs = pd.read_csv(OUT / "s.csv"), lplc.run("small.yaml", methods=["lplc-hdl"], jobs=1)
@@ -90,6 +105,7 @@ def test_the_objective_is_averaged_by_iteration(sweep):
 
 
 @pytest.mark.parametrize("values", [[0, 1e-4, 1e-2, 1], [5], [3, 1, 2], list(range(30))])
+@pytest.mark.usefixtures("rendering")
 def test_any_axis_can_be_drawn_from_one_split(sweep, values):
     assert sweep({"s": {"row": "nsc", "vary": {"lambda": values}}}, "--splits", 1, methods={"nsc": {}}).exit_code == 0
     assert pd.read_csv(OUT / "s.csv")["lambda"].tolist() == values
@@ -130,6 +146,8 @@ def test_only_named_sweeps_run(sweep):
     assert {path.stem for path in OUT.iterdir()} == {"other"}
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("rendering")
 def test_names_stay_text_and_inside_the_folder(sweep):
     cases = {"=1+1": {"eta": 2}, r"$\frac$ 中": {"eta": 3}}
     assert sweep({name: {"cases": cases, "splits": 1} for name in ("../a $x^$", "../A $x^$")}).exit_code == 0
@@ -152,6 +170,7 @@ def test_a_users_file_is_not_overwritten(sweep):
     assert (OUT / "s.png").read_text() == "mine"
 
 
+@pytest.mark.usefixtures("rendering")
 def test_an_empty_title_gives_none_and_letters_that_the_font_lacks_get_one_warning(sweep, monkeypatch):
     titles, file_of = [], lplc.report.sweeps.file_of
     monkeypatch.setattr(

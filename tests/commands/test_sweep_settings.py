@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from sklearn.datasets import load_digits
 
@@ -32,7 +33,9 @@ def small(small):
 
 
 @pytest.fixture
-def sweep(cli, small):
+def sweep(cli, small, monkeypatch):
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)  # it would take most of a test's time
+
     def run(sweep, **more):
         result = cli("sweep", small(**{"sweeps": {"s": sweep}, "methods": ROWS, **more}), "--jobs", 1)
         assert result.exit_code == 0, result.stderr

@@ -81,12 +81,12 @@ def rivals_table(scores: pd.DataFrame, subject: str, key: str, *, is_picked: boo
     ``is_picked`` says that the subject was chosen for its rank, and not beforehand.
     """
     tests, n_sets, rows = against_rivals(scores.fillna(0), subject), scores.shape[1], []
-    n_needed = fewest_sets(len(tests))
+    n_needed, means = fewest_sets(len(tests)), scores.mean(axis=1, skipna=False)
     for rival, (wins, ties, losses, lead, _, p_adjusted) in tests.iterrows():
         verdict = INCONCLUSIVE if n_sets >= n_needed else NOT_TESTABLE
         if p_adjusted <= LEVEL:
             verdict = AHEAD if lead > 0 else BEHIND
-        gap = signed((scores.loc[subject] - scores.loc[str(rival)]).mean(skipna=False))
+        gap = signed(means[subject] - means[str(rival)])
         rows.append((str(rival), f"{wins:g} : {ties:g} : {losses:g}", gap, p_text(p_adjusted), verdict))
     notes = [
         f"Wilcoxon's signed-rank test on the data sets' mean scores, two-sided, at the {LEVEL:.0%} level after "
