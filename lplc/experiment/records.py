@@ -53,7 +53,7 @@ class Record(BaseModel, frozen=True, ser_json_inf_nan="strings"):
     cv_results: list[dict[str, Any]] = []  # each setting that the search tried
     edges: dict[str, str] = {}  # the chosen values that are the "lowest" or the "highest" that were tried
 
-    search_seconds: float = 0.0
+    search_seconds: float = nan
     fit_seconds: float = nan  # of the last fit alone
     fit_cpu_seconds: float = nan
     predict_seconds: float = nan

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from lplc.experiment.datasets import load_samples
 from lplc.experiment.executor import LocalExecutor
 from lplc.experiment.fitting import Stopwatch, fitted, limited_and_watched
 from lplc.experiment.inputs import Inputs, reserve_memory, training_inputs
-from lplc.experiment.planning import plan
+from lplc.experiment.planning import plan, with_choice
 from lplc.experiment.record_store import RecordStore
+from lplc.experiment.records import Record
 from lplc.experiment.runner import Runner, records_of
 from lplc.experiment.scales import suited
 from lplc.experiment.splitting import training_pool
@@ -43,11 +45,19 @@ _ENOUGH_HELD_OUT = 2000
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """What a row made of the held-out samples, fold after fold."""
+    """What a row made of the held-out samples: a task and its record for each fold."""
 
     tasks: Sequence[Task]
-    scores: np.ndarray  # (n_held_out, n_classes)
-    labels: np.ndarray  # (n_held_out,)
+    records: Sequence[Record]
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """(n_held_out, n_classes), fold after fold."""
+        return np.concatenate([record.scores for record in self.records])
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.concatenate([record.labels for record in self.records])
 
 
 def fit(name_or_path: str, layers: Sequence[Layer], *, method: str | None, out: str, jobs: int | None) -> str:
@@ -131,13 +141,10 @@ def _cross_validated(config: Config, whole: Inputs, runner: Runner) -> dict[str,
             results[name] = f"in a fold, which trains on {len(folds[0][0])} samples: {error}"
     outcomes = runner.outcomes_of([task for on_fold in zip(*tasks.values(), strict=True) for task in on_fold])
     for name, of_row in tasks.items():
-        if errors := [error for task in of_row if isinstance(error := outcomes[task.key], str)]:
+        if errors := [text for task in of_row if isinstance(text := outcomes[task.key], str)]:
             results[name] = f"a fold failed with {errors[0]}"
         else:
-            scores, labels = zip(
-                *((record.scores, record.labels) for record in records_of(of_row, outcomes)), strict=True
-            )
-            results[name] = CrossValidated(of_row, np.concatenate(scores), np.concatenate(labels))
+            results[name] = CrossValidated(of_row, records_of(of_row, outcomes))
     return {name: results[name] for name in config.methods}
 
 
@@ -197,7 +204,18 @@ def _final_model(config: Config, name: str, whole: Inputs, runner: Runner, held_
 
     folds = (fold_parts(on_fold.trials[position]) for on_fold in held_out.tasks)
     novelty = Novelty.fitted(as_measured(features, steps), samples.labels[train], folds)
-    return replace(model, calibration=Calibration.fitted(held_out.scores, held_out.labels), novelty=novelty)
+    alike = _with_final_choice(held_out, record, runner) if record else held_out
+    return replace(model, calibration=Calibration.fitted(alike.scores, alike.labels), novelty=novelty)
+
+
+def _with_final_choice(held_out: CrossValidated, final: Record, runner: Runner) -> CrossValidated:
+    """Fit those folds again that chose otherwise than the model, since other weights give scores of another scale."""
+    tasks = [
+        task if with_choice(task, own).key == with_choice(task, final).key else with_choice(task, final)
+        for task, own in zip(held_out.tasks, held_out.records, strict=True)
+    ]
+    records = records_of(tasks, runner.outcomes_of(tasks))
+    return CrossValidated(tasks, records) if len(records) == len(tasks) else held_out
 
 
 def _expectation(held_out: CrossValidated, metric: str, *, was_chosen: bool) -> str:

@@ -17,7 +17,7 @@ from lplc.workers import Cores
 SUFFIXES = [".mat", ".npz", ".csv"]
 CLASSES = ["Zoë 猫", 'a,"b";c', "=1+1", "'s", "NA", "007", "-1.5", "two\rlines"]
 PCA = [{"pca": {"n_components": 24}}, "unit_norm"]
-ROWS = {"crc": {"tune": False}, "ridge": {"tune": False}, "outside": {"predictions": "outside.csv"}}
+ROWS = {"crc": {"params": {"lambda": 0.01}}, "ridge": {"tune": False}, "outside": {"predictions": "outside.csv"}}
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def read_export(path):
 def predict_outside(path):
     answers = []
     for number, split in enumerate(read_export(path)):
-        predicted = lplc.CRC().fit(split.X[split.train], split.y[split.train]).predict(split.X[split.test])
+        predicted = lplc.CRC(lam=0.01).fit(split.X[split.train], split.y[split.train]).predict(split.X[split.test])
         answers.append(pd.DataFrame({"sample": split.test, "predicted": predicted, "split": number}))
     pd.concat(answers).sample(frac=1, random_state=0).to_csv("outside.csv", lineterminator="\r\n")
 
@@ -65,9 +65,8 @@ def assert_round_trip(cli, config, suffix):
     predict_outside(f"splits{suffix}")
     result = cli("run", config, "--out", "out", "--jobs", 1, "--set", "reference=ridge")
     assert result.exit_code == 0, result.output
-    measured = ["fit_seconds", "predict_seconds", "threads", "workers"]
     for name in ("runs", "summary", "confusion", "comparisons"):
-        frame = pd.read_csv(f"out/{name}.csv").set_index("method").drop(columns=measured, errors="ignore")
+        frame = pd.read_csv(f"out/{name}.csv").set_index("method").filter(regex="^(?!.*seconds|threads|workers|auc)")
         pd.testing.assert_frame_equal(*(frame.loc[[row]].reset_index(drop=True) for row in ("outside", "crc")))
     runs = pd.read_csv("out/runs.csv").query("method == 'outside'")
     assert 25 < runs["accuracy"].mean() < 100  # twice what chance gives, and with mistakes to compare

@@ -80,6 +80,17 @@ def test_no_held_out_sample_takes_part_in_its_folds_search(fitted, monkeypatch):
     assert sizes == {240, 300}
 
 
+def test_probabilities_suit_the_model_even_if_the_folds_chose_other_weights(cli, fitted, monkeypatch):
+    def choosy(self, settings, fold, hook=lplc.Ridge.score_settings):
+        is_final = len(fold.samples) + len(fold.queries) == 300
+        return 1 / 0 if any((setting["lam"] < 1) != is_final for setting in settings) else hook(self, settings, fold)
+
+    monkeypatch.setattr(lplc.Ridge, "score_settings", choosy)
+    fitted(methods={"ridge": {"grid": {"lambda": [0.1, 1e3]}}})
+    found = printed(cli("predict", "m", "new.npz", "--top", 1))
+    assert abs(found["probability"].mean() - np.mean(found["label"] == fitted.truth)) < 0.04
+
+
 def test_an_interrupted_fit_goes_on_where_it_stopped(fitted, monkeypatch):
     sizes, fit = [], lplc.KNN._fit
 

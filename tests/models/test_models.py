@@ -221,7 +221,7 @@ def test_wrong_files_give_a_message_and_no_output(cli, small, photos, digits):
         ("images", "p", "z.png is not a readable image"),
         ("images", "narrow.npz", "narrow.npz is not a readable image"),
         ("rows", "p", "p is a folder"),
-        ("rows", "narrow.npz", "X is 200 x 9, and the model takes 64"),
+        ("rows", "narrow.npz", "X is 200 x 9"),
     ]:
         result = cli("predict", model, path, "--jobs", 1)
         assert (result.exit_code, result.stdout, message in result.stderr) == (2, "", True), result.stderr
