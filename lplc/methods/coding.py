@@ -5,6 +5,7 @@ A ``SubspaceClassifier`` has atoms. A ``CodingClassifier`` also gives each query
 with either of those two.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -123,7 +124,14 @@ class DictionaryClassifier(SizedClassifier):
         per_class, n_shared = self._sizes(n_samples, n_features, n_classes)
         return square_bytes(n_shared + n_classes * per_class)
 
+    def _rough_speed_up(self) -> int:
+        """Return how many times fewer iterations rank the settings as well, in a rough search."""
+        return 1
+
     def _descend(self, iterate: Callable[[], float]) -> None:
         """Call ``iterate`` until the objective that it returns settles, and set ``objective_`` and ``n_iter_``."""
-        self.objective_ = descend(iterate, self.max_iter, self.tol)
+        is_rough = self._fold is not None and self._fold.rough
+        self.objective_ = descend(
+            iterate, math.ceil(self.max_iter / (self._rough_speed_up() if is_rough else 1)), self.tol
+        )
         self.n_iter_ = len(self.objective_)

@@ -209,6 +209,9 @@ class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
             warnings.warn(message, ModelWarning, stacklevel=4)
         return learner
 
+    def _rough_speed_up(self) -> int:
+        return 3
+
     def _query_tol(self) -> float:
         return _ROUGH_QUERY_TOL if self._fold is not None and self._fold.rough else _QUERY_TOL
 

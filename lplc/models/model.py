@@ -14,7 +14,6 @@ from sklearn.utils import check_array, gen_batches
 from lplc.data.images import Folding, Images, as_shown
 from lplc.data.tables.options import Reading
 from lplc.errors import InputError
-from lplc.experiment.fitting import for_each_class
 from lplc.features.extraction import extract
 from lplc.features.fitted import function_of
 from lplc.features.step import Matrix, State, Step
@@ -22,6 +21,7 @@ from lplc.files import file_digest, reading_files, value_digest
 from lplc.methods.base import Classifier
 from lplc.models.calibration import Calibration
 from lplc.models.novelty import Novelty, as_measured
+from lplc.solvers.arrays import for_each_class
 from lplc.workers import Cores
 
 Queries = ArrayLike | Iterable[str | PathLike[str] | Image.Image]

@@ -28,6 +28,8 @@ _STANDARD_ERRORS, _LEAST_GAIN = 0.5, 0.001
 # Leads are in credits, which vary far less than a metric does. Whatever its lead, a setting that loses more points of
 # the metric itself than these cannot win.
 _MOST_LOSS = 2.0
+# A race goes no further along an axis after a fall of this share of the best setting's error rate.
+_CLEAR_FALL = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Searched:
     best_params: Setting
     cv_results: list[dict[str, Any]]  # for each setting: stage, params, score, margin, n_folds, chosen, error
     score: float  # the winner's metric on the held-out samples, or NaN if there are none
-    edges: dict[str, str]  # "lowest" or "highest", for each axis on which the winner moved to the end of those tried
+    edges: dict[str, str]  # "lowest" or "highest", for each axis on which a better value may lie past those tried
 
 
 def search(
@@ -142,7 +144,12 @@ class _Search:
         for name in scales:
             middles = between(self.values(name), self.centre[name])
             self.along("fine", name, [value for value in middles if self.style != "race" or self.promises(name, value)])
-        ends = {name: value for name in scales for value in self.further(name)}
+        # A grid that is not the method's own may lie far off, where it is flat.
+        ends = {
+            name: value
+            for name in scales
+            for value in (self.further(name) if widen else beyond(self.values(name), self.centre[name]))
+        }
         edges = {name: "lowest" if value < self.centre[name] else "highest" for name, value in ends.items()}
         return Searched(
             self.centre, list(map(self.result, self.tried.values())), self.validation.score(self.best), edges
@@ -168,9 +175,10 @@ class _Search:
         return [*self.axes[name], *(candidate.setting[name] for candidate in self.tried.values())]
 
     def further(self, name: str) -> list[Any]:
-        """Return the next value past the end of an axis, if a gain has led the search to that end."""
-        has_moved = self.centre[name] != self.start[name]
-        return beyond(self.values(name), self.centre[name]) if has_moved else []
+        """Return the next value past the end of an axis, if the best is at that end and the axis rises towards it."""
+        below, above = sides(self.values(name), self.centre[name]) if is_number(self.centre[name]) else ([], [])
+        rises = any((self.fall(name, inner) or 0) >= _LEAST_GAIN for inner in (*below, *above)[:1])
+        return beyond(self.values(name), self.centre[name]) if rises else []
 
     def promises(self, name: str, middle: Any) -> bool:
         """Tell whether the parabola through the best value and its two neighbours has a gain at this middle."""
@@ -222,10 +230,11 @@ class _Search:
         return lead + error * math.sqrt(1 - candidate.n_folds / self.validation.n_folds) >= _LEAST_GAIN
 
     def is_behind(self, candidate: Candidate) -> bool:
+        """Tell whether it is clearly worse than the best. Where the best is poor itself, a slight dip shows nothing."""
         if self.best is None or candidate.error:
             return False
         lead, error = self.validation.lead(self.best, candidate)
-        return lead >= max(_LEAST_GAIN, error)
+        return lead >= max(_LEAST_GAIN, error, _CLEAR_FALL * (1 - self.best.hits.mean()))
 
     def result(self, candidate: Candidate) -> dict[str, Any]:
         return {

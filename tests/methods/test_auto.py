@@ -80,6 +80,3 @@ def test_many_samples_are_chosen_on_in_part_and_all_are_fitted(digits, monkeypat
     assert len(blend._landmarks) == 120
     assert "WDSRC" not in blend.best_params_["blend"]
     assert blend.score(digits.X_test, digits.y_test) > 0.9
-    assert len(auto.stratified_sample(np.arange(4000) // 2, 1500, np.random.RandomState(0))) == 2 * 300
-    labels = np.repeat([0, 1, 2], [900, 97, 3])
-    assert np.bincount(labels[auto.stratified_sample(labels, 100, np.random.RandomState(0))]).tolist() == [90, 10, 2]

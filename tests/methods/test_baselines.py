@@ -11,6 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from lplc import DLSR, KNN, LDA, SVGDL
 from lplc.methods.shared import svgdl
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 
 @pytest.mark.parametrize("n_neighbors", [1, 5])
 def test_knn_decides_as_scikit_learns_wherever_the_vote_is_not_tied(train, digits, n_neighbors):

@@ -20,6 +20,8 @@ from lplc.solvers.arrays import consecutive
 from lplc.solvers.class_codes import exact_class_codes, jacobi_class_codes
 from lplc.solvers.descent import descend
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 L1, LAM2, ETA = 0.02, 0.1, 0.05
 ROWS = consecutive([4, 6, 5])
 

@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose
 from lplc import CRC, DLSR, DSRC, FDDL, LLC, NRC, NSC, SACR, SRC, SVM, WDSRC, ProCRC, Ridge, Softmax
 from lplc.search.folds import Fold
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 WEIGHTS = [{"lam": 1e-4}, {"lam": 1e-2}, {"lam": 0.3}]
 LOSS_WEIGHTS = [{"C": 0.1}, {"C": 10}, {"C": 1e3}, {"C": 1}]
 CASES = [

@@ -6,9 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from lplc import CLSDDL, LPLCHDL
-from lplc.search.folds import Fold
 from lplc.methods.hybrid import lplc_hdl
+from lplc.search.folds import Fold
 from lplc.solvers.ridge import ridge_projection
+
+pytestmark = pytest.mark.usefixtures("_declared_values")
 
 SETTINGS = {
     LPLCHDL: [{}, {"rule": "l1"}, {"gamma": 1e-4}, {"atoms_per_class": 7}, {"solver": "paper"}, {"random_state": 1}],
@@ -44,7 +46,7 @@ def test_two_classes_get_one_score(tiny):
 @pytest.mark.parametrize("rough", [False, True])
 def test_what_a_plain_fit_refuses_fails(tiny, rough):
     for setting, samples, labels, message in [
-        ({"gamma": 0}, tiny.X, tiny.y, "only if beta is set"),
+        ({"gamma": -1}, tiny.X, tiny.y, "gamma must be"),
         ({}, 0 * tiny.X, tiny.y, "every training sample is zero"),
         ({}, np.nan * tiny.X, tiny.y, "NaN"),
         ({}, tiny.X, 0 * tiny.y, "one class"),

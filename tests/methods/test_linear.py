@@ -8,6 +8,8 @@ from sklearn.linear_model import Ridge as RidgeRegression
 
 from lplc import SVM, Ridge, Softmax
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 
 def test_ridge_equals_scikit_learn_on_one_hot_labels(train, digits):
     X, y = train

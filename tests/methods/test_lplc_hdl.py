@@ -11,6 +11,8 @@ from lplc.methods.hybrid import lplc_hdl as steps
 from lplc.solvers.arrays import consecutive
 from lplc.solvers.span import Span
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 
 def unit(rows):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
@@ -169,9 +171,7 @@ def test_a_small_ridge_weight_moves_float32_samples_to_float64(digits, gamma, dt
     assert model.atoms_.dtype == model.projection_.dtype == dtype
 
 
-def test_the_ridge_weight_must_be_positive(digits):
-    with pytest.raises(ValueError, match="only if beta is set"):
-        LPLCHDL(gamma=0).fit(digits.X, digits.y)
+def test_the_group_term_can_go_while_the_ridge_stays(digits):
     assert LPLCHDL(gamma=0, beta=0.05, random_state=0).fit(digits.X, digits.y).score(digits.X, digits.y) > 0.95
 
 

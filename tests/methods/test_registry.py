@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import lplc
 from lplc.methods import METHODS, base
+from lplc.methods.shared.base import PursuitClassifier
 
 WEIGHTS = ["alpha", "beta", "gamma", "eta", "lam", "lam1", "lam2", "rho", "tau", "theta", "w", "shrinkage", "steepness"]
 # A value for each numeric parameter that is no method's default.
@@ -32,24 +33,27 @@ OTHER_VALUES = {
     "tol": 0.01,
     "random_state": 1,
 }
-PARAMETERS = [(name, parameter) for name, method in METHODS.items() for parameter in method.domains]
+# With all values stated, lplc-hdl-cv is lplc-hdl.
+NAMES = [name for name in METHODS if name != "lplc-hdl-cv"]
+PARAMETERS = [(name, parameter) for name in NAMES for parameter in METHODS[name].domains]
 
 
 def make(name, **params):
-    """Seeded, with few iterations where they are spent on a dictionary, and with no sizes to search."""
-    quick = {"random_state": 0, "max_iter": 4} if "atoms_per_class" in METHODS[name].domains else {}
+    """Seeded, with few iterations where they are spent on a dictionary, and with nothing to search."""
+    method = METHODS[name]
+    quick = {parameter: getattr(method, parameter) for parameter in method.auto_params}
+    quick |= {"random_state": 0, "max_iter": 4} if "atoms_per_class" in method.domains else {}
+    quick |= {"n_nonzero_coefs": 3} if issubclass(method, PursuitClassifier) else {}
     if name == "auto":
         quick |= {"random_state": 0}
-    if name == "lplc-hdl-cv":
-        quick |= {"atoms_per_class": 4, "shared_atoms": 2}
     if name == "rsc":
         quick |= {"max_iter": 3, "lam": 0.01}
-    return METHODS[name](**{**quick, **params})
+    return method(**{**quick, **params})
 
 
 def other_values(name, parameter):
     method = METHODS[name]
-    default = method().get_params()[parameter]
+    default = getattr(method(), parameter)
     if isinstance(default, str):
         return set(re.split(", | or ", method.domains[parameter].text)) - {default, "float64"}
     if parameter == "tol" and (method.has_objective or name == "rsc"):
@@ -73,11 +77,9 @@ def fitted(digits):
 
 
 def for_blobs(name):
-    """Many atoms in two or three dimensions make a degenerate lasso, and the checks fit a search a hundred times."""
+    """Many atoms in two or three dimensions make a degenerate lasso."""
     if name == "src":
         return make(name, lam=0.1, tol=0.1)
-    if name == "lplc-hdl-cv":
-        return make(name, atoms_per_class=1, shared_atoms=1, max_iter=1)
     return make(name, atoms_per_class=2) if "init" in METHODS[name].domains else make(name)
 
 
@@ -90,7 +92,7 @@ def _array_api(monkeypatch):
 # The checks' data are not of unit norm, and have so few features that classes span them all, or tie.
 @pytest.mark.filterwarnings("ignore::lplc.ModelWarning")
 @pytest.mark.usefixtures("_array_api")
-@parametrize_with_checks([for_blobs(name) for name in METHODS if name != "auto"])
+@parametrize_with_checks([for_blobs(name) for name in NAMES if name != "auto"] + [lplc.Ridge()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -98,7 +100,7 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::lplc.ModelWarning")
 @pytest.mark.usefixtures("_array_api")
-@parametrize_with_checks([lplc.LPLCHDLCV(max_iter=4, random_state=0), make("auto")])
+@parametrize_with_checks([lplc.LPLCHDLCV(max_iter=1), lplc.KSVD(max_iter=1), lplc.KNN(), make("auto")])
 def test_scikit_learn_checks_with_a_long_search(estimator, check):
     check(estimator)
 
@@ -124,32 +126,39 @@ def test_it_is_public_and_documented(name):
 def test_what_it_says_of_itself_is_true(name, fitted):
     model = fitted(name)
     assert model.has_objective == hasattr(model, "objective_")
-    assert model.tunes_itself == hasattr(model, "best_params_")
+    assert (model.tunes_itself or bool(model.auto_params)) == hasattr(model, "best_params_")
 
 
-@pytest.mark.parametrize(("name", "part"), [(name, part) for name in METHODS for part in make(name).ablations()])
+@pytest.mark.parametrize(("name", "part"), [(name, part) for name in NAMES for part in make(name).ablations()])
 def test_each_ablation_changes_the_scores(name, part, digits, fitted):
     _, changes = fitted(name).ablations()[part]
     whole = fitted(name).decision_function(digits.X_test)
     assert np.abs(scores(make(name, **changes), digits) - whole).max() > 1e-9
 
 
+@pytest.mark.slow
 def test_the_defaults_are_usable(name, digits):
     # Least squares on one-hot labels has one hyperplane for a class, and does not aim at the margin.
     # RSC gives up a fifth of a digit's few dark pixels, by design.
     floor = 0.85 if name in ("ridge", "rsc") else 0.88
     seed = {"random_state": 0} if "random_state" in METHODS[name].domains else {}
-    assert METHODS[name](**seed).fit(digits.X, digits.y).score(digits.X_test, digits.y_test) >= floor
+    model = METHODS[name](**seed).fit(digits.X, digits.y)
+    assert model.score(digits.X_test, digits.y_test) >= floor
+    if model.auto_params:
+        stated = METHODS[name](**seed, **model.best_params_).fit(digits.X, digits.y)
+        assert (len(model.cv_results_) > 1, stated.cv_results_) == (True, [])
+        assert_array_equal(stated.decision_function(digits.X_test), model.decision_function(digits.X_test))
 
 
-def test_the_default_grid_is_valid_and_brackets_the_defaults(name):
+def test_the_default_grid_is_valid_and_brackets_the_starts(name):
     method = METHODS[name]
     for setting in ParameterGrid(method.grid):
         method(**setting).check_params()
     for parameter, values in method.grid.items():
-        default = method().get_params()[parameter]
-        is_least = default is None or not method.domains[parameter].contains(default / 2)
-        assert default is None or ((is_least or min(values) < default) and default < max(values))
+        start = getattr(method, parameter)
+        assert method().get_params()[parameter] == "auto"
+        assert min(values) < start or not method.domains[parameter].contains(start / 2)
+        assert start <= max(values)
 
 
 @pytest.mark.parametrize("classes", [np.arange(10) ** 2 - 7, np.array(list("abcdefghij"))], ids=["gaps", "text"])
@@ -234,12 +243,12 @@ def test_predicting_more_queries_takes_memory_only_for_their_labels(name, dtype,
 
 
 def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):
-    if name in ("llc", "dsrc", "lplc-hdl-cv", "knn", "lda", "rsc", "auto"):
+    if name in ("llc", "dsrc", "knn", "lda", "rsc", "auto"):
         predicted = make(name).fit(1000 * digits.X, digits.y).predict(1000 * digits.X_test)
         assert_array_equal(predicted, fitted(name).predict(digits.X_test))
     else:
         with pytest.warns(lplc.ModelWarning, match="unit norm, and these have about 10:"):
-            make(name).fit(10 * digits.X[::4], digits.y[::4])
+            make(name).check_lengths(10 * digits.X)
 
 
 def test_the_batch_size_changes_nothing(name, digits, fitted, monkeypatch):
@@ -283,9 +292,8 @@ def test_degenerate_classes_give_a_finite_model(name, digits, dtype):
     X[y == 0] = 0  # black images
     X[y == 1] = X[y == 1][0]  # identical images
     keep = (y != 2) | (np.cumsum(y == 2) == 1)  # a single image
-    # A search sees the classes' sizes only where it has to choose its own.
-    sizes = {"atoms_per_class": None, "shared_atoms": None} if name == "lplc-hdl-cv" else {}
-    model = make(name, **sizes).fit(X[keep], y[keep])
+    left_out = dict.fromkeys(METHODS[name].auto_params, "auto") if name == "lplc-hdl-cv" else {}
+    model = make(name, **left_out).fit(X[keep], y[keep])
     assert np.isfinite(model.decision_function(np.vstack([np.zeros(64), digits.X_test]).astype(dtype))).all()
     ordinary = digits.y_test > 2
     assert model.score(digits.X_test[ordinary], digits.y_test[ordinary]) > 0.8

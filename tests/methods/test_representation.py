@@ -10,6 +10,8 @@ from sklearn.linear_model import Lasso, orthogonal_mp
 
 from lplc import CRC, DSRC, LLC, NRC, NSC, SACR, SRC, WDSRC, ModelWarning, ProCRC
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 
 @pytest.fixture
 def ordered(train, digits):

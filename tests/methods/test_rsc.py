@@ -10,6 +10,8 @@ from sklearn.preprocessing import normalize
 import lplc
 from lplc.methods.representation import rsc
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 
 def transcribed(X, y, query, *, lam, penalty, n_components):
     atoms, target, errors = normalize(X), query / np.linalg.norm(query), query - X.mean(axis=0)

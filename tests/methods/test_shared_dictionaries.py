@@ -19,6 +19,8 @@ from lplc.solvers.arrays import consecutive
 from lplc.solvers.graphs import neighbor_laplacian
 from lplc.solvers.span import Span
 
+pytestmark = pytest.mark.usefixtures("_declared_values")
+
 SETTINGS = {"atoms_per_class": 3, "n_nonzero_coefs": 4, "max_iter": 3, "tol": 0, "random_state": 0}
 
 

@@ -136,6 +136,9 @@ class CLSDDL(RidgeHybridClassifier):
     def _ridge(self) -> float:
         return float(self.beta)
 
+    def _rough_speed_up(self) -> int:
+        return 3
+
     def _start(self, training: Training) -> Array:
         """Return the starting atoms, (n_atoms, n_coordinates). A class's are the k-means centres of its samples."""
         samples, rows, per_class = training.span.coordinates, training.rows, int(self.atoms_per_class)

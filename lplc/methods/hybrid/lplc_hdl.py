@@ -13,7 +13,6 @@ As a rule no step builds a residual such as X - D0 Z0: it multiplies each of the
 the class atoms far outnumber the coordinates, steps (c) and (d) do, and so need no matrix of atoms by atoms.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,10 +45,6 @@ from lplc.solvers.ridge import invert_positive, ridge_projection, shifted
 from lplc.solvers.span import Span
 from lplc.solvers.start import kmeans_atoms
 from lplc.solvers.threads import product, scatter
-
-# A rough search takes so many times fewer iterations, if lam and eta are at least so large. At smaller ones the
-# atoms drift for all iterations, and accuracy falls as they do, so an early stop would flatter just those settings.
-_ROUGH_SPEED_UP, _SETTLING_WEIGHT = 5, 1.0
 
 
 @dataclass(frozen=True)
@@ -311,13 +306,16 @@ class LPLCHDL(RidgeHybridClassifier):
 
     def _rough_params(self) -> dict[str, Any]:
         # The atoms hardly change with lam past 1e3. Below 1e-3 a ridge weight would need float64.
-        settles = min(self.lam, self.eta) >= _SETTLING_WEIGHT
         return {
             "lam": min(self.lam, 1e3),
             "gamma": self.gamma and max(self.gamma, 1e-3),
             "beta": max(self._ridge(), 1e-3),
-            "max_iter": math.ceil(self.max_iter / _ROUGH_SPEED_UP) if settles else self.max_iter,
         }
+
+    def _rough_speed_up(self) -> int:
+        # At smaller weights the atoms drift for all iterations, and accuracy falls as they do, so an early stop would
+        # flatter just those settings.
+        return 5 if min(self.lam, self.eta) >= 1 else 1
 
     def _learn(self, training: Training) -> Array:
         # Every step keeps the atoms in the span of the samples.
