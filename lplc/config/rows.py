@@ -9,6 +9,7 @@ from lplc.config.sections import Axes, FieldError, Percent, Section, Text
 from lplc.config.steps import FeatureStep
 from lplc.methods import METHODS
 from lplc.methods.base import ParameterError
+from lplc.methods.parameters import is_auto
 from lplc.plugins.built_in import config_key
 from lplc.plugins.finding import find_method, is_user_method
 from lplc.plugins.method import Method
@@ -94,7 +95,7 @@ class Row(Section):
             method.config_name(key)
             for key, value in self.params.items()
             # A user's class may well take None or "auto" for a value, but not where that is its default.
-            if value not in (None, "auto") or (is_user_method(self.method) and value != method.defaults.get(key))
+            if not is_auto(value) or (is_user_method(self.method) and value != method.defaults.get(key))
         }
         return {
             names.get(key, key): method.check_axis(key, values) for key, values in grid.items() if key not in stated

@@ -21,7 +21,7 @@ from lplc.data.splits import Split, has_copy, without_copies
 from lplc.errors import InputError, counted
 from lplc.experiment.datasets import pipeline_of
 from lplc.features.cache import Cache
-from lplc.features.pixels import Pixels
+from lplc.features.pixels import Thumbnails
 from lplc.files import data_roots, value_digest
 from lplc.sources import source_digest
 from lplc.workers import Cores
@@ -72,7 +72,9 @@ def groups_of(
     if kind != "near_copies":
         return exact, kind
     near = near_groups(samples, cores, may_compute=may_compute)
-    chained = [] if config.protocol.keep_together else chained_classes(near, exact, samples.labels)
+    if config.protocol.keep_together:
+        return near, kind
+    chained = chained_classes(near, exact, samples.labels)
     # Both name a group by its first member, so the two kinds do not mix.
     groups = np.where(np.isin(near, near[np.isin(samples.labels, chained)]), exact, near)
     return groups, "copies" if len(chained) and np.array_equal(groups, exact) else kind
@@ -83,7 +85,7 @@ def near_groups(samples: Samples, cores: Cores, *, may_compute: bool = True) -> 
     if not isinstance(samples.values, Images):
         return near_row_groups(samples.values)
     everything = np.arange(len(samples.labels))
-    pipeline = pipeline_of([Pixels()], samples, cores, may_compute=may_compute)
+    pipeline = pipeline_of([Thumbnails()], samples, cores, may_compute=may_compute)
     thumbnails = pipeline.features(everything)
 
     def search() -> dict[str, np.ndarray]:

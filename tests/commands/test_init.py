@@ -177,7 +177,8 @@ def test_on_photos_no_step_learns_from_a_test_image(cli):
 def test_the_parts_are_pooled_if_the_training_part_lacks_a_class(cli):
     rows, labels = np.random.RandomState(0).rand(16, 50), np.array([0, 1] * 4 + [0, 1, 2, 2] * 2)
     np.savez("t.npz", X_train=rows[:8], y_train=labels[:8], X_test=rows[8:], y_test=labels[8:])
-    assert cli("init", "t.npz").exit_code == 0
+    result = cli("init", "t.npz", "--set", "dataset.accept=[names]")
+    assert result.exit_code == 0, result.stderr
     assert load_config("t.yaml").protocol.split == "pooled"
 
 
@@ -189,7 +190,7 @@ def test_a_config_that_could_not_run_is_not_written_and_none_is_replaced(cli):
         (["t.npz"], "--set dataset."),
         ([*named, "dataset.labels=b"], "class '3' has 1 sample"),
         ([*named, "dataset.lables=c"], "Did you mean 'labels'"),
-        ([*named, "dataset.labels=c", "--method", "absent:Mine"], "there is no absent.py"),
+        ([*named, "dataset.labels=c", "--method", "absent:Mine"], "no absent.py"),
         ([*named, "dataset.labels=c", "--out", "t.npz"], "will not be replaced"),
     ]:
         result = cli("init", *arguments)

@@ -37,7 +37,10 @@ def config(small, features=None, **dataset):
     stated = {} if features is None else {"features": features}
     protocol = {"train_per_class": 6, "splits": 2}
     return small(
-        dataset={"loader": "table", "path": "t.csv", **dataset}, protocol=protocol, methods={"svm": {}}, **stated
+        dataset={"loader": "table", "path": "t.csv", **dataset},
+        protocol=protocol,
+        methods={"svm": {"params": {"C": 100}}},
+        **stated,
     )
 
 
@@ -124,7 +127,7 @@ def test_ordinary_measurements_get_suitable_steps(cli, small, loader, n_more):
     assert accuracy(config(small)) > accuracy(config(small, ["unit_norm"], accept=["scale"])) + 3
     assert accuracy(config(small)) > 85
     assert "standardize" in json.dumps(
-        json.loads(Path("results/small/manifest.json").read_bytes())["config"]["features"]
+        json.loads(Path("results/small/manifest.json").read_bytes())["cases"][0]["config"]["features"]
     )
     assert cli("init", "t.csv").exit_code == 0
     assert load_config("t.yaml").features[0].name == "standardize"

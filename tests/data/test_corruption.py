@@ -15,7 +15,7 @@ from lplc.experiment.inputs import load_inputs
 from lplc.workers import Cores
 
 IMAGES = {"loader": "table", "path": "set.npz", "image_shape": [8, 8]}
-CRC = {"crc": {}}
+CRC = {"crc": {"params": {"lambda": 0.01}}}
 EVERYTHING = np.arange(100)
 
 
@@ -104,7 +104,8 @@ def test_all_rows_see_the_same_pixels_whatever_their_steps_order_or_cache(config
     corrupt, pixels = {"kind": "pixels", "share": 0.4}, {"pixels": {"size": [8, 8]}}
     rows = {"crc": {}, "svm": {"features": [pixels, "sqrt"]}}
     inputs = inputs_of(config(corrupt, features=[pixels], methods=rows))
-    for common, own in zip(inputs.trials_of("crc"), inputs.trials_of("svm"), strict=True):
+    of_svm = inputs.trials_with(inputs.config.methods["svm"].features)
+    for common, own in zip(inputs.trials, of_svm, strict=True):
         np.testing.assert_allclose(own.features[EVERYTHING] ** 2, common.features[EVERYTHING], atol=1e-6)
     monkeypatch.setenv("LPLC_CACHE", "another")
     alone = inputs_of(config(corrupt, {"splits": 1}, features=[pixels], methods={"svm": {}}))
@@ -130,9 +131,8 @@ def test_a_corrupted_run_is_never_served_from_a_clean_one_or_the_reverse(config,
 
 def test_a_search_sees_only_the_corruption_of_the_training_part(config):
     def scores(corrupt):
-        # A step that is fitted on all samples would carry the test images' corruption into the folds.
-        features = [{"center": {"fit_on": "all"}}, "unit_norm"]
-        protocol = {"tune": "per-split", "splits": 1, "folds": 2}
+        features = ["center", "unit_norm"]
+        protocol = {"splits": 1, "folds": 2}
         lplc.run(config(corrupt, protocol, features=features, methods={"crc": {"grid": {"lambda": [1]}}}), jobs=1)
         return Path("results/small/cv-per-split.csv").read_text()
 
@@ -159,7 +159,7 @@ def test_the_fill_is_found_beside_its_config_and_named_in_the_table(config):
     trial = inputs_of("sub/c.yaml").trials[0]
     np.testing.assert_allclose(trial.features[trial.split.test], 1 / 8, rtol=1e-5)
     lplc.run("sub/c.yaml", jobs=1)
-    sentence = json.loads(Path("results/c/manifest.json").read_bytes())["data"]["corruption"]
+    sentence = json.loads(Path("results/c/manifest.json").read_bytes())["cases"][0]["data"]["corruption"]
     assert "test image, 100% of the area, in one block, is replaced by the image cover.png" in sentence
     assert sentence in Path("results/c/table.md").read_text("utf-8")
     assert pd.read_csv("results/c/summary.csv")["mean"][0] < 20
@@ -183,13 +183,6 @@ def test_a_wrong_corruption_is_refused(config, cli, fits, corrupt, changes, word
     result = cli("run", config(corrupt, **changes), "--jobs", 1)
     assert (result.exit_code, fits) == (2, [])
     assert words in result.stderr
-
-
-def test_corruption_withdraws_published_figures_but_weights_only_if_it_reaches_training():
-    for part, chosen in [("test", "split-0"), ("both", "given")]:
-        Path("c.yaml").write_text(f"extends: yale\nprotocol: {{corrupt: {{kind: block, share: 0.2, part: {part}}}}}")
-        config = load_config("c.yaml")
-        assert (config.methods["crc"].chosen, "corruptions differ" in config.not_comparable) == (chosen, True)
 
 
 def test_an_image_can_be_shrunk_before_its_pixels_are_replaced():

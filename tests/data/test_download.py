@@ -657,7 +657,7 @@ def test_check_mirrors_takes_all_sets_by_default(cli, offer, server, monkeypatch
 )
 def test_a_set_with_no_mirror_says_why_and_where_it_belongs(cli, offer, small, command):
     offer(terms="Ask its owners.")
-    small(dataset={"loader": "toy"})
+    small(dataset={"loader": "toy"}, methods={"lplc-hdl": {}})
     Path("paper.yaml").write_text("title: A paper\nrow: lplc-hdl\ntables: [{config: small.yaml}]")
     result = cli(*command.split())
     assert "lplc does not download toy, because of its terms. Ask its owners." in result.output

@@ -10,7 +10,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 import lplc
+from lplc.config.schema import Dataset
 from lplc.data.duplicates import exact_groups, near_image_groups, near_row_groups
+from lplc.experiment.datasets import find_samples
+from lplc.experiment.splitting import near_groups
+from lplc.workers import Cores
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -41,6 +45,16 @@ def photos():
     with Image.open("p/=a/1.png") as image:
         image.resize((70, 70)).point(lambda level: level + 20).save("p/b/brighter.jpg", quality=80)
     return {"loader": "images", "path": "p"}
+
+
+def test_a_large_photo_and_its_small_copy_are_near():
+    rng = np.random.RandomState(0)
+    for name in "ab":
+        Path("p", name).mkdir(parents=True)
+        photo = Image.fromarray(rng.randint(256, size=(15, 20, 3), dtype="u1")).resize((2400, 1800))
+        photo.save(f"p/{name}/large.jpg")
+        photo.resize((200, 150)).save(f"p/{name}/small.png")
+    assert near_groups(find_samples(Dataset(loader="images", path="p")), Cores(1, 1)).tolist() == [0, 0, 2, 2]
 
 
 def test_show_counts_draws_and_audits(cli, small, photos):

@@ -584,21 +584,22 @@ def test_a_table_runs_from_beside_its_config_with_both_means(small, digits, cli)
     Path("away").mkdir()
     np.savez("away/mine.npz", X=digits.X_test, y=digits.y_test)
     protocol = {"train_per_class": 3, "splits": 2, "second_metric": "balanced_accuracy"}
-    config = small(dataset={"loader": "table", "path": "mine.npz"}, protocol=protocol, methods={"crc": {}})
+    config = small(dataset={"loader": "table", "path": "mine.npz"}, protocol=protocol, methods={"crc": {"tune": False}})
     Path(config).rename("away/c.yaml")
     runs = lplc.run("away/c.yaml", jobs=1)
     text = Path("results/c/table.md").read_text("utf-8")
     first, second = (f"{runs[name].mean():.2f} ± {runs[name].std():.2f}" for name in ("accuracy", "balanced_accuracy"))
     assert first != second
-    assert f"| {first} | {second} |" in text
-    assert "Over classes" in text
+    assert f"| {first} | {second} |" in " ".join(text.split())
+    assert "over classes" in text
     assert "Data:" not in text
 
 
 def test_another_file_is_other_data(small):
     small(dataset={"loader": "table", "path": "a.npz"}, methods={"crc": {"paper": {"mean": 90}}})
     Path("other.yaml").write_text(json.dumps({"extends": "small.yaml", "dataset": {"path": "b.npz"}}))
-    assert "the data differ" in load_config("other.yaml").not_comparable
+    assert load_config("small.yaml").methods["crc"].paper
+    assert not load_config("other.yaml").methods["crc"].paper
 
 
 FOLDS = np.repeat([1, 2], 6)

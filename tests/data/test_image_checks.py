@@ -210,5 +210,5 @@ def test_namesakes_that_are_no_masks_pass(forms):
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_a_table_s_rows_and_damaged_files_are_passed_over(check):
-    check(as_images(numbered(np.zeros((4, 6)), np.arange(4) % 2, ""), [2, 3], "rows"))
+    check(as_images(numbered(np.zeros((4, 6)), np.arange(4) % 2, ""), [2, 3]))
     check(samples_of(each({"{c}/{i}.png": PHOTO, "{c}/{i}_mask.png": saved("png", MASK)[:60]})))

@@ -69,10 +69,10 @@ def photos(textures):
 
 @pytest.fixture
 def config(small, photos):
-    """Writes a config that applies the given steps to the photos."""
+    """Writes a config that applies the given steps to the photos, and needs no thumbnails beside them."""
     return lambda *steps: small(
         dataset={"loader": "images", "path": "photos"},
         features=list(steps),
-        protocol={"train_per_class": 3, "splits": 2},
+        protocol={"train_per_class": 3, "splits": 2, "keep_together": "copies"},
         methods={"llc": {"tune": False}},
     )

@@ -152,16 +152,16 @@ def test_a_dry_run_trusts_no_damaged_file_and_leaves_it_there(config, cli):
 
 
 def test_each_run_reads_each_file_once_to_verify_it(small, photos, monkeypatch):
-    # Finding near copies is a second pipeline, which needs the same file as the first.
+    # The splits, the folds and the table's note all ask for the near copies.
     config = small(
         dataset={"loader": "images", "path": "photos"},
         features=["pixels", {"pca": {"n_components": 3, "fit_on": "all"}}, "center"],
         protocol={"train_per_class": 3, "splits": 3, "keep_together": "near_copies"},
-        methods={"llc": {}},
+        methods={"llc": {"tune": False}},
     )
     lplc.run(config, jobs=1)
     read, file_digest = Counter(), cache.file_digest
     monkeypatch.setattr(cache, "file_digest", lambda path: read.update([path]) or file_digest(path))
     for n_runs in (1, 2):
         lplc.run(config, jobs=1)
-        assert list(read.values()) == [n_runs, n_runs]
+        assert list(read.values()) == 4 * [n_runs]  # the thumbnails, the groups of copies, the pixels and the PCA

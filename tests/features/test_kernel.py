@@ -12,7 +12,7 @@ from lplc.features.kernel import Kernel
 def test_ridge_regression_on_its_features_is_kernel_ridge_regression(digits, kind, power):
     X, y, step = digits.X[:51].astype(np.float32), digits.y[:51], Kernel(kind=kind, gamma=0.7)
     state = step.fit(X)
-    scores = lplc.Ridge().fit(step.apply(X, state), y).decision_function(step.apply(digits.X_test, state))
+    scores = lplc.Ridge(lam=0.1).fit(step.apply(X, state), y).decision_function(step.apply(digits.X_test, state))
     kernel, of_queries = (np.exp(-0.7 * (cdist(rows, X) / np.median(pdist(X))) ** power) for rows in (X, digits.X_test))
     peer = KernelRidge(alpha=0.1, kernel="precomputed").fit(kernel, np.eye(10)[y])
     assert_allclose(scores, peer.predict(of_queries), atol=1e-4)

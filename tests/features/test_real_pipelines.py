@@ -23,8 +23,11 @@ def dataset(real_data):
     return {"loader": "images", "path": "sample"}
 
 
-def variant(parent, dataset, features, **more):
-    Path("c.yaml").write_text(json.dumps({"extends": parent, "dataset": dataset, "features": features, **more}))
+def variant(parent, dataset, features, bounds=None):
+    """Write a config that keeps the table's protocol and weights."""
+    rows = {name: {"chosen": "given", "bounds": (bounds or {}).get(name)} for name in ("lplc-hdl", "crc")}
+    changes = {"dataset": dataset, "features": features, "protocol": {"keep_together": "none"}, "methods": rows}
+    Path("c.yaml").write_text(json.dumps({"extends": parent, **changes}))
     return "c.yaml"
 
 
@@ -58,8 +61,8 @@ def test_dinov2_gives_the_stored_features_and_tells_the_sample_apart(real_data, 
 
 
 def test_the_stored_features_meet_the_bounds_at_full_size(real_data):
-    bounds = {name: {"bounds": row.bounds} for name, row in load_config("variants/caltech101-dinov2").methods.items()}
-    assert bounds["lplc-hdl"]["bounds"]
-    config = variant("caltech101", {"loader": "table", "path": str(real_data(STORED))}, ["unit_norm"], methods=bounds)
+    bounds = {name: row.bounds for name, row in load_config("variants/caltech101-dinov2").methods.items()}
+    assert bounds["lplc-hdl"]
+    config = variant("caltech101", {"loader": "table", "path": str(real_data(STORED))}, ["unit_norm"], bounds)
     runs = lplc.run(config, methods=["lplc-hdl", "crc"], check=True, jobs=1)
     assert runs[["n_train", "n_test"]].to_numpy().tolist() == [[1020, 8124]] * 20
