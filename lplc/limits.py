@@ -1,9 +1,12 @@
-"""How large a file may be once it is unpacked, and how much memory this process may use."""
+"""How large a file may be once it is unpacked, and how much memory and how many threads this process may use."""
 
-from contextlib import suppress
+import sys
+from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import psutil
+from threadpoolctl import ThreadpoolController
 
 from lplc.errors import InputError
 
@@ -47,3 +50,14 @@ def process_memory() -> int:
     """The bytes that one process may have, which ``ulimit -v`` can lower."""
     address_limit = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] if hasattr(psutil, "RLIMIT_AS") else -1
     return min(shared_memory(), address_limit) if address_limit >= 0 else shared_memory()
+
+
+def limited_threads(threads: int) -> AbstractContextManager[object]:
+    """Hold BLAS and OpenMP to so many threads."""
+    return _thread_pools(len(sys.modules)).limit(limits=threads)
+
+
+@lru_cache(1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Find the thread pools, which takes milliseconds. ``n_modules`` renews the cache, as an import may bring one."""
+    return ThreadpoolController()

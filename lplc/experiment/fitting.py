@@ -17,13 +17,13 @@ from typing import Any
 import numpy as np
 import scipy
 import sklearn
-from threadpoolctl import ThreadpoolController
 
 from lplc.errors import counted
 from lplc.experiment.records import Record, metrics_of
 from lplc.experiment.sketches import sketch_of
 from lplc.experiment.tasks import Task, Trial
 from lplc.experiment.tuning import Choice, choose
+from lplc.limits import limited_threads
 from lplc.methods.base import Classifier
 from lplc.plugins.method import Method, Params, labelled
 from lplc.solvers.arrays import for_each_class
@@ -155,15 +155,8 @@ def _plain(value: Any) -> Any:
 @contextmanager
 def limited_and_watched(threads: int) -> Iterator[list[warnings.WarningMessage]]:
     """Hold BLAS and OpenMP to so many threads, and collect the warnings."""
-    limit = _thread_pools(len(sys.modules)).limit(limits=threads)
-    with limit, warnings.catch_warnings(record=True, action="always") as caught:
+    with limited_threads(threads), warnings.catch_warnings(record=True, action="always") as caught:
         yield caught
-
-
-@lru_cache(1)
-def _thread_pools(n_modules: int) -> ThreadpoolController:
-    """Find the thread pools, which takes milliseconds. ``n_modules`` renews the cache, as an import may bring one."""
-    return ThreadpoolController()
 
 
 def _line_of_user(task: Task, error: BaseException) -> str:
