@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import gen_batches
-from threadpoolctl import threadpool_limits
 
 from lplc.errors import log
 from lplc.features.cache import Cache
@@ -19,6 +18,7 @@ from lplc.features.join import Join, side_by_side, widths_along
 from lplc.features.matrix import Features
 from lplc.features.step import Images, ImageStep, Learning, Matrix, RowStep, State, Step
 from lplc.files import array_digest, value_digest
+from lplc.limits import limited_threads
 from lplc.sources import source_digest
 from lplc.workers import Cores
 
@@ -57,13 +57,13 @@ class Pipeline:
     def features(self, train: np.ndarray) -> Features:
         """Return the features of all samples. Steps that learn are fitted on ``train``, or on all where they say so."""
         self._check(self.steps, self._n_inputs, train)
-        with threadpool_limits(self.cores.total):
+        with limited_threads(self.cores.total):
             return self._through(self.steps, self._start, train)
 
     def fitted(self, train: np.ndarray) -> tuple[list[State], Matrix]:
         """Return what a model needs: each step's state, and the (len(train), width) features of these samples."""
         self._check(self.steps, self._n_inputs, train)
-        with threadpool_limits(self.cores.total):
+        with limited_threads(self.cores.total):
             states, features = self._fitted(self.steps, self._start, train)
             return states, features[train]
 

@@ -132,12 +132,13 @@ def test_the_command_offered_for_a_quick_table_searches_nothing(cli, digits):
 
 
 @pytest.mark.slow
-def test_the_options_that_a_text_file_needs_are_written_down(cli, digits):
+def test_a_text_file_with_a_title_and_decimal_commas(cli, digits):
     frame = pd.DataFrame(digits.X).add_prefix("p").assign(Art=[f"Nr {y}" for y in digits.y])
     Path("t.csv").write_text("Ziffern\n" + frame.to_csv(sep=";", decimal=","))
     config, means = started(cli, "t.csv", config="t.yaml")
     options = config.dataset.model_dump(exclude_none=True, exclude={"loader", "path"})
-    assert options == {"delimiter": ";", "decimal": ",", "skip_rows": 1, "labels": "Art"}
+    assert options == {"labels": "Art"}  # the reader tells the others by itself
+    assert find_samples(config.dataset).values.shape == digits.X.shape
     assert (means > 80).all()
 
 

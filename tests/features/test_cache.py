@@ -119,11 +119,11 @@ lplc.run({config()!r}, jobs=1)
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 9
     assert list(FEATURES.rglob("*.tmp"))
-    resumed = load_inputs(load_config(config()), Cores(1, 1))
+    resumed = load_inputs(load_config(config()), Cores(1, 1)).trials[0]
     assert len(work) == 4
     assert not list(FEATURES.rglob("*.tmp"))
     monkeypatch.setenv("LPLC_CACHE", "other")
-    assert resumed.trials[0].digests == load_inputs(load_config(config()), Cores(1, 1)).trials[0].digests
+    assert resumed.digests == load_inputs(load_config(config()), Cores(1, 1)).trials[0].digests
 
 
 @pytest.mark.parametrize("keep", [0, 0.5])
