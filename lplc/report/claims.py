@@ -13,7 +13,7 @@ from lplc.config.rows import TIMES
 from lplc.metrics import METRICS
 from lplc.report.figures.charts import Chart, chart_of, overview_figure
 from lplc.report.markup import Table, marked_texts, sentence, signed, spread
-from lplc.report.names import label_of, labels_of, title_of
+from lplc.report.names import label_of, labels_of, title_of, told_apart
 from lplc.report.statistics.verdicts import mirrored
 from lplc.report.tables.comparisons import comparisons_of, notes_on_tests, verdict_columns
 from lplc.report.tables.published import judge, rule_notes
@@ -38,12 +38,7 @@ class Evidence:
         }
         self.timing = next((folder.timing for folder in folders.values() if folder.timing), None)
         titles = {table.name: table.loaded.title or table.name for table in paper.tables}
-        titles |= {name: title_of(run.case) for name, run in self.runs.items()}
-        # What each table is shown under. Two tables of one data set are told apart by their names.
-        self.titles = {
-            name: f"{title} ({name})" if list(titles.values()).count(title) > 1 else title
-            for name, title in titles.items()
-        }
+        self.titles = told_apart(titles | {name: title_of(run.case) for name, run in self.runs.items()})
 
     def contenders(self, run: StoredRun) -> pd.DataFrame:
         """Select the paper's row and its rivals from the finished rows. Another row of its method is no rival."""
@@ -60,9 +55,8 @@ def claim_tables(evidence: Evidence) -> list[Table]:
     return [replace(table, key=f"claim-{kind}") for kind, table in tables.items() if table]
 
 
-def claim_files(evidence: Evidence, tables: Sequence[Table]) -> dict[str, str | bytes]:
+def claim_files(tables: Sequence[Table], overview: Chart) -> dict[str, str | bytes]:
     """Return the answers and the overview figure, by their files' names."""
-    overview = overview_chart(evidence)
     contents: list[str | bytes] = [*marked_texts(MARK, tables), overview.png, overview.pdf or b""]
     return dict(zip(TEXTS + PICTURES, contents, strict=True))
 

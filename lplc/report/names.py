@@ -1,7 +1,7 @@
 """The names under which tables and figures show rows and data sets. The CSV files keep the config's own names."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lplc.methods import METHODS
@@ -13,11 +13,15 @@ _MOST_LISTED = 6
 
 
 def labels_of(config: StoredConfig) -> dict[str, str]:
-    """Map each row's name to the one that is shown. Rows that would share one get their own names in brackets."""
-    labels = {name: _label(name, row) for name, row in config.methods.items()}
+    """Map each row's name to the one that is shown."""
+    return told_apart({name: _label(name, row) for name, row in config.methods.items()})
+
+
+def told_apart(labels: Mapping[str, str]) -> dict[str, str]:
+    """Add its name, in brackets, to each label that several names share."""
     while shared := [label for label, count in Counter(labels.values()).items() if count > 1]:
         labels = {name: f"{label} ({name})" if label in shared else label for name, label in labels.items()}
-    return labels
+    return dict(labels)
 
 
 def label_of(config: StoredConfig, row: str) -> str:

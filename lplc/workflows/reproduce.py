@@ -101,11 +101,10 @@ class Reproduction:
         if is_timed:
             folders[TIMING] = read_folder(self.folder / TIMING)
         evidence = claims.Evidence(self.paper, folders, [table.name for table in swept])
-        tables = claims.claim_tables(evidence)
-        overview = Exhibit(claims.overview_chart(evidence), "sets the measured scores beside the published ones")
+        tables, overview = claims.claim_tables(evidence), claims.overview_chart(evidence)
         answers = [Exhibit(table, f"answers the question “{table.title}”") for table in tables]
-        chapter = Chapter("The paper's claims", [*answers, overview])
-        files = claims.claim_files(evidence, tables)
+        answers.append(Exhibit(overview, "sets the measured scores beside the published ones"))
+        chapter, files = Chapter("The paper's claims", answers), claims.claim_files(tables, overview)
         write_report(list(folders.values()), self.folder / _REPORT, images=self.images, claims=chapter, beside=files)
         log.info("The report is %s.", self.folder / _REPORT / "report.html")
         # A published table of several columns is a sweep, and so is part of the answer.

@@ -10,7 +10,7 @@ import pandas as pd
 from lplc.config.rows import TIMES
 from lplc.errors import counted
 from lplc.report.markup import Place, Table, sentence
-from lplc.report.names import labels_of, title_of
+from lplc.report.names import labels_of, title_of, told_apart
 from lplc.report.tables.results import outcome_remarks
 from lplc.store.manifest import Case, Manifest, StoredConfig
 
@@ -26,7 +26,8 @@ def timing_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
     """Show the measured times, beside the published ones if any config quotes some."""
     lines = {(line["config"], line["method"]): line for line in summary.to_dict("records")}
     quoting = set(summary.dropna(how="all", subset=[f"paper_{key}" for key in TIMES])["config"])
-    configs, titles = [case.config for case in manifest.cases], _titles(manifest.cases)
+    configs = [case.config for case in manifest.cases]
+    titles = told_apart({case.config.name: title_of(case) for case in manifest.cases})
     # An older folder has no CPU times.
     clocks = list(_CLOCKS) if summary["fit_cpu_seconds"].notna().any() else [""]
     header = ["Data", "Method", "Iterations", *(heading for clock in clocks for heading in _CLOCKS[clock])]
@@ -55,12 +56,6 @@ def timing_table(summary: pd.DataFrame, manifest: Manifest) -> Table:
         caption += " On each data set, the shortest measured time for an iteration and for a test sample is in bold."
     title = "Seconds per training iteration and per test sample"
     return Table(title, header, rows, notes, n_names=2, key="timing", caption=caption, bold=bold)
-
-
-def _titles(cases: Sequence[Case]) -> dict[str, str]:
-    """Map each config's name to its title. Configs that share a title keep their names."""
-    titles = {case.config.name: title_of(case) for case in cases}
-    return {name: title if list(titles.values()).count(title) == 1 else name for name, title in titles.items()}
 
 
 def _quickest(block: Sequence[tuple[str, ...]], column: int) -> list[int]:
