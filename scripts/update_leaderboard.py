@@ -18,10 +18,12 @@ import lplc
 from lplc.config.loading import load_config
 from lplc.methods import METHODS
 from lplc.store.csv_files import csv
-from lplc.store.leaderboard import SHIPPED_FILES, VERSION_FOLDER, board_configs, require_same_protocol, stored_runs
+from lplc.store.leaderboard import VERSION_FOLDER, board_configs, require_same_protocol, stored_runs
 from lplc.store.reading import read_folder
 
 ROOT = Path(__file__).resolve().parents[1]
+# Of a result folder. They hold each split's accuracy and times, and the parameters that were chosen there.
+SHIPPED_FILES = ("manifest.json", "runs.csv", "summary.csv")
 
 
 def replace_rows(folder, target):

@@ -29,14 +29,13 @@ from lplc.store.manifest import (
     Manifest,
     RowOutcome,
     StoredConfig,
-    SweepInfo,
     TestParts,
 )
 from lplc.store.results import Results
 from lplc.workers import Cores
 
 
-def manifest_of(command: str, cases: Sequence[Results], cores: Cores, sweep: SweepInfo | None = None) -> Manifest:
+def manifest_of(command: str, cases: Sequence[Results], cores: Cores) -> Manifest:
     """Describe what a command ran. ``cores`` are the workers and threads of its fits."""
     records = [record for results in cases for record in chain(*results.finished.values())]
     # It goes by the records, so it covers earlier commands too.
@@ -49,7 +48,6 @@ def manifest_of(command: str, cases: Sequence[Results], cores: Cores, sweep: Swe
         workers=cores.workers,
         threads=cores.threads,
         cluster=[ClusterMachine(**json.loads(machine), fits=n_fits) for machine, n_fits in machines.most_common()],
-        sweep=sweep,
         cases=[_case(results) for results in cases],
     )
 

@@ -19,8 +19,6 @@ from lplc.store.reading import StoredRun, read_folder
 PROTOCOL_VERSION = 1
 VERSION_FOLDER = f"v{PROTOCOL_VERSION}"
 _CONFIGS = "leaderboard/"
-# Of a result folder. They hold each split's accuracy and times, and the parameters that were chosen there.
-SHIPPED_FILES = ("manifest.json", "runs.csv", "summary.csv")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from lplc.config.rows import TIMES
 from lplc.config.schema import Config
 from lplc.features.step import parts_of
 from lplc.methods import METHODS
@@ -61,26 +62,25 @@ def summary_frame(runs: pd.DataFrame, config: Config) -> pd.DataFrame:
     return pd.DataFrame(lines).astype({"paper_mean": float, "paper_std": float})
 
 
+def with_unit_times(runs: pd.DataFrame) -> pd.DataFrame:
+    """Add to runs.csv the times of one iteration and of one test sample, by each clock."""
+    iterations = runs["n_iter"].astype(float).where(lambda count: count > 0)
+    return runs.assign(
+        seconds_per_iteration=runs["fit_seconds"] / iterations,
+        seconds_per_test_sample=runs["predict_seconds"] / runs["n_test"],
+        cpu_seconds_per_iteration=runs["fit_cpu_seconds"] / iterations,
+        cpu_seconds_per_test_sample=runs["predict_cpu_seconds"] / runs["n_test"],
+    )
+
+
 def timing_frame(runs: pd.DataFrame) -> pd.DataFrame:
     """Make timing.csv, which has medians over the splits. Of fits with different threads, the largest group counts."""
-    lines, on_cluster = [], list(runs.columns.intersection(["on_cluster"]))
-    for name, splits in runs.dropna(subset="fit_seconds").groupby("method", sort=False):
+    lines, times, on_cluster = [], ["fit_seconds", *TIMES], list(runs.columns.intersection(["on_cluster"]))
+    for name, splits in with_unit_times(runs).dropna(subset="fit_seconds").groupby("method", sort=False):
         threads = splits["threads"].mode().iloc[0]
         alike = splits[splits["threads"] == threads]
-        iterations = alike["n_iter"].astype(float)
-        lines.append(
-            (
-                name,
-                alike["fit_seconds"].median(),
-                (alike["fit_seconds"] / iterations)[iterations > 0].median(),
-                (alike["predict_seconds"] / alike["n_test"]).median(),
-                threads,
-                alike["workers"].max(),
-                len(alike),
-                *alike[on_cluster].sum(),
-            )
-        )
-    times = ["fit_seconds", "seconds_per_iteration", "seconds_per_test_sample"]
+        medians = [alike[time].dropna().median() for time in times]
+        lines.append((name, *medians, threads, alike["workers"].max(), len(alike), *alike[on_cluster].sum()))
     return pd.DataFrame(lines, columns=["method", *times, "threads", "workers", "n_splits", *on_cluster])
 
 
@@ -116,10 +116,8 @@ def cv_frame(results: Results) -> pd.DataFrame:
     """Make cv.csv or cv-per-split.csv, which has a line for each setting that a search tried."""
     lines = []
     for name, row in results.config.run_rows.items():
-        spell, features = (
-            results.tasks_of(name)[0].method.config_name,
-            [*map(described, results.config.candidates_of(row))],
-        )
+        spell = results.tasks_of(name)[0].method.config_name
+        features = [described(steps) for steps in results.config.candidates_of(row)]
         for record in results.finished[name]:
             for tried in record.cv_results:
                 params = {spell(key): value for key, value in tried["params"].items()}
@@ -128,7 +126,7 @@ def cv_frame(results: Results) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=_CV_COLUMNS).astype({"score": float, "margin": float, "chosen": int})
 
 
-def run_file_names(config: Config, n_splits: int | None = None) -> list[str]:
+def run_file_names(config: Config, n_splits: int | None) -> list[str]:
     """Name the files that a run will write. Only ``n_splits`` tells how many split files there are."""
     names = [*RESULT_FILES, "timing.csv", "confusion.csv", "comparisons.csv"]
     if (n_splits or config.protocol.splits) == 1:

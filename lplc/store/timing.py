@@ -7,7 +7,7 @@ import pandas as pd
 from lplc.config.rows import TIMES, figures
 from lplc.metrics import METRICS
 from lplc.store.results import Results
-from lplc.store.runs import runs_frame
+from lplc.store.runs import runs_frame, with_unit_times
 
 CPU_TIMES = [f"cpu_{name}" for name in TIMES]
 _MEDIANS = ["fit_seconds", "fit_cpu_seconds", "n_iter", *TIMES, *CPU_TIMES]
@@ -16,14 +16,7 @@ _MEDIANS = ["fit_seconds", "fit_cpu_seconds", "n_iter", *TIMES, *CPU_TIMES]
 def timed_runs(cases: Sequence[Results]) -> pd.DataFrame:
     """Make runs.csv, which has a line for each config, row and split that finished."""
     by_config = {results.config.name: runs_frame(results.finished) for results in cases}
-    runs = pd.concat(by_config, names=["config"]).reset_index("config").reset_index(drop=True)
-    iterations = runs["n_iter"].astype(float).where(lambda count: count > 0)
-    return runs.assign(
-        seconds_per_iteration=runs["fit_seconds"] / iterations,
-        seconds_per_test_sample=runs["predict_seconds"] / runs["n_test"],
-        cpu_seconds_per_iteration=runs["fit_cpu_seconds"] / iterations,
-        cpu_seconds_per_test_sample=runs["predict_cpu_seconds"] / runs["n_test"],
-    )
+    return with_unit_times(pd.concat(by_config, names=["config"]).reset_index("config").reset_index(drop=True))
 
 
 def timed_summary(runs: pd.DataFrame, cases: Sequence[Results]) -> pd.DataFrame:
