@@ -19,6 +19,7 @@ from lplc.methods import METHODS
 from lplc.outputs.owner import Output
 from lplc.report.chapters import chapter_of
 from lplc.report.markup import markdown
+from lplc.report.tables.comparisons import comparisons_of
 from lplc.report.tables.results import result_table
 from lplc.store.reading import read_folder
 from lplc.store.runs import runs_frame
@@ -51,7 +52,7 @@ def test_the_records_give_the_stored_accuracies(folder):
 
 def test_the_table_can_be_rebuilt(folder):
     run = read_folder(folder).run
-    table = result_table(run.summary, run.case)
+    table = result_table(run.summary, run.case, comparisons_of(run, run.case.reference))
     stored = [line.split("|")[1:-1] for line in (folder / "table.md").read_text("utf-8").splitlines()[4:6]]
     assert [list(row) for row in table.rows] == [[cell.strip().upper() for cell in row] for row in stored]
 
@@ -127,7 +128,7 @@ def test_a_shipped_folder_opens_with_all_its_rows_and_figures(path):
     summary = pd.read_csv(path / "summary.csv")
     pd.testing.assert_frame_equal(results.summary[summary.columns], summary, check_dtype=False)
     if folder.run and (path / "table.md").exists():
-        table = result_table(folder.run.summary, folder.run.case, folder.run.comparisons)
+        table = result_table(results.summary, results.case, comparisons_of(results, results.case.reference))
         assert grids(markdown(table)).items() <= grids((path / "table.md").read_text("utf-8")).items()
 
 

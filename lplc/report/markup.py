@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Self
+from typing import Any, Self
 
 from lplc.files import value_digest
 from lplc.report.layout import (
@@ -51,8 +51,8 @@ class Table:
     attached: Collection[int] = ()  # the columns that stay beside the one before, where a wide table is cut
 
     @classmethod
-    def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str]) -> Self:
-        return cls(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
+    def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str], **fields: Any) -> Self:
+        return cls(title, list(columns), list(zip(*columns.values(), strict=True)), notes, **fields)
 
 
 def best_cells(means: Iterable[float], column: int) -> set[Place]:

@@ -13,11 +13,11 @@ from lplc.experiment.cases import Design
 from lplc.experiment.datasets import credit_of
 from lplc.metrics import METRICS
 from lplc.report.figures.charts import cases_figure, file_of, grid_figure, lines_figure
-from lplc.report.markup import Table, marked_texts, sentence
+from lplc.report.markup import Table, marked_texts
 from lplc.report.names import labels_of, listed
 from lplc.report.statistics.rows import paired_tests
 from lplc.report.tables.comparisons import notes_on_tests
-from lplc.report.tables.results import protocol_notes
+from lplc.report.tables.results import protocol_notes, published_note
 from lplc.report.tables.sweeps import axis_label, sweep_table
 from lplc.store import sweeps
 from lplc.store.csv_files import csv
@@ -121,13 +121,7 @@ def _notes(config: Config, design: Design, cases: Sequence[Case], labels: Mappin
     if design.sweep.show == "accuracy":
         yield "These are test scores. They describe the method, and a value picked from them is tuned on test data."
     if design.sweep.paper:
-        caveat = (
-            f" They are context only and not comparable: {sentence(config.not_comparable)}"
-            if config.not_comparable
-            else ""
-        )
-        source = design.sweep.published_in or config.published_in or "the config"
-        yield f"Published figures are quoted from {sentence(source)}{caveat}"
+        yield published_note(design.sweep.published_in or config.published_in or "the config", config.not_comparable)
     if n_short := sum(bool(row.errors) for case in cases for row in case.rows.values()):
         yield f"{counted(n_short, 'point')} failed on some splits. The CSV file has the counts."
 

@@ -1,6 +1,7 @@
 """Turn a family of tests into verdicts by Holm's method, and into intervals that agree with those verdicts."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -28,21 +29,12 @@ def holm(p_values: "pd.Series[float]") -> "pd.Series[float]":
 def verdicts(pairs: Mapping[str, Paired]) -> pd.DataFrame:
     """Adjust one family of tests, and give each its verdict. The frame has a line for each, in their order."""
     adjusted = holm(pd.Series({name: pair.p_value for name, pair in pairs.items()}, dtype=float))
-    figures = ["difference", "low", "high", "p_value", "p_adjusted"]
-    rows = [
-        (
-            pair.n,
-            pair.difference,
-            pair.low,
-            pair.high,
-            pair.p_value,
-            adjusted.get(name),
-            _verdict(pair, adjusted.get(name)),
-            pair.test,
-        )
+    figures = dict.fromkeys(["difference", "low", "high", "p_value", "p_adjusted"], float)
+    lines = [
+        asdict(pair) | {"p_adjusted": adjusted.get(name), "verdict": _verdict(pair, adjusted.get(name))}
         for name, pair in pairs.items()
     ]
-    return pd.DataFrame(rows, columns=["n", *figures, "verdict", "test"]).astype(dict.fromkeys(figures, float))
+    return pd.DataFrame(lines, columns=["n", *figures, "verdict", "test"]).astype(figures)
 
 
 def _verdict(pair: Paired, p_adjusted: float | None) -> str:

@@ -1,7 +1,6 @@
 """Which rows are ahead of the reference or behind it: as a frame, a table, marks, a note and a summary."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import pandas as pd
 
@@ -73,10 +72,10 @@ def comparison_table(comparisons: pd.DataFrame, case: Case) -> Table:
     reference = labels[comparisons["reference"].iloc[0]]
     title = f"{title_of(case)}: each method against {reference}"
     caption = f"A difference is the method's score less that of {reference}, in points."
-    table = Table.of_columns(title, columns, notes_on_tests(comparisons))
+    key, notes = f"{case.config.name}-comparisons", notes_on_tests(comparisons)
     # A table that is too wide for its page is cut only between the two questions.
     attached = set(range(2, len(columns))) - {list(columns).index(QUESTIONS[NEW_DATA].capitalize())}
-    return replace(table, key=f"{case.config.name}-comparisons", caption=caption, attached=attached)
+    return Table.of_columns(title, columns, notes, key=key, caption=caption, attached=attached)
 
 
 def verdict_columns(tests: pd.DataFrame, *, with_p_values: bool = False) -> dict[str, list[str]]:

@@ -34,10 +34,9 @@ def parameters_table(case: Case) -> Table | None:
         columns["Grid"] = grids
         notes.append(f"Search: {protocol.search}, with at most {protocol.folds} folds.")
     notes += [f"{labels[name]}: {edge}" for name, row in rows.items() for edge in row.edges]
-    return Table(
+    return Table.of_columns(
         f"{title_of(case)}: the parameters",
-        list(columns),
-        list(zip(*columns.values(), strict=True)),
+        columns,
         notes,
         n_names=len(columns),
         key=f"{case.config.name}-parameters",

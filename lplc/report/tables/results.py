@@ -5,7 +5,6 @@ It reads only the CSV files and the manifest, so it can be rebuilt from a result
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PurePath
 
 import pandas as pd
@@ -16,7 +15,7 @@ from lplc.report.markup import Table, best_cells, capitalized, sentence, signed,
 from lplc.report.names import labels_of, title_of
 from lplc.report.tables.comparisons import comparison_note, marks_legend, marks_of
 from lplc.report.tables.parameters import how_chosen, parameters_in_short, parameters_table
-from lplc.store.manifest import Case, RowOutcome, StoredConfig
+from lplc.store.manifest import Case, RowOutcome
 
 _MEASURED = 2  # the position of that column
 _FITTED = {
@@ -30,8 +29,8 @@ def run_tables(summary: pd.DataFrame, case: Case, comparisons: pd.DataFrame) -> 
     return [table for table in (result_table(summary, case, comparisons), parameters_table(case)) if table]
 
 
-def result_table(summary: pd.DataFrame, case: Case, comparisons: pd.DataFrame | None = None) -> Table:
-    """Show summary.csv. With ``comparisons``, marks and a note say which rows differ from the reference."""
+def result_table(summary: pd.DataFrame, case: Case, comparisons: pd.DataFrame) -> Table:
+    """Show summary.csv. Marks and a note say which rows differ from the reference."""
     config, data = case.config, case.data
     labels, finished = labels_of(config), summary["n_splits"] == data.n_splits
     has_published = summary["paper_mean"].notna().any()
@@ -53,22 +52,24 @@ def result_table(summary: pd.DataFrame, case: Case, comparisons: pd.DataFrame | 
         f"{data.samples} samples in {data.classes} classes, seed {config.protocol.seed}. "
         f"Features: {_features_text(case)}.",
         *protocol_notes(case),
-        *([_published_note(config)] if has_published else []),
+        *([published_note(config.published_in, config.not_comparable)] if has_published else []),
         *filter(None, [parameters_in_short(case)]),
         *case.notes,
-        *([] if comparisons is None else comparison_note(comparisons, config)),
+        *comparison_note(comparisons, config),
         *_row_notes(summary, case),
         *([f"Columns left out of the features: {', '.join(data.unused_columns)}."] if data.unused_columns else []),
         *([f"Data: {data.citation} {data.terms}"] if data.citation else []),
     ]
-    signs = {} if comparisons is None else marks_of(comparisons)
+    signs = marks_of(comparisons)
     caption = [f"{'Mean ± standard deviation over' if data.n_splits > 1 else 'Measured on'} {case.data.splits}."]
     if bold:
         caption.append("The best measured figure is in bold.")
     if signs:
         caption.append(marks_legend(labels[case.reference]))
-    return replace(
-        Table.of_columns(f"{title_of(case)}: {METRICS[config.protocol.metric].title} in percent", columns, notes),
+    return Table.of_columns(
+        f"{title_of(case)}: {METRICS[config.protocol.metric].title} in percent",
+        columns,
+        notes,
         key=f"{config.name}-results",
         caption=" ".join(caption),
         bold=bold,
@@ -104,10 +105,10 @@ def _features_text(case: Case) -> str:
     return f"{steps}; {how_chosen('split-0', case)}" if case.config.features_chosen else steps
 
 
-def _published_note(config: StoredConfig) -> str:
-    caveat = config.not_comparable
+def published_note(source: str, caveat: str | None) -> str:
+    """Cite the source of published figures, with the reason why they are not comparable, if there is one."""
     context = f" These figures are context only and not comparable: {sentence(caveat)}" if caveat else ""
-    return f"Published: quoted from {sentence(config.published_in)}{context}"
+    return f"Published: quoted from {sentence(source)}{context}"
 
 
 def _row_notes(summary: pd.DataFrame, case: Case) -> Iterator[str]:

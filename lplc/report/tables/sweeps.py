@@ -67,9 +67,8 @@ def _cases_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
     }
     row = labels_of(sweep.config)[frame["method"].iloc[0]]
     caption = f"{_quantity(sweep)} of {row}. Each case is tested against the first."
-    return replace(
-        Table.of_columns(sweep.title, columns, sweep.notes), caption=caption, bold=best_cells(_complete_means(frame), 1)
-    )
+    bold = best_cells(_complete_means(frame), 1)
+    return Table.of_columns(sweep.title, columns, sweep.notes, caption=caption, bold=bold)
 
 
 def _curve_table(frame: pd.DataFrame, sweep: SweepInfo) -> Table:
