@@ -157,10 +157,10 @@ def test_a_row_that_a_config_lacks_is_absent(cli, small):
     Path(small(methods={"crc": {}, "nsc": {}})).rename("a.yaml")
     Path(small(methods={"crc": {}})).rename("b.yaml")
     result = cli("timing", "b.yaml", "a.yaml", small(methods={"svm": {}}), "--methods", "nsc,crc", "--splits", 1)
-    b, a, last = (f"Optical digits ({name})" for name in ("b", "a", "small"))
+    b, a = "Optical digits (b)", "Optical digits (a)"
     assert [(row[0], row[1], row[3] == "absent") for row in cells(result.stdout)] == [
         *[(b, "NSC", True), (b, "CRC", False), (a, "NSC", False), (a, "CRC", False)],
-        *[(last, "NSC", True), (last, "CRC", True)],
+        *[("small", "NSC", True), ("small", "CRC", True)],
     ]
     assert "Published" not in result.stdout
 
