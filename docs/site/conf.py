@@ -19,7 +19,7 @@ MENU = {
     "Results": "reproduction other-papers leaderboard auto best performance validity",
     "Your own work": "own-data own-methods tuning sweeps timing baselines statistics report papers models cluster",
     "Reference": "commands config data features methods results python",
-    "Changing lplc": "extending development",
+    "Changing lplc": "extending development ../CHANGELOG",
 }
 # An estimator's other methods are scikit-learn's, or are not public.
 ESTIMATOR_METHODS = ["fit", "predict", "predict_proba", "decision_function", "transform"]
