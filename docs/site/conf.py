@@ -19,7 +19,7 @@ MENU = {
     "Results": "reproduction other-papers leaderboard auto best performance validity",
     "Your own work": "own-data own-methods tuning sweeps timing baselines statistics report papers models cluster",
     "Reference": "commands config data features methods results python",
-    "Changing lplc": "extending development ../CHANGELOG",
+    "Changing lplc": "extending development",
 }
 # An estimator's other methods are scikit-learn's, or are not public.
 ESTIMATOR_METHODS = ["fit", "predict", "predict_proba", "decision_function", "transform"]
@@ -28,7 +28,7 @@ project = html_title = "lplc"
 release = lplc.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
 root_doc = "README"
-include_patterns = ["README.md", "docs/**", "examples/README.md", "results/reference/**.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "examples/README.md", "results/reference/**.md"]
 exclude_patterns = [".*", "site", "results/reference/**/sweeps", "results/reference/report/tables.md"]
 
 myst_enable_extensions = ["dollarmath"]
