@@ -21,8 +21,13 @@ _UNREAD_SUFFIXES = ".jp2 .jxl .dng .cr2 .cr3 .nef .arw .raf .orf .rw2 .pef .srw"
 _PART_FOLDER = re.compile(rf"(?:\w+[_ -])?({'|'.join(PARTS)})(?:[_ -]?(?:set|data|dataset|images|imgs))?")
 # Images that their names mark as no samples: backups, and CroppedYale's damaged files and shots with no flash.
 _SET_ASIDE = re.compile(r".+(\.\w+(\.bad|\.bak|\.old|\.orig|~)|_P\d\d_Ambient\.pgm)")
-# The files by which lplc knows its own output.
-_OUTPUTS = ({"counts.csv", "montage.png"}, {"manifest.json", "runs.csv"})
+# Where lplc's own output has pictures, by a file that it writes beside them.
+_OUTPUTS = {
+    "counts.csv": ("montage.png", "duplicates.png"),
+    "runs.csv": ("sweeps",),
+    "report.html": ("figures",),
+    "claims.md": ("overview.png",),
+}
 
 Route = tuple[str, ...]  # the names of the folders down to a file, and the file's own
 
@@ -202,23 +207,18 @@ def _images_below(folder: Path, skipped: list[Path], above: tuple[Path, ...] = (
     """Yield the images at any depth, and add all else to ``skipped``. ``above`` are the folders that led here."""
     if folder.resolve() in above:
         raise InputError(f"{folder} is a link to a folder that holds it")
+    clutter = {"__MACOSX", *(name for mark, names in _OUTPUTS.items() if (folder / mark).exists() for name in names)}
     for path in folder.iterdir():
-        if path.name.startswith(".") or path.name == "__MACOSX":
+        if path.name.startswith(".") or path.name in clutter:
             skipped.append(path)
         elif os.fsencode(path.name).decode(errors="replace") != path.name:
             raise InputError(f"the name of {os.fspath(path)!a} is not UTF-8 text. Rename it")
-        elif path.is_dir() and _may_hold_samples(path):
+        elif path.is_dir():
             yield from _images_below(path, skipped, (*above, folder.resolve()))
         elif is_image(path):
             yield path
         else:
             skipped.append(path)
-
-
-def _may_hold_samples(folder: Path) -> bool:
-    """Tell whether the folder is neither empty nor one that lplc wrote."""
-    names = {path.name for path in folder.iterdir()}
-    return bool(names) and not any(output <= names for output in _OUTPUTS)
 
 
 def has_image_suffix(name: str) -> bool:

@@ -106,7 +106,11 @@ def test_output_inside_the_data_is_no_class(cli):
     save(*(f"{kind}/{i}.png" for kind in "ab" for i in range(3)))
     assert "2 classes: 'a', 'b'" in cli("init", ".", "--out", "c.yaml").stdout
     assert cli("data", "show", "c.yaml").exit_code == 0
-    assert read_folder(Path()).classes == ["a", "b"]
+    assert cli("data", "show", "c.yaml", "--out", "a").exit_code == 0
+    assert cli("run", "c.yaml", "--methods", "crc", "--splits", 1, "--jobs", 1, "--out", "b").exit_code == 0
+    save("b/figures/chart.png")
+    Path("b/report.html").touch()
+    assert read_folder(Path()).names == [f"{kind}/{i}.png" for kind in "ab" for i in range(3)]
 
 
 def test_copies_that_are_left_out_of_an_official_split_are_counted(small):
@@ -127,7 +131,7 @@ def test_clutter_is_neither_sample_nor_class(caplog):
     samples = read_folder(Path("p"))
     assert samples.names == ["a b é/subject01.happy", "b/2.png", "b/more/1.PNG"]
     assert (samples.classes, samples.labels.tolist(), samples.parts) == (["a b é", "b"], [0, 1, 1], None)
-    assert "Skipped 9 items" in caplog.text
+    assert "Skipped 8 items" in caplog.text
 
 
 @pytest.mark.parametrize(("protocol", "n_train"), [({}, 4), ({"use_validation": False}, 2)])
