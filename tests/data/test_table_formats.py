@@ -143,6 +143,13 @@ def test_a_missing_value_is_named(save, column, message):
         load(save(frame))
 
 
+def test_a_sheet_of_notes_is_passed_over():
+    with pd.ExcelWriter("t.xlsx") as writer:
+        pd.DataFrame(["Made in 2024"]).to_excel(writer, sheet_name="Read me", index=False)
+        FRAME.to_excel(writer)
+    assert_array_equal(load("t.xlsx").values, X)
+
+
 def test_a_workbook_of_two_tables_is_refused():
     with pd.ExcelWriter("t.xlsx") as writer:
         FRAME.to_excel(writer, sheet_name="old")

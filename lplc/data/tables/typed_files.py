@@ -67,6 +67,7 @@ def _spreadsheet(path: Path) -> Cells:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of how pandas calls calamine
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
     filled = [name for name, sheet in sheets.items() if sheet.size]
+    filled = [name for name in filled if sheets[name].shape[1] > 1] or filled  # one column beside a table is notes
     if len(filled) > 1:
         raise InputError(f"{path} has the sheets {', '.join(map(repr, filled))}. Save the one that is meant by itself")
     return Cells(sheets[filled[0]].map(cell_text) if filled else pd.DataFrame(), has_titles=False)
