@@ -1,6 +1,7 @@
 """The loader ``images`` for a table that lists images, each with its label and perhaps its part."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -31,7 +32,7 @@ class ImageList(Sheet):
 
     def __init__(self, path: Path, options: Options, folder: Path | None = None) -> None:
         self.folder, self.home = folder, folder or path.parent
-        self.part = part_named(path.stem) or part_named(path.resolve().parent.name)  # as for train.csv
+        self.part = part_of_list(path)
         super().__init__(path, options)
         self.column = self._image_column()
         first = self.header[self.column or 0]
@@ -136,10 +137,25 @@ def label_files(folder: Path) -> list[Path]:
     """Return the lists that lie beside a folder's images. Those of the parts of a split come before any other."""
     places = [folder, *(path for path in folder.iterdir() if part_named(path.name) and path.is_dir())]
     paths = sorted(path for place in places for path in place.iterdir() if path.suffix.lower() in SUFFIXES)
-    lists = [found for path in paths if len(paths) <= _MOST_LISTS and (found := list_at(path, Options()))]
-    # What lplc itself writes of images calls them samples.
-    lists = [found for found in lists if found.width > 1 and "sample" not in found.header and found.has_its_images()]
-    return [found.path for found in [found for found in lists if found.part] or lists]
+    paths = [path for path in paths if path.is_file() and not path.name.startswith(".")]
+    lists = list(filter(_lists_labels, paths)) if len(paths) <= _MOST_LISTS else []
+    return [path for path in lists if part_of_list(path)] or lists
+
+
+def part_of_list(path: Path) -> str:
+    """Return the part of a split that a list is for by its name or its folder, as train.csv is, or an empty text."""
+    return part_named(path.stem) or part_named(path.resolve().parent.name)
+
+
+def _lists_labels(path: Path) -> bool:
+    try:
+        found = ImageList(path, Options())
+    except InputError:
+        # It still counts if it seems to name images, so that its fault is told, and no guess takes its place.
+        with path.open(encoding="utf-8", errors="ignore") as file:
+            return any(map(has_image_suffix, re.findall(r"\w\.\w+", file.read(4096).replace("\0", ""))))
+    is_lplcs = "sample" in found.header and not {"score", "kind", "predicted"}.isdisjoint(found.header)
+    return found.column is not None and found.width > 1 and not is_lplcs and found.has_its_images()
 
 
 def read_lists(root: Path, lists: Sequence[ImageList]) -> Samples:

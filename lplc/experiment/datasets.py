@@ -12,7 +12,7 @@ from lplc.data.images import Images
 from lplc.data.named.copies import load_copy, load_local
 from lplc.data.named.download import download
 from lplc.data.named.manifests import manifest_of
-from lplc.data.samples import Samples, as_images
+from lplc.data.samples import Samples, as_images, reading_of
 from lplc.data.tables.feature_files import has_arrays, read_table
 from lplc.data.tables.options import Reading
 from lplc.errors import InputError, log
@@ -81,6 +81,9 @@ def _ready(samples: Samples, dataset: Dataset) -> Samples:
         raise InputError(
             f"{dataset.path} has only the class {samples.classes[0]!r}, and a classifier needs at least two"
         )
+    if samples.parts and set(samples.parts) == {"train", "validation"}:
+        log.info("%s has no test part, so its validation part counts as one.", dataset.path)
+        samples = replace(samples, parts=["train" if part == "train" else "test" for part in samples.parts])
     return as_images(samples, dataset.image_shape) if dataset.image_shape else samples
 
 
@@ -88,12 +91,7 @@ def _users_samples(dataset: Dataset) -> Samples:
     path = Path(str(dataset.path))
     with reading_files("dataset.path: "):
         samples = _read(_options_of_part(dataset, 0), path, None)
-    if dataset.test is not None:
-        return _with_test_part(dataset, samples, Path(dataset.test))
-    if samples.parts and set(samples.parts) == {"train", "validation"}:
-        log.info("%s has no test part, so its validation part counts as one.", path)
-        return replace(samples, parts=["train" if part == "train" else "test" for part in samples.parts])
-    return samples
+    return samples if dataset.test is None else _with_test_part(dataset, samples, Path(dataset.test))
 
 
 @reading_files("dataset.test: ")
@@ -123,13 +121,23 @@ def _options_of_part(dataset: Dataset, part: int) -> Dataset:
 def _read(dataset: Dataset, path: Path, like: Reading | None) -> Samples:
     if dataset.loader == "images":
         return _read_images(dataset, path)
+    try:
+        samples = read_table(path, dataset, like)
+    except InputError:
+        _refuse_a_list(dataset, path)
+        raise
+    if samples.unused_columns and len(reading_of(samples).roles) <= MOST_COLUMNS:
+        _refuse_a_list(dataset, path)
+    return samples
+
+
+def _refuse_a_list(dataset: Dataset, path: Path) -> None:
     found = None if dataset.samples or has_arrays(path) else list_at(path, dataset)
     if found and found.width <= MOST_COLUMNS and found.has_its_images():
         raise InputError(
             f"{path} lists images, such as {found.top[-1][found.column or 0]}. To classify those, set dataset.loader: "
             "images. If its other columns are the features, name them in dataset.samples, as FIRST:LAST"
         )
-    return read_table(path, dataset, like)
 
 
 def _read_images(dataset: Dataset, path: Path) -> Samples:

@@ -30,7 +30,6 @@ _FORMS = {
     "reference-split-0.json": (r"\A\{.*format_version", None),
     "records/seen.txt": (r"\A\n[0-9a-f]{16}$", "run"),
     "cv.csv": (r"\Amethod,split,features,stage,", "tune"),
-    "tuned.yaml": (r"\A# Written by `lplc tune`", "tune"),
     "sweeps/*.json": ('"format": "lplc sweep"', "sweep"),
     "sweeps/*.md": ("Written by `lplc sweep`", "sweep"),
     "sweeps/*.tex": ("Written by `lplc sweep`", "sweep"),

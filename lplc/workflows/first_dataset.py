@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from lplc.config.layers import Layer, merge, wrong_dataset_option
 from lplc.config.schema import Dataset
 from lplc.data.folders import has_class_folders, has_images, images_at, proposed_patterns
-from lplc.data.image_lists import MOST_COLUMNS, label_files, list_at
+from lplc.data.image_lists import MOST_COLUMNS, label_files, list_at, part_of_list
 from lplc.data.images import Images
 from lplc.data.named.copies import load_copy
 from lplc.data.named.manifests import Manifest, manifests
@@ -106,12 +106,13 @@ def _from_folder(source: Path, stated: dict[str, Any], choices: list[str]) -> tu
         return _from_file(largest, stated | {"path": str(largest)}, choices)
     if (lists := label_files(source)) and has_class_folders(source):
         told: list[str] = []
+        first = min(lists, key=lambda path: part_of_list(path) != "train")
         with suppress(InputError):
-            dataset, samples = _from_file(lists[0], settings | {"path": str(lists[0])}, told)
-            if 2 * len(samples.labels) > max(len(images_at(source)), 4 * len(samples.classes) - 1):
-                choices += [f"The classes are those in {lists[0].name}. For the folders, set class_depth: 1.", *told]
+            dataset, samples = _from_file(first, settings | {"path": str(first)}, told)
+            if 2 * len(samples.labels) > len(images_at(source)) and len(samples.labels) >= 2 * len(samples.classes):
+                choices += [f"The classes are those in {first.name}. For the folders, set class_depth: 1.", *told]
                 return dataset, samples
-        choices.append(f"The classes are the folders. For those in {lists[0].name}, run init on that file.")
+        choices.append(f"The classes are the folders. For those in {first.name}, run init on that file.")
     if not lists and (patterns := proposed_patterns(source)):
         rivals = "".join(f" '{pattern}' would fit too, and give other classes." for pattern in patterns[1:])
         choices.append(f"The classes were told from the files' names, by class_pattern '{patterns[0]}'.{rivals}")

@@ -335,3 +335,9 @@ def test_a_report_deletes_only_its_own_unchanged_figures(cli, command):
     cli("report", OUT, "--out", "shown")
     figure.write_text("redrawn")
     assert (cli("report", "ran", "--out", "shown").exit_code, figure.read_text()) == (0, "redrawn")
+
+
+def test_a_tuned_config_without_a_digest_may_have_been_edited_and_is_kept(cli, small):
+    Path("tuned.yaml").write_text(text := "# Written by `lplc tune`, and then changed\nextends: small.yaml\n")
+    result = cli("tune", small(), "--out", ".", "--methods", "crc", "--jobs", 1)
+    assert (result.exit_code, Path("tuned.yaml").read_text()) == (2, text)

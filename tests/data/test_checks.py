@@ -145,6 +145,11 @@ def test_a_test_part_without_real_labels_is_not_used(placeholder, caplog):
     assert load("t.npz", accept=["test_labels"]).parts.count("test") == 12
 
 
+def test_the_validation_part_stands_in_for_an_unlabelled_test_part():
+    np.savez("t.npz", X_train=X[:18], y_train=Y[:18], X_val=X[18:24], y_val=Y[18:24], X_test=X[24:], y_test=0 * Y[24:])
+    assert load("t.npz").parts == 18 * ["train"] + 6 * ["test"]
+
+
 def test_a_folder_of_unlabelled_test_images_is_no_class():
     save(*(f"p/{route}/{i}.png" for route in ("train/cat", "train/dog", "test/unknown") for i in range(2)))
     assert load("p", "images").classes == ["cat", "dog"]

@@ -70,6 +70,41 @@ def test_each_part_s_file_of_labels_comes_before_the_images_names(cli, write_lab
     assert [name.split("/")[0][:4] for name in samples.names] == [part[:4] for part in samples.parts]
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,label\n{}".replace("label", "étiquette").encode("cp1252"), "not text in UTF-8"),
+        (b"file,label\ncamA_0.png,big, red\n{}", "line 2: it has 3 cells"),
+        (b"sample,label\n{}", "3 classes"),
+    ],
+)
+def test_no_guess_from_names_stands_in_for_a_file_of_labels(cli, text, message):
+    names = [f"cam{'AB'[number % 2]}_{number}.png" for number in range(6)]
+    save(*(f"p/{name}" for name in names))
+    lines = "\n".join(f"{name},{label}" for name, label in zip(names, 2 * KINDS, strict=True))
+    Path("p/labels.csv").write_bytes(text.replace(b"{}", lines.encode()))
+    assert message in cli("init", "p").output
+
+
+def test_two_lists_come_before_folders(cli):
+    frame = pd.DataFrame({"file": [f"batch{number % 2}/{number}.png" for number in range(12)], "label": 4 * KINDS})
+    save(*("p/" + frame["file"]))
+    frame[:9].to_csv("p/train.csv", index=False)
+    frame[9:].to_csv("p/test.csv", index=False)
+    _, samples = started(cli, "p")
+    assert (samples.classes, samples.parts.count("test")) == (KINDS, 3)
+
+
+@pytest.mark.parametrize(("options", "order"), [({"labels": -1}, "abcd"), ({"samples": "a:d", "labels": "e"}, "acbd")])
+def test_a_test_file_has_the_training_file_s_columns_whatever_the_options(options, order):
+    frame = FRAME.rename(columns={"e": "category", "label": "e"}).assign(category=6 * ["w", "x", "y", "z"])
+    frame[:15].to_csv("a.csv", index=False)
+    frame[15:][[*order, "category", "e"]].to_csv("b.csv", index=False)
+    samples = load("a.csv", "table", test="b.csv", **options)
+    assert_array_equal(samples.values, X[:, :4])
+    assert_array_equal(samples.labels, Y)
+
+
 def test_an_image_that_is_marked_with_two_classes_is_refused():
     save("a.png", "b.png")
     Path("list.csv").write_text("file,cat,dog\na.png,1,0\nb.png,1,1")

@@ -663,7 +663,9 @@ def test_the_queries_are_the_matrix_that_has_labels():
     assert_array_equal(read_queries(Path("q.mat"), Options(), like(5), []).rows, X)
 
 
-@pytest.mark.parametrize(("header", "labels"), [("400,410,420,430,440,0", "-1"), ("0,1,2,3,5,9", "6")])
+@pytest.mark.parametrize(
+    ("header", "labels"), [("400,410,420,430,440,0", "-1"), ("0,1,2,3,5,9", "6"), ("1.5,2.5,3.5,4.5,5.5,0", "6")]
+)
 def test_a_first_line_that_counts_up_needs_a_word_from_the_user(header, labels):
     with pytest.raises(InputError, match=r"skip_rows: 1.*skip_rows: 0"):
         text(f"{header}\n{BARE}", labels=labels)

@@ -158,6 +158,35 @@ def test_a_workbook_of_two_tables_is_refused():
         load("t.xlsx")
 
 
+def test_vectors_with_a_needless_axis_and_lists_of_words():
+    tags = [["a"] * (number % 3) for number in range(1, 13)]
+    pd.DataFrame({"x": X[:, None].tolist(), "tags": tags, "label": LABELS}).to_parquet("t.parquet")
+    assert_array_equal(load("t.parquet", exclude=["tags"]).values, X)
+
+
+def test_a_json_file_s_parts_are_no_classes():
+    rows = np.column_stack([X, np.arange(12) % 3]).tolist()
+    Path("t.json").write_text(json.dumps({"train": rows[:6], "test": rows[6:]}))
+    with pytest.raises(InputError, match="no single column"):
+        load("t.json")
+    samples = load("t.json", labels=-1)
+    assert (samples.values.tolist(), samples.classes, samples.parts.count("test")) == (X.tolist(), [*"012"], 6)
+
+
+def test_no_sample_of_a_gallery_is_taken_for_a_header():
+    FRAME[:3].to_csv("t.csv", header=False, index=False)
+    np.save("t.npy", X[:3])
+    FRAME["label"][:3].to_csv("labels.csv", header=False, index=False)
+    assert load("t.csv", labels=-1).classes == load("t.npy", labels="labels.csv").classes == LABELS[:3]
+
+
+def test_labels_in_another_order_than_pandas_index_are_refused():
+    FRAME.drop(columns="label").to_csv("x.csv")
+    FRAME["label"][::-1].to_csv("y.csv")
+    with pytest.raises(InputError, match="another order"):
+        load("x.csv", labels="y.csv")
+
+
 def test_safetensors():
     save_file({"X": X.astype("f4"), "y": np.arange(12) % 3}, "t.safetensors")
     assert_array_equal(load("t.safetensors").values, X)

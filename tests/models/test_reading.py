@@ -71,6 +71,23 @@ def test_one_new_sample_with_its_id(fit, predict):
     assert predict("new.csv") == ["b"]
 
 
+@pytest.mark.parametrize("ids", [[300], [17, 4, 99], range(0, 60, 2)])
+def test_a_last_feature_that_is_always_0_does_not_pass_for_the_labels(fit, predict, ids):
+    np.savetxt("train.csv", np.column_stack([X, 0 * Y, Y]), "%g", ",")
+    fit(path="train.csv", labels=-1)
+    np.savetxt("new.csv", np.column_stack([ids, X[: len(ids)], np.zeros(len(ids))]), "%g", ",")
+    assert "dataset.samples" in predict("new.csv")
+
+
+def test_no_first_sample_is_lost_and_no_header_is_one(fit, predict):
+    labels = np.array(["A", "B", "7"])[Y]
+    fit(path=write("train.csv", "fl", labels), labels=-1)
+    assert predict("train.csv") == labels.tolist()
+    pd.DataFrame(X, columns=range(400, 460, 10)).to_csv("new.csv", index=False)
+    assert "dataset.skip_rows" in predict("new.csv")
+    assert predict("new.csv", "--set", "dataset.skip_rows=1") == labels.tolist()
+
+
 def test_columns_with_titles_are_read_by_them_in_any_format(fit, predict):
     frame = pd.DataFrame(X, columns=[*"abcdef"]).assign(patient=range(100, 130), label=Y)
     frame.to_csv("train.csv", index=False)

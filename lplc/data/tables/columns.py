@@ -35,7 +35,8 @@ def read_sheet(sheet: Sheet, *, has_labels: bool) -> Table:
     headed = (has_labels and not _is_position(given)) or is_headed(sheet, label)
     table = _read(sheet, _feature_columns(sheet, label, headed=headed), label, headed=headed)
     if not headed:
-        _refuse_a_header(sheet, table)
+        _refuse_a_title_as_a_label(sheet, table.labels)
+        _refuse_a_header_of_numbers(sheet, table)
     return table if sheet.options.samples else _without_row_numbers(sheet, table)
 
 
@@ -45,26 +46,34 @@ def read_sheet_as(sheet: Sheet, reading: Reading, classes: Collection[str] | Non
     ``classes`` are a model's. Its new samples need no labels. Without them, the file is a test part, which does.
     """
     given, width = sheet.options, len(reading.features)
+    is_by_place = _is_position(given.labels) and not _is_title(sheet, given.labels)
     label = sheet.header.index(str(given.labels)) if _is_title(sheet, given.labels) else _titled_labels(sheet)
     counts = Counter(sheet.header)
     absent = [title for title in reading.titles or () if counts[title] != 1]
-    headed = label is not None or bool(reading.titles and not absent) or is_headed(sheet, None)
-    if given.samples or (headed and not reading.titles):
+    # In a file with no header, a label that is a word may stand above one that is a number.
+    end = 0 if reading.roles.startswith(LABEL) else sheet.width - 1
+    headed = label is not None or bool(reading.titles and not absent) or is_headed(sheet, end if is_by_place else None)
+    # A test part has the training file's options, and its columns may still be in another order.
+    is_stated = given.samples and (classes is not None or given.samples != reading.options.samples)
+    if is_stated or (headed and not reading.titles):
         features = _feature_columns(sheet, label, headed=headed)
     elif headed and absent:
         raise InputError(f"{sheet.path} has no single column {absent[0]!r}, as the training file had")
     else:
         places = {title: place for place, title in enumerate(sheet.header)}
         features = [places[title] for title in reading.titles or () if headed]
-    if len(features) != width and given.samples:
+    if len(features) != width and is_stated:
         raise InputError(f"{sheet.path}: dataset.samples names {counted(len(features), 'feature')}, and not {width}")
     if len(features) != width:
         roles = _roles_like(sheet, reading, classes, headed=headed)
         features = [place for place, role in enumerate(roles) if role == FEATURE]
         label = roles.index(LABEL) if LABEL in roles else None
-    if classes is None and label is None and LABEL in reading.roles:
-        label = _label_column(sheet)
-    return _read(sheet, features, label if classes is None else None, headed=headed)
+    elif classes is None and (label is None or is_by_place) and (label := _label_column(sheet)) in features:
+        raise InputError(f"{sheet.path} has its labels in another place. Give dataset.labels as a title")
+    table = _read(sheet, features, label if classes is None else None, headed=headed)
+    if not headed:
+        _refuse_a_header_of_numbers(sheet, table)
+    return table
 
 
 def _roles_like(sheet: Sheet, reading: Reading, classes: Collection[str] | None, *, headed: bool) -> str:
@@ -79,14 +88,20 @@ def _roles_like(sheet: Sheet, reading: Reading, classes: Collection[str] | None,
             return classes is None or 2 * sum(cell in classes or not is_number(cell) for cell in cells) > len(cells)
         return role != ROW_NUMBER or all(map(_is_position, cells))
 
-    first = [int(cell) for cell in columns[0] if _is_position(cell)] if columns else []
-    starts_with_ids = len(first) >= _FEWEST_COUNTED and (np.diff(first) == 1).all() and not reading.options.samples
+    def may_start_with_ids(form: str) -> bool:
+        """Ids rise. Or they only differ, and what passes for labels may be a last feature that is always 0."""
+        if form[0] != FEATURE or reading.options.samples or not all(map(_is_position, columns[0])):
+            return False
+        rises = len(columns[0]) >= _FEWEST_COUNTED and (np.diff(list(map(int, columns[0]))) > 0).all()
+        is_constant = form[-1] == LABEL and len(set(columns[-1])) == 1 and is_number(columns[-1][0])
+        return bool(rises or (is_constant and len(set(columns[0])) == len(columns[0])))
+
     without_labels = [reading.roles.replace(LABEL, "")] if classes is not None else []
     forms = {form for roles in (reading.roles, *without_labels) for form in (roles, re.sub("[n-]", "", roles))}
     fitting = [
         form
         for form in forms
-        if len(form) == len(columns) and all(map(suits, form, columns)) and not (starts_with_ids and form[0] == FEATURE)
+        if len(form) == len(columns) and all(map(suits, form, columns)) and not may_start_with_ids(form)
     ]
     if len(fitting) != 1:
         raise InputError(
@@ -263,14 +278,25 @@ def _read(sheet: Sheet, features: list[int], label: int | None, *, headed: bool)
     return Table(rows, labels, reading, names or None, parts or None, left_out)
 
 
-def _refuse_a_header(sheet: Sheet, table: Table) -> None:
-    """Refuse a first sample whose label no other has, or whose features alone count upwards, as wavelengths do."""
-    if table.labels and not is_number(title := table.labels[0]) and Counter(table.labels)[title] == 1:
-        problem = f"{sheet.path}: the first line seems to be a header, since no other has the label {title!r}"
-        raise OptionNeededError(problem, "labels", title)
+def is_lone_first(labels: Sequence[str]) -> bool:
+    """Tell whether the first label is unlike the others in that no sample shares it, as a title would be."""
+    return len(set(labels)) < len(labels) and Counter(labels)[labels[0]] == 1
+
+
+def _refuse_a_title_as_a_label(sheet: Sheet, labels: list[str]) -> None:
+    if is_lone_first(labels) and not is_number(labels[0]):
+        problem = f"{sheet.path}: the first line seems to be a header, since no other has the label {labels[0]!r}"
+        raise OptionNeededError(problem, "labels", labels[0])
+
+
+def _refuse_a_header_of_numbers(sheet: Sheet, table: Table) -> None:
+    """Refuse a first sample whose features alone count upwards, in whole numbers or even steps, as wavelengths do."""
     top = table.rows[: len(sheet.top)]
-    counts_up = (np.diff(top) > 0).all(axis=1) & (top % 1 == 0).all(axis=1)
-    if sheet.options.skip_rows is None and top.shape[1] > 3 and counts_up[0] and not counts_up[1:].any():
+    steps = np.diff(top)
+    is_even = np.isclose(steps, steps[:, :1], rtol=0.01).all(axis=1) & (top.shape[1] > 3)
+    counts_up = (steps > 0).all(axis=1) & (is_even | (top % 1 == 0).all(axis=1))
+    is_no_chance = top.shape[1] > 3 or (top.shape[1] > 1 and len(top) >= _FEWEST_COUNTED)
+    if sheet.options.skip_rows is None and is_no_chance and counts_up[0] and not counts_up[1:].any():
         raise InputError(
             f"{sheet.path}: the first line may be a header of numbers. If so, set dataset.skip_rows: 1. If it is a "
             "sample, set dataset.skip_rows: 0"

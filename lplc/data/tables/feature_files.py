@@ -1,7 +1,6 @@
 """The loader ``table``: features and labels in a file of arrays, or of rows and columns."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +10,7 @@ import numpy as np
 
 from lplc.data.samples import Samples, Table, labelled, row_numbers
 from lplc.data.tables.arrays import ArrayFile, Variable, open_npy, open_npz
-from lplc.data.tables.columns import LABEL_TITLES, excluded_columns, read_sheet, read_sheet_as, titled
+from lplc.data.tables.columns import LABEL_TITLES, excluded_columns, is_lone_first, read_sheet, read_sheet_as, titled
 from lplc.data.tables.libsvm import is_libsvm, read_libsvm
 from lplc.data.tables.matlab import open_mat
 from lplc.data.tables.matrices import labelled_matrix, matrix_as
@@ -79,7 +78,9 @@ def _from_sheet(sheet: Sheet, like: Reading | None, classes: Collection[str] | N
     if not is_apart:
         return read_sheet_as(sheet, like, classes) if like else read_sheet(sheet, has_labels=True)
     table = read_sheet_as(sheet, like, ()) if like else read_sheet(sheet, has_labels=False)
-    labels = _labels_in(sheet.path.parent / name, table.names).ravel()
+    # pandas' index is no name, but shows the order too.
+    index = [cell_text(cells[0]) for _, cells in sheet.rows(headed=False)] if table.reading.features[0] else []
+    labels = _labels_in(sheet.path.parent / name, table.names or index[-len(table.rows) :]).ravel()
     if len(labels) != len(table.rows):
         raise InputError(f"dataset.labels: {name} has {len(labels)} labels, and {sheet.path} {len(table.rows)} samples")
     return replace(table, labels=list(map(cell_text, labels.tolist())))
@@ -120,7 +121,7 @@ def _labels_in(path: Path, names: list[str] | None) -> np.ndarray:
     if len(places) != 1:
         raise InputError(f"dataset.labels: {path} has {sheet.width} columns. Call the one with the labels label")
     labels = columns[places[0]]
-    headed = sheet.has_titles or Counter(labels)[labels[0]] == 1
+    headed = sheet.has_titles or bool(titled(labels[:1], LABEL_TITLES)) or is_lone_first(labels)
     if "" in labels[headed:]:
         raise InputError(f"dataset.labels: in {path}, sample {labels.index('', headed) + 1 - headed} has no label")
     if names and any(cells[headed:] != names and sorted(cells[headed:]) == sorted(names) for cells in columns):

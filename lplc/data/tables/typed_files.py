@@ -50,13 +50,12 @@ def _json_lines(path: Path) -> Cells:
 def _json(path: Path) -> Cells:
     """Read a list of records, or such a list for each part of a split."""
     content = json.loads(path.read_bytes())
-    if isinstance(content, dict):
-        content = [
-            {**record, "split": part} if isinstance(record, dict) else [*record, part]
-            for part, records in content.items()
-            for record in records
-        ]
-    return _records(path, content)
+    if not isinstance(content, dict):
+        return _records(path, content)
+    frame = _records(path, [record for records in content.values() for record in records]).frame
+    frame.columns = pd.Index([title if isinstance(title, str) else "" for title in frame.columns])
+    frame.insert(0, "split", [part for part, records in content.items() for _ in records])
+    return Cells(frame, has_titles=True)
 
 
 def _records(path: Path, records: list[Any]) -> Cells:
@@ -86,6 +85,10 @@ def _arff(path: Path) -> Cells:
     return Cells(_plain(path, frame), has_titles=True, labels=nominal[0] if len(nominal) == 1 else None)
 
 
+def _is_vector(cell: Any) -> bool:
+    return isinstance(cell, list | np.ndarray) and len(cell) > 0 and not isinstance(cell[0], str | dict)
+
+
 def _plain(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
     """Leave only numbers and texts. A column of vectors called x becomes the columns x.0, x.1 and so on."""
 
@@ -93,12 +96,11 @@ def _plain(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
         for title, column in frame.items():
             if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
                 yield column.to_frame()
-            elif len(column) and isinstance(column.iloc[0], list | np.ndarray):
-                lengths = np.array([np.size(vector) for vector in column])
-                if (uneven := lengths != lengths[0]).any():
+            elif len(column) and _is_vector(column.iloc[0]):
+                vectors = [np.ravel(list(vector)) if _is_vector(vector) else () for vector in column]
+                if (uneven := np.not_equal(list(map(len, vectors)), len(vectors[0]))).any():
                     raise InputError(f"{path}, row {uneven.argmax() + 1}: {title} has another length than in row 1")
-                vectors = np.array(column.tolist()).reshape(len(column), -1)
-                yield pd.DataFrame(vectors).add_prefix(f"{title}.")
+                yield pd.DataFrame(np.array(vectors, dtype=np.float32)).add_prefix(f"{title}.")
             else:
                 yield column.astype(object).map(cell_text).to_frame()
 
