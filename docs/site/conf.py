@@ -28,7 +28,7 @@ project = html_title = "lplc"
 release = lplc.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
 root_doc = "README"
-include_patterns = ["README.md", "docs/**", "examples/README.md", "results/reference/**.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "examples/README.md", "results/reference/**.md"]
 exclude_patterns = [".*", "site", "results/reference/**/sweeps", "results/reference/report/tables.md"]
 
 myst_enable_extensions = ["dollarmath"]
