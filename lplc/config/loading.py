@@ -12,7 +12,7 @@ from lplc.config.layers import Layer, anchored, merge, overlay, with_module_fold
 from lplc.config.rows import BOUNDS, FIT_KEYS, RUN_KEYS, is_run
 from lplc.config.schema import Config
 from lplc.config.sections import KeyPath, dotted, locate
-from lplc.config.upgrade import upgraded
+from lplc.config.upgrade import upgraded, with_present_base
 from lplc.config.yaml_text import MOST_BYTES, parse_yaml
 from lplc.data.splits import find_split_files
 from lplc.errors import InputError, unknown
@@ -161,6 +161,7 @@ def _read_chain(path: Path, children: list[Path]) -> list[Layer]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if not isinstance(settings, dict):
         raise InputError(f"{path} is not a config: expected the keys dataset, protocol and methods, or extends")
+    settings = with_present_base(settings)
     parent = settings.pop("extends", None)
     layer = Layer(str(path), anchored(settings, path.parent))
     if parent is None:

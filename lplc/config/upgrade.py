@@ -9,16 +9,23 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from lplc.config.layers import Layer, merge
+from lplc.config.layers import Layer, merge, overlay
 from lplc.config.rows import is_run
 from lplc.config.yaml_text import parse_yaml
+
+
+def with_present_base(settings: dict[str, Any]) -> dict[str, Any]:
+    """If such a file extends a bundled config that is gone, take in what that config said."""
+    if "chosen_for" in settings and (base := _version_1()["gone"].get(settings.get("extends"))):
+        return overlay(base, settings) | {"extends": base["extends"]}
+    return settings
 
 
 def upgraded(layers: list[Layer], bundled_name: Callable[[Path], str | None]) -> list[Layer]:
     """Upgrade any such file in a chain of ``extends``."""
     if not (positions := [number for number, layer in enumerate(layers) if "chosen_for" in layer.settings]):
         return layers
-    old = parse_yaml((files(__package__) / "version1.yaml").read_bytes(), "version1.yaml")
+    old = _version_1()
     result: list[Layer] = []
     as_it_was: list[dict[str, Any]] = []
     for layer in layers[: positions[-1] + 1]:
@@ -29,6 +36,10 @@ def upgraded(layers: list[Layer], bundled_name: Callable[[Path], str | None]) ->
             settings = _with_all_stated(settings, reduce(merge, as_it_was), old["defaults"])
         result.append(Layer(layer.source, settings))
     return [*result, *layers[positions[-1] + 1 :]]
+
+
+def _version_1() -> dict[str, Any]:
+    return parse_yaml((files(__package__) / "version1.yaml").read_bytes(), "version1.yaml")
 
 
 def _with_all_stated(settings: dict[str, Any], whole: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

@@ -137,3 +137,10 @@ configs:
       lplc-hdl: {params: {atoms_per_class: 5, shared_atoms: 100, lambda: 1e3, gamma: 1e-2, rule: residual, eta: 100}, chosen: split-0}
       crc: {params: {lambda: 0.3}, chosen: split-0}
       svm: {params: {solver: gram, C: 30}, chosen: split-0}
+gone:
+  variants/yale-per-split:
+    extends: yale
+    sweeps: null
+    methods:
+      {lplc-hdl-normalized: null, lplc-hdl-l1: null, lplc-hdl-as-printed: null, llc: null, d-ksvd: null, fddl: null,
+       lc-ksvd: null, lcle-dl: null, dl-copar: null, lrsdl: null, clsddl-lc: null, clsddl-gc: null}

@@ -190,3 +190,11 @@ def test_a_tuned_file_of_version_1_gives_what_it_gave(name):
 def test_the_weights_of_version_1_are_searched_again_for_other_inputs():
     config = load_config(TUNED / "own" / "tuned.yaml", [override("protocol.train_per_class=3")])
     assert (searched(config), searched(config, "crc")) == ({"gamma"}, {"lam"})
+
+
+def test_a_tuned_config_of_version_1_outlives_the_bundled_config_that_it_extends():
+    rows = "methods: {crc: {params: {lambda: 0.25}, chosen: split-0}}"
+    Path("tuned.yaml").write_text(f"extends: variants/yale-per-split\nprotocol: {{tune: null}}\nchosen_for: x\n{rows}")
+    config = load_config("tuned.yaml")
+    assert list(config.methods) == ["lplc-hdl", "svm", "src", "crc", "procrc", "wdsrc", "ridge"]
+    assert (config.methods["crc"].params, config.searched_rows) == ({"lambda": 0.25}, {})
