@@ -23,6 +23,8 @@ from lplc.sources import source_digest
 from lplc.workers import Cores
 
 _COMBINED_ENTRIES = 2**23  # of the matrices that are averaged or joined, 32 MB are read at a time
+# Threads add up in another order, and that rounding can turn a near tie. Only larger sets gain enough by them.
+_MOST_SAMPLES_ON_ONE_THREAD = 3000
 
 
 class Pipeline:
@@ -45,6 +47,7 @@ class Pipeline:
         self.values: Any = values
         self.labels = labels
         self._all = np.arange(len(values))  # the positions of all samples
+        self._threads = 1 if len(values) <= _MOST_SAMPLES_ON_ONE_THREAD else cores.total
         self._identities: dict[str, dict[str, Any]] = {}  # since that of a network takes a second
         self.identities = [self._identity(step) for step in steps]
         # What the first step is given. Images have no features yet.
@@ -57,13 +60,13 @@ class Pipeline:
     def features(self, train: np.ndarray) -> Features:
         """Return the features of all samples. Steps that learn are fitted on ``train``, or on all where they say so."""
         self._check(self.steps, self._n_inputs, train)
-        with limited_threads(self.cores.total):
+        with limited_threads(self._threads):
             return self._through(self.steps, self._start, train)
 
     def fitted(self, train: np.ndarray) -> tuple[list[State], Matrix]:
         """Return what a model needs: each step's state, and the (len(train), width) features of these samples."""
         self._check(self.steps, self._n_inputs, train)
-        with limited_threads(self.cores.total):
+        with limited_threads(self._threads):
             states, features = self._fitted(self.steps, self._start, train)
             return states, features[train]
 
