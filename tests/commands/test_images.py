@@ -49,7 +49,7 @@ def mistakes_in(runs):
 
 @pytest.mark.slow
 def test_a_user_s_reference_is_shown_without_its_code_or_the_stored_fits(run, fits):
-    runs = run(methods={"mine": MINE, "lplc-hdl": {"tune": False}}, protocol={**ONE_SPLIT, "tune": "per-split"})
+    runs = run(methods={"mine": MINE, "lplc-hdl": {"tune": False}})
     Path("anchored.py").write_text("raise SystemExit('it was imported')")
     shutil.rmtree(OUT / "records")
     charts = pictures()
@@ -78,7 +78,7 @@ def test_a_method_with_only_predict_and_a_broken_transform_shows_its_mistakes(ru
 
 @pytest.mark.slow
 def test_a_built_in_reference_is_fitted_again_only_for_the_report(run, fits):
-    runs = run(methods={"svm": {"features": ["sqrt"]}, "ksvd": {"params": {"max_iter": 1}}})
+    runs = run(methods={"svm": {"features": ["sqrt"]}, "ksvd": {"params": {"max_iter": 1}, "tune": False}})
     assert (fits, (OUT / REFERENCE_RECORD).exists()) == (["SVM", "KSVD"], False)
     charts = pictures()
     assert [chart.title.split(" on ")[0] for chart in charts.values()] == ["The atoms of K-SVD", "Mistakes of SVM"]

@@ -58,12 +58,8 @@ def test_a_search_follows_the_users_code_and_an_error_fails_one_setting(cli, sma
     rows = {"crc": grid, "same": {"method": "mine:Same", **grid}, "wrong": {"method": "mine:Wrong", **grid}}
     rows["hooked"] = {"method": "mine:Hooked", "grid": {"lam": [0.5, 1.0, 1000.0]}}
     cli("tune", small(methods=rows, protocol={"train_per_class": 6, "folds": 2, "search": "staged"}), "--jobs", 1)
-    cv = (
-        pd.read_csv("results/small/cv.csv")
-        .query("stage == 'coarse'")
-        .sort_values("params", key=lambda texts: texts.str.len())
-    )
-    accuracies = cv.groupby("method")["score"].agg(list)
+    cv = pd.read_csv("results/small/cv.csv").query("stage == 'coarse'")
+    accuracies = cv.sort_values("params").groupby("method")["score"].agg(list)
     assert accuracies["crc"] == accuracies["same"] == accuracies["hooked"][:2]
     assert max(accuracies["wrong"]) < 20 < min(accuracies["crc"])
     assert cv["error"].dropna().str.contains("SystemExit").tolist() == [True]

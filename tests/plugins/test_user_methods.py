@@ -204,8 +204,13 @@ def described():
     return config("mine:Described")
 
 
+def grid_of(path):
+    loaded = load_config(path)
+    return loaded.grid_of(loaded.methods["mine"])
+
+
 def test_its_class_can_name_a_grid(cli, described):
-    assert load_config(described).methods["mine"].axes() == {"n_neighbors": [1, 3]}
+    assert grid_of(described) == {"n_neighbors": [1, 3]}
     assert cli("tune", described, "--jobs", 1).exit_code == 0
     assert "n_neighbors" in load_config("results/c/tuned.yaml").methods["mine"].params
 
@@ -213,17 +218,19 @@ def test_its_class_can_name_a_grid(cli, described):
 @pytest.mark.parametrize(
     "source",
     [
-        NEAREST.replace("power, random_state\n", "power, random_state\n        self.grid = {'power': [1, power]}\n"),
-        NEAREST + "    grid = property(lambda self: {'power': (1, self.power), 'absent': [1]})\n",
+        NEAREST.replace(
+            "power, random_state\n", "power, random_state\n        self.grid = {'power': [1, power + 1]}\n"
+        ),
+        NEAREST + "    grid = property(lambda self: {'power': (1, self.power + 1), 'absent': [1]})\n",
     ],
 )
 def test_its_grid_can_belong_to_the_instance(source):
     write({"work é/mine.py": source})
-    path = config(params={"power": 3})
-    assert load_config(path).methods["mine"].axes() == {"power": [1, 3]}
-    accuracies(path, settings={"protocol.tune": "per-split"})
+    path = config()
+    assert grid_of(path) == {"power": [1, 3]}
+    accuracies(path)
     assert Path("results/c/cv-per-split.csv").exists()
-    assert [len(record["test"]) for record in records() if record["sketch"]] == [1747]  # no fold has one
+    assert [len(record["test"]) for record in records() if record["sketch"]] == [1747]
 
 
 def test_an_objective_needs_no_declaration(cli):
@@ -244,14 +251,14 @@ def test_a_curve_of_no_objective_is_refused(cli, line, exit_code):
 
 
 def test_its_class_can_have_an_objective_and_tune_itself(cli, described):
-    assert "chosen by the method itself" in cli("run", described, "--jobs", 1).stdout
+    assert "chosen in each split" in cli("run", described, "--jobs", 1, "--set", "protocol.tune=false").stdout
     assert [(record["objective"], record["chosen"]) for record in records()] == [([3, 5], {"width": 2})] * 2
     assert all(len(record["margins"]) == len(record["test"]) for record in records())
 
 
 def test_its_class_can_name_its_parts(cli, described):
     sweeps = "sweeps={parts: {without: [vote]}, curve: {show: objective}}"
-    assert cli("sweep", described, "--set", sweeps, "--jobs", 1).exit_code == 0
+    assert cli("sweep", described, "--set", sweeps, "--set", "protocol.tune=false", "--jobs", 1).exit_code == 0
     assert pd.read_csv("results/c/sweeps/parts.csv")["case"].tolist() == ["as configured", "no vote"]
     assert pd.read_csv("results/c/sweeps/curve.csv")["mean"].tolist() == [3, 5]
 
@@ -263,5 +270,5 @@ def test_its_class_can_say_how_much_memory_it_needs(cli, described):
 
 def test_attributes_that_it_does_not_declare_are_left_alone():
     write({"work é/mine.py": NEAREST + "    grid, objective_, best_params_ = np.zeros(3), 'multiclass', None\n"})
-    assert min(accuracies(config(), settings={"protocol.tune": "per-split"})) > 60
+    assert min(accuracies(config())) > 60
     assert [(record["objective"], record["chosen"]) for record in records()] == [([], {})] * 2

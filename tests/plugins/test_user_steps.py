@@ -107,7 +107,7 @@ def test_on_rows_it_learns_from_each_training_part_and_its_labels(small):
 @pytest.mark.parametrize(
     ("steps", "message"),
     [
-        (["absent:Step"], "there is no absent.py"),
+        (["absent:Step"], "no absent.py"),
         (["mine:Colums"], "Did you mean 'Columns'"),
         ([{"mine:Columns": {"powr": 1}}], "unexpected keyword argument 'powr'"),
         (["sklearn.svm:SVC"], "gives no transformer"),
