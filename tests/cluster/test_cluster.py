@@ -372,5 +372,4 @@ def test_a_method_joins_the_leaderboard_from_a_cluster(cli, cluster):
     result = cli("leaderboard", "mine:Mine", "--sets", "digits", "--scheduler", cluster.address)
     assert result.exit_code == 0, result.stderr
     assert pd.read_csv("results/leaderboard/v1/digits/runs.csv")["on_cluster"].all()
-    scores = pd.read_csv("results/leaderboard/leaderboard.csv", index_col="method")["digits"]
-    assert scores["Mine"] == pytest.approx(scores["crc"], abs=0.15)
+    assert result.stdout == cli("leaderboard", "mine:Mine", "--sets", "digits", "--out", "local", "--jobs", 1).stdout
