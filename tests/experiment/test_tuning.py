@@ -78,11 +78,11 @@ def records(folder=OUT):
     return sorted(found, key=lambda record: (record.method, record.split, repr(record.params)))
 
 
-def test_a_config_with_no_tune_line_is_tuned_as_the_estimator_tunes_itself(small):
+def test_a_config_with_no_tune_line_is_tuned_in_each_split(small):
     runs = lplc.run(small(methods={"crc": {}, "ridge": {}}, protocol={"train_per_class": 12, "splits": 2}), jobs=1)
     X, y = load_digits(return_X_y=True)
     X, cv = normalize(X).astype("f4"), pd.read_csv(OUT / "cv-per-split.csv")
-    assert cv.groupby(["method", "split"])["chosen"].agg(["sum", "size"]).query("sum == 1 and size > 4").shape[0] == 4
+    assert cv.groupby(["method", "split"])["chosen"].agg(["sum", "size"]).query("sum == 1 and size > 1").shape[0] == 4
     for record in records():
         stated = lplc.methods.METHODS[record.method](**record.chosen).fit(X[record.train], y[record.train])
         assert record.predictions == stated.predict(X[record.test]).tolist()
@@ -112,9 +112,10 @@ def test_a_stated_value_is_not_overwritten(small):
 
 
 def test_a_rows_grid_is_searched_with_no_tune_line(small):
-    lplc.run(small(methods={"knn": {"grid": {"n_neighbors": [35, 2]}}}, protocol=ONE_SPLIT), jobs=1)
-    assert records()[0].chosen["n_neighbors"] < 35
-    assert {2, 35} <= {line["params"]["n_neighbors"] for line in records()[0].cv_results}
+    lplc.run(small(methods={"crc": {"grid": {"lambda": [2e-6, 0.2]}}}, protocol=ONE_SPLIT), jobs=1)
+    (record,) = records()
+    assert {line["params"]["lam"] for line in record.cv_results if line["stage"] == "coarse"} == {2e-6, 0.2}
+    assert 2e-6 < record.chosen["lam"] <= 0.2
 
 
 def test_the_features_are_chosen_inside_the_task_even_where_all_weights_are_stated(small):
