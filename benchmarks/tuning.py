@@ -1,26 +1,76 @@
-"""`lplc tune` of every row of Table 3, as a whole command on all cores: the release's staged search against a race.
+"""Whole tables with a search in each split, against the race of commit db3fff9; and what a search adds to a large fit.
 
-Both sides' winners are then tested by this checkout, on the first splits.
+All times are CPU seconds with one job. The search was developed on other seeds than those of these configs.
 """
 
+import os
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
-from first_table import TOLERANCE
 from measuring import Figure, accuracies
-from released import AGAINST, sides
+from released import checkout, installed
+from sklearn.preprocessing import normalize
 
-TESTED_SPLITS = 3
+from lplc.methods import METHODS
+
+COMMIT = "db3fff9"
+OLD_STRICT = ["protocol.keep_together=near_copies", "protocol.tune=per-split", "protocol.search=race"]
+OTHER_SETS = {"orl": 3, "umist": 6, "digits": 10}  # with their numbers of splits
+LARGE_FITS = ("lplc-hdl", "fddl", "ksvd", "crc", "svm", "softmax", "ridge", "lda", "knn")
+N_SAMPLES, N_FEATURES, N_CLASSES = 20_000, 512, 20
+
+
+def children_seconds():
+    return os.times().children_user + os.times().children_system
+
+
+def run(side, arguments):
+    """Run a config. Returns its CPU seconds, each row's mean accuracy, and the rows that it searched."""
+    with TemporaryDirectory() as folder:
+        started = children_seconds()
+        side.command(folder, "run", *arguments, "--jobs", 1, "--threads", 1, "--out", "out")
+        seconds = children_seconds() - started
+        runs, tried = (pd.read_csv(Path(folder, "out", name)) for name in ("runs.csv", "cv-per-split.csv"))
+    return seconds, runs.groupby("method").accuracy.mean(), tried.method.unique()
+
+
+def table(what, old_arguments, arguments, target, least_gain):
+    old_seconds, old_means, rows = run(installed(COMMIT), old_arguments)
+    seconds, means, _ = run(checkout(), arguments)
+    quality = accuracies(old_means[rows].mean(), means[rows].mean(), -least_gain)
+    return Figure(what, f"commit {COMMIT}", old_seconds, seconds, is_cost=True, target=target, **quality)
+
+
+def large_fit(name):
+    """Each class is a noisy subspace around a mean of its own. The stated weights are those that the search chose."""
+    rng, labels = np.random.RandomState(0), np.arange(N_SAMPLES) % N_CLASSES
+    samples = 1 + rng.randn(N_SAMPLES, N_FEATURES) + 0.1 * rng.randn(N_CLASSES, N_FEATURES)[labels]
+    for label in range(N_CLASSES):
+        samples[labels == label] += 0.1 * rng.randn(np.sum(labels == label), 8) @ rng.randn(8, N_FEATURES)
+    samples, seed = (
+        normalize(samples).astype(np.float32),
+        {"random_state": 0} if "random_state" in METHODS[name].domains else {},
+    )
+
+    def fit(count, **params):
+        started = time.process_time()
+        model = METHODS[name](**seed, **params).fit(samples[:count], labels[:count])
+        return time.process_time() - started, model
+
+    fit(100)  # it loads the compiled loops
+    seconds, model = fit(N_SAMPLES)
+    stated_seconds, _ = fit(N_SAMPLES, **model.best_params_)
+    what = f"{model.published_name}'s default fit on {N_SAMPLES:,} samples"
+    return Figure(what, "stated weights", stated_seconds, seconds, is_cost=True, target=3)
 
 
 def figures():
-    (released, ours), times, means = sides(), [], []
-    with TemporaryDirectory() as folder:
-        for side, out, options in [(released, "staged", []), (ours, "race", ["--set", "protocol.search=race"])]:
-            times.append(side.command(folder, "tune", "extended-yaleb", "--out", out, *options))
-            ours.command(folder, "run", f"{out}/tuned.yaml", "--splits", TESTED_SPLITS, "--out", "tested")
-            tuned_rows = pd.read_csv(Path(folder, out, "cv.csv")).method
-            runs = pd.read_csv(Path(folder, "tested", "runs.csv"))
-            means.append(runs.accuracy[runs.method.isin(tuned_rows)].mean())
-    yield Figure("lplc tune of Table 3, as a race", AGAINST, *times, target=5, **accuracies(*means, TOLERANCE))
+    old_strict = ["yale", *(part for setting in OLD_STRICT for part in ("--set", setting))]
+    yield table("strict/yale, searched in each split", old_strict, ["strict/yale"], target=0.7, least_gain=0.4)
+    for name, n_splits in OTHER_SETS.items():
+        arguments = [f"leaderboard/{name}", "--splits", n_splits]
+        yield table(f"leaderboard/{name}, {n_splits} splits", arguments, arguments, target=1, least_gain=0)
+    yield from map(large_fit, LARGE_FITS)

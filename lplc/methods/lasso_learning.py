@@ -210,7 +210,7 @@ class LassoDictionaryClassifier(SeededClassifier, DictionaryClassifier):
         return learner
 
     def _rough_speed_up(self) -> int:
-        return 3
+        return 4
 
     def _query_tol(self) -> float:
         return _ROUGH_QUERY_TOL if self._fold is not None and self._fold.rough else _QUERY_TOL

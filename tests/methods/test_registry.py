@@ -243,7 +243,7 @@ def test_predicting_more_queries_takes_memory_only_for_their_labels(name, dtype,
 
 
 def test_raw_pixels_give_a_warning_or_the_same_decisions(name, digits, fitted):
-    if name in ("llc", "dsrc", "knn", "lda", "rsc", "auto"):
+    if name in ("llc", "dsrc", "lplc-hdl-cv", "knn", "lda", "rsc", "auto"):
         predicted = make(name).fit(1000 * digits.X, digits.y).predict(1000 * digits.X_test)
         assert_array_equal(predicted, fitted(name).predict(digits.X_test))
     else:

@@ -196,7 +196,7 @@ class AutoClassifier(Classifier):
         return self._in_batches(lambda queries: softmax(self._checked_scores(queries), axis=1), X)
 
     @property
-    def best_params_(self) -> dict[str, str]:
+    def best_params_(self) -> dict[str, str]:  # type: ignore[override]
         texts = []
         for member, view, weight in zip(self.members_, self._views.tolist(), self.weights_, strict=True):
             setting = [f"{name} {getattr(member, name):g}" for name in _SETTINGS[type(member)][0]]

@@ -137,7 +137,7 @@ class CLSDDL(RidgeHybridClassifier):
         return float(self.beta)
 
     def _rough_speed_up(self) -> int:
-        return 3
+        return 4
 
     def _start(self, training: Training) -> Array:
         """Return the starting atoms, (n_atoms, n_coordinates). A class's are the k-means centres of its samples."""

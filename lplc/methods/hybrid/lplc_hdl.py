@@ -260,9 +260,9 @@ class LPLCHDL(RidgeHybridClassifier):
     published_name = "LPLC-HDL"
 
     shared_atoms: int = parameter(10, whole(0), auto=True)
-    lam: float = parameter(1e3, NON_NEGATIVE, grid=decades(-1, 5, 2))
+    lam: float = parameter(1e3, NON_NEGATIVE, grid=decades(1, 5, 2))
     gamma: float = parameter(0.05, NON_NEGATIVE, grid=[1e-4, 1e-3, 1e-2, 0.05, 0.2, 1.0, 10.0])
-    eta: float = parameter(10.0, POSITIVE, grid=decades(-3, 3, 2))
+    eta: float = parameter(10.0, POSITIVE, grid=decades(0, 2))
     beta: float | None = parameter(None, optional(POSITIVE))
     n_neighbors: int = parameter(1, whole(0))
     delta: float = parameter(4.0, POSITIVE)
