@@ -1,6 +1,6 @@
 # What the three tables share. Every row is tuned on each split's training part, by the same kind of search.
 features: [unit_norm]
-protocol: {train_per_class: 5, splits: 5, tune: per-split, folds: 3, search: by-axis}
+protocol: {train_per_class: 5, splits: 5, folds: 3, search: by-axis}
 reference: ours
 methods:
   ours: {method: anchored:AnchoredDL, label: Anchored DL}

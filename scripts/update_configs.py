@@ -69,11 +69,7 @@ def bounds(text, config, folder):
     has_codebook = any(step.name == "spatial_pyramid" for step in config.features)
     run = read_folder(folder).run
     stated = config.model_dump(mode="json", exclude_none=True)
-    if (
-        not run
-        or deciding(run.case.config.as_dict()) != deciding(stated)
-        or len(run.finished) != len(config.run_rows)
-    ):
+    if not run or deciding(run.case.config.as_dict()) != deciding(stated) or len(run.finished) != len(config.run_rows):
         raise InputError(f"{folder} is not a whole run of the config as it is now. Run it first.")
     for name, runs in run.runs.groupby("method"):
         row, mean = config.methods[name], runs[config.protocol.metric].mean()

@@ -105,6 +105,7 @@ def private_names_of_others(trees):
     return set(filter(is_private, imported | (used - own)))
 
 
+@pytest.mark.slow
 def test_no_private_name_of_a_library_is_used():
     assert private_names_of_others(map(tree, FILES)) == set()
     uses = "import a._b; from c._d import _e; f._g = 1; self.h._i.j(); getattr(k, '_l'); self._own = 1; m._own"

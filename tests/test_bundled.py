@@ -87,6 +87,7 @@ def test_a_benchmark_meets_its_target_only_by_both_speed_and_accuracy(fields, is
     assert Figure("ours", "theirs", baseline=8.0, lplc=2.0, **fields).is_met == is_met
 
 
+@pytest.mark.slow
 def test_the_docs_configs_load():
     texts = [text for page in ("config", "features", "tuning", "sweeps") for text in blocks(f"{page}.md", "yaml")]
     assert len(texts) == 6

@@ -55,6 +55,7 @@ def worst_recall(labels, predictions, scores):
 
 
 @pytest.mark.parametrize("name", ["worst_recall", pytest.param("auc", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_metric_works_in_searches_tables_tests_bounds_sweeps_and_reports(cli, small, monkeypatch, name):
     """The first one is added here, by one entry in the registry."""
     monkeypatch.setitem(METRICS, "worst_recall", Metric("worst recall", worst_recall, over_classes=True))

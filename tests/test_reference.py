@@ -72,6 +72,7 @@ def test_the_reference_run_has_the_configs_data_protocol_rows_and_parameters(nam
     assert summary(name)["n_splits"].to_dict() == dict.fromkeys(config.run_rows, SPLITS[name])
 
 
+@pytest.mark.slow
 def test_the_bundled_configs_pin_each_network_to_one_commit():
     configs = [load_config(name) for name in bundled_configs()]
     steps = [step for config in configs for steps in (config.features, *(config.feature_grid or [])) for step in steps]
@@ -103,6 +104,7 @@ def test_every_row_has_narrow_bounds_around_its_reference_mean(name):
             assert low < objectives[key] < high < 1.05 * low
 
 
+@pytest.mark.slow
 def test_the_docs_are_what_the_script_writes():
     texts, pages = update_docs.blocks(), [path.read_text("utf-8") for path in update_docs.PAGES]
     assert sorted(name for page in pages for name in update_docs.BLOCK.findall(page)) == sorted(texts)

@@ -41,11 +41,18 @@ def update(monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_the_config_gets_the_winners_and_then_bounds_that_its_run_meets(update, cli):
     assert cli("tune", CONFIG, "--out", FOLDER, "--jobs", 1).exit_code == 0
     update("weights")
     winner = json.loads(pd.read_csv(FOLDER / "cv.csv").query("chosen == 1")["params"].iloc[0])
-    assert load_config(CONFIG).methods["lplc-hdl"].params == {"atoms_per_class": 2, "max_iter": 2, "lambda": 10, "eta": 1, **winner}
+    assert load_config(CONFIG).methods["lplc-hdl"].params == {
+        "atoms_per_class": 2,
+        "max_iter": 2,
+        "lambda": 10,
+        "eta": 1,
+        **winner,
+    }
     assert "params: {lambda: 1e-3}\n" in CONFIG.read_text()
 
     cli("run", CONFIG, "--out", FOLDER, "--jobs", 1)

@@ -66,7 +66,7 @@ class Row(Section):
     grid: Axes | None = None
     tune: bool | None = None
     chosen: Chosen = "given"
-    chosen_params: list[str] | None = None  # those that `chosen` speaks of; None: all that its grid has
+    chosen_params: list[str] | None = None  # those that `chosen` speaks of; None: those of `params` that its grid has
     paper: Published | None = None
     bounds: Annotated[list[Percent], AfterValidator(_interval)] | None = None
     objective_bounds: Annotated[list[float], AfterValidator(_interval)] | None = None

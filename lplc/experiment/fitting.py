@@ -22,7 +22,7 @@ from lplc.errors import counted
 from lplc.experiment.records import Record, metrics_of
 from lplc.experiment.sketches import sketch_of
 from lplc.experiment.tasks import Task, Trial
-from lplc.experiment.tuning import Choice, choose
+from lplc.experiment.tuning import Tuned, choose
 from lplc.limits import limited_threads
 from lplc.methods.base import Classifier
 from lplc.plugins.method import Method, Params, labelled
@@ -59,7 +59,7 @@ def run_task(task: Task, threads: int) -> Record | str:
 
 def record_of(task: Task, threads: int, *, with_sketch: bool) -> Record:
     """Choose what the task leaves out, fit on all its training samples, and classify its test samples."""
-    choice, searching, fitting = Choice(), Stopwatch(), Stopwatch()
+    choice, searching, fitting = Tuned(), Stopwatch(), Stopwatch()
     if task.search:
         # A search tries poor settings on purpose, so it shows none of their warnings.
         with limited_and_watched(threads), searching.running():
@@ -135,7 +135,7 @@ def _course_of_learning(method: Method, estimator: Any) -> dict[str, Any]:
     return {"objective": objective.tolist(), "n_iter": int(n_iter) if isinstance(n_iter, Integral) else None}
 
 
-def _failed_settings(task: Task, choice: Choice) -> Iterator[str]:
+def _failed_settings(task: Task, choice: Tuned) -> Iterator[str]:
     """Warn of what failed in a user's own grid or lists of steps. The values that lplc proposes may fail quietly."""
     is_users = task.method.user_code or not task.search.get("widen")
     errors = [

@@ -53,7 +53,7 @@ def _tasks_of_row(config: Config, name: str, inputs: Inputs, *, keep_scores: boo
         if is_searched:
             search = {
                 "grid": grid,
-                "widen": row.grid is None,
+                "widen": row.grid is None,  # and so whether the grid is the method's own
                 "style": protocol.search,
                 "metric": protocol.metric,
                 "folds": protocol.folds,

@@ -24,8 +24,11 @@ _PROBED_ROWS = 300
 def suited(config: Config, samples: Samples) -> Config:
     """Give a table in mixed units suitable steps if the config names none, and refuse steps that leave them mixed."""
     accepted = config.dataset.accept or []
-    rows = samples.values
-    if not isinstance(rows, np.ndarray) or "scale" in accepted or not (dwarfing := dwarfing_features(rows)):
+    if "scale" in accepted or not isinstance(samples.values, np.ndarray):
+        return config
+    if 0 < samples.in_test_part().mean() < 1:
+        samples = samples.take(~samples.in_test_part())
+    if not (dwarfing := dwarfing_features(rows := np.asarray(samples.values))):
         return config
     named, line = exclusion(samples, dwarfing)
     if "features" not in config.model_fields_set and has_mixed_units(rows):

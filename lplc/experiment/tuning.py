@@ -15,8 +15,8 @@ from lplc.solvers.arrays import Array
 
 
 @dataclass(frozen=True)
-class Choice:
-    """What a task's search found. The record's fields of the same names explain these."""
+class Tuned:
+    """What a task's search chose. The record's fields of the same names explain these."""
 
     chosen: Params = field(default_factory=dict)
     features: int = 0
@@ -24,7 +24,7 @@ class Choice:
     edges: dict[str, str] = field(default_factory=dict)
 
 
-def choose(task: Task) -> Choice:
+def choose(task: Task) -> Tuned:
     """Search the grid with each list of steps, and take the list whose winner has the best held-out score.
 
     In ``cv_results``, ``best`` marks each list's winner, and ``chosen`` the winner of all.
@@ -34,7 +34,7 @@ def choose(task: Task) -> Choice:
         try:
             found[position] = _search(task, trial)
         except ValueError as error:
-            if not found and trial is task.trials[-1]:
+            if not found and position == len(task.trials) - 1:
                 raise
             blank = dict.fromkeys(["score", "margin"]) | {"stage": "coarse", "params": {}, "n_folds": 0}
             cv_results.append({**blank, "features": position, "best": False, "chosen": False, "error": str(error)})
@@ -44,7 +44,7 @@ def choose(task: Task) -> Choice:
         for position, searched in found.items()
         for line in searched.cv_results
     ]
-    return Choice(found[best].best_params, best, cv_results, found[best].edges)
+    return Tuned(found[best].best_params, best, cv_results, found[best].edges)
 
 
 def _search(task: Task, trial: Trial) -> Searched:

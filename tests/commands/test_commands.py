@@ -21,6 +21,7 @@ def test_the_table_goes_to_standard_output_and_progress_to_standard_error(cli, s
 
 
 @pytest.mark.parametrize(("lowest", "highest", "exit_code"), [(70, 95, 0), (95, 100, 1), (0, 70, 1)])
+@pytest.mark.slow
 def test_check_exits_1_on_a_missed_bound(cli, small, lowest, highest, exit_code):
     config = bounded(small, lowest, highest)
     result = cli("run", config, "--check", "--methods", "crc", "--jobs", 1)
@@ -30,6 +31,7 @@ def test_check_exits_1_on_a_missed_bound(cli, small, lowest, highest, exit_code)
     assert cli("run", config, "--jobs", 1).exit_code == 0
 
 
+@pytest.mark.slow
 def test_check_holds_the_mean_final_objective(cli, small):
     def config(**bounds):
         return small(methods={"lplc-hdl": {"params": {"atoms_per_class": 2, "max_iter": 3}, **bounds}})

@@ -96,6 +96,7 @@ def test_an_entrant_gets_the_splits_of_the_stored_results(real_data, name):
     assert np.bincount(tested).tolist() == list(data.test_samples_by_class.values())
 
 
+@pytest.mark.slow
 def test_the_manual_says_what_the_stored_results_show():
     scores = Board(stored_runs()).accuracies()
     ranks = ranks_of(scores)
@@ -193,6 +194,7 @@ def test_one_row_is_renewed_and_the_others_are_kept():
     assert (after.case.rows, after.manifest.commit) == ({**before.case.rows, "crc": renewed}, before.manifest.commit)
 
 
+@pytest.mark.slow
 def test_the_ranking_says_which_results_are_from_older_code(cli, monkeypatch):
     def note():
         return re.findall(r"stored results (.*)are from older code", cli("leaderboard", "--sets", "digits").stdout)

@@ -131,6 +131,7 @@ def test_a_command_replaces_its_own_files(command, name, state):
     command(name)
     if state == "without digests":
         (OUT / DIGESTS).unlink()
+        (OUT / "tuned.yaml").unlink(missing_ok=True)  # it may have been edited, and so is kept
         as_an_older_report()
     if state == "checked out on Windows":
         for path in OUT.rglob("*"):
@@ -212,6 +213,7 @@ def test_a_data_set_under_an_outputs_name_is_kept(cli, small, digits):
 
 def test_a_picture_of_lplcs_that_has_become_a_sample_is_kept(cli, small, command):
     command("data show")
+    (OUT / "counts.csv").unlink()  # beside it, the montage is passed over as lplc's own
     for number, name in enumerate(["one.png", "two.png", "me.png"]):
         Image.new("L", (4, 4), 50 * number).save(OUT / name)
     before = files()
@@ -263,6 +265,7 @@ def test_a_file_that_is_open_in_excel_leaves_the_folder_as_it_was(cli, command, 
 
 
 @pytest.mark.parametrize("has_digests", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_kill_at_any_move_leaves_no_mixture_and_nothing_that_looks_foreign(command, monkeypatch, has_digests):
     def copying(move):
         def moved(source, target):
@@ -308,6 +311,7 @@ def test_a_report_goes_when_its_results_change(cli, command, name, change):
     assert files().keys() == results
 
 
+@pytest.mark.slow
 def test_a_report_stays_while_its_results_do_and_an_edited_document_keeps_its_figures(cli, command):
     command("run")
     command("sweep")

@@ -115,6 +115,7 @@ def test_it_goes_past_a_set_that_it_cannot_get_and_answers_from_the_rest(reprodu
 
 
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_a_quick_run_makes_only_tables_and_a_second_one_fits_nothing(reproduce, fits):
     first = reproduce("--quick")
     assert (first.exit_code, len(fits)) == (0, 2 * len(ROWS))
@@ -126,6 +127,7 @@ def test_a_quick_run_makes_only_tables_and_a_second_one_fits_nothing(reproduce, 
 
 
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_a_quick_run_is_judged_against_all_of_the_papers_splits(reproduce):
     assert "For numbers, no published_splits was given" in reproduce("--quick").stdout
     config = Path("numbers.yaml").rename("base.yaml")
@@ -187,6 +189,7 @@ def test_a_mistyped_table_gets_a_suggestion(reproduce):
     assert "Did you mean 'numbers'?" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_default_paper_lists_its_tables_and_is_no_config(cli, monkeypatch):
     monkeypatch.setattr(Deep, "require_packages", lambda step: None)  # without PyTorch, Table 6 would not count
     whole, quick = (cli("reproduce", "--dry-run", "--jobs", 1, *flags).stdout for flags in ([], ["--quick"]))
@@ -327,6 +330,7 @@ def test_the_plan_of_the_rsc_paper_names_the_set_that_the_user_must_supply(cli):
     assert "Table 2 (rsc/ar) will be left out: lplc does not download ar" in plan
 
 
+@pytest.mark.slow
 def test_the_plan_counts_neither_the_download_nor_the_time_of_a_table_that_is_left_out(cli, monkeypatch):
     def refuse(step):
         raise InputError("features: no PyTorch")

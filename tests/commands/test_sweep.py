@@ -39,6 +39,7 @@ def sweep(cli, small):
 
 
 @pytest.mark.usefixtures("rendering")
+@pytest.mark.slow
 def test_a_grid_has_the_figures_of_plain_runs(sweep, fits):
     assert sweep({"s": {"vary": {"lambda": [1, 1e3], "gamma": [1e-3, 0.1, 10]}, "splits": 2}}).exit_code == 0
     frame = pd.read_csv(OUT / "s.csv")
@@ -53,6 +54,7 @@ def test_a_grid_has_the_figures_of_plain_runs(sweep, fits):
     assert (OUT / "s.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_an_ablation_removes_one_part_at_a_time(sweep):
     sweep({"s": {"without": ["shared", "locality", "label", "group", "learning"], "params": {"gamma": 0.2}}})
     (design,) = designs_of(load_config("small.yaml"), [], None)
@@ -86,6 +88,7 @@ def test_a_case_on_other_splits_is_not_tested(sweep):
     assert (frame["verdict"] == "not testable").tolist() == [False, True, False]
 
 
+@pytest.mark.slow
 def test_training_sizes_are_those_of_plain_runs(sweep):
     sweep({"s": {"row": ["crc", "lplc-hdl"], "vary": {"train_per_class": [2, 9]}}})
     frame = pd.read_csv(OUT / "s.csv").set_index(["method", "train_per_class"])
@@ -95,6 +98,7 @@ def test_training_sizes_are_those_of_plain_runs(sweep):
 
 
 @pytest.mark.usefixtures("rendering")
+@pytest.mark.slow
 def test_the_objective_is_averaged_by_iteration(sweep):
     sweep({"s": {"show": "objective"}})
     frame, runs = pd.read_csv(OUT / "s.csv"), lplc.run("small.yaml", methods=["lplc-hdl"], jobs=1)
@@ -106,6 +110,7 @@ def test_the_objective_is_averaged_by_iteration(sweep):
 
 @pytest.mark.parametrize("values", [[0, 1e-4, 1e-2, 1], [5], [3, 1, 2], list(range(30))])
 @pytest.mark.usefixtures("rendering")
+@pytest.mark.slow
 def test_any_axis_can_be_drawn_from_one_split(sweep, values):
     assert sweep({"s": {"row": "nsc", "vary": {"lambda": values}}}, "--splits", 1, methods={"nsc": {}}).exit_code == 0
     assert pd.read_csv(OUT / "s.csv")["lambda"].tolist() == values
@@ -171,6 +176,7 @@ def test_a_users_file_is_not_overwritten(sweep):
 
 
 @pytest.mark.usefixtures("rendering")
+@pytest.mark.slow
 def test_an_empty_title_gives_none_and_letters_that_the_font_lacks_get_one_warning(sweep, monkeypatch):
     titles, file_of = [], lplc.report.sweeps.file_of
     monkeypatch.setattr(

@@ -61,6 +61,7 @@ def stored():
     return sweep.manifest.cases, sweep.info.notes
 
 
+@pytest.mark.slow
 def test_a_dimension_curve_has_the_figures_of_plain_runs_and_a_wide_table(sweep):
     rows = {**ROWS, "nsc": {"quoted": True, "paper": {"mean": 50}}}
     published = {"paper": {"crc": [61.5, None], "nsc": [99, 98.25]}, "published_in": "Table 9 of a paper"}
@@ -182,6 +183,7 @@ def test_a_table_is_replaced_or_removed_only_if_it_is_lplcs(sweep, cli):
 @pytest.mark.parametrize(
     ("part", "zero", "tuned"), [("label", "lambda", {"gamma"}), ("group", "gamma", {"lambda", "beta"})]
 )
+@pytest.mark.slow
 def test_an_ablations_zero_is_never_overwritten_and_the_other_weights_are_tuned(sweep, part, zero, tuned):
     rows = {"lplc-hdl": {"params": {"atoms_per_class": 2, "shared_atoms": 2, "max_iter": 2, "eta": 1}}}
     frame = sweep({"without": [part]}, protocol={**TUNED, "splits": 1, "folds": 2}, methods=rows)
@@ -191,6 +193,7 @@ def test_an_ablations_zero_is_never_overwritten_and_the_other_weights_are_tuned(
     assert frame["mean"][0] == pytest.approx(means()[0])
 
 
+@pytest.mark.slow
 def test_a_tuned_curve_has_the_start_at_one_shot_and_a_search_elsewhere(sweep):
     frame = sweep({"vary": {"train_per_class": [1, 2, 4, 8, 16]}}, protocol=TUNED, methods={"crc": {}})
     cases, notes = stored()
@@ -201,6 +204,7 @@ def test_a_tuned_curve_has_the_start_at_one_shot_and_a_search_elsewhere(sweep):
     assert (re.findall(r"\d+", tuned), re.findall(r"\d+", untuned)) == (["2", "4", "8", "16"], ["1"])
 
 
+@pytest.mark.slow
 def test_weights_from_split_0_hold_only_in_the_cases_with_their_training_rule_and_features(sweep):
     rows = {"crc": {"params": {"lambda": 1e3}, "chosen": "split-0"}}
     changes = {"seed": {"protocol.seed": 1}, "fewer": {"train_per_class": 3}, "roots": {"features": ["sqrt"]}}
@@ -219,6 +223,7 @@ def test_a_varied_weight_is_not_searched_even_from_the_rows_own_grid(small):
     assert (row.params, config.grid_of(row)) == ({"lambda": 7}, {"gamma": [3, 4]})
 
 
+@pytest.mark.slow
 def test_noise_in_place_of_the_test_samples_changes_no_choice(sweep, digits):
     found = []
     for queries in digits.X_test, np.random.default_rng(0).random(digits.X_test.shape):

@@ -90,6 +90,7 @@ def test_the_table_has_medians_beside_the_published_times(cli, small, fit_times)
     assert (manifest["workers"], manifest["threads"], bool(manifest["blas"])) == (1, 1, True)
 
 
+@pytest.mark.slow
 def test_rows_take_turns_after_a_warm_up_and_no_record_is_touched(cli, small, fits):
     config = small()
     stored = lplc.run(config, jobs=1)
@@ -103,6 +104,7 @@ def test_rows_take_turns_after_a_warm_up_and_no_record_is_touched(cli, small, fi
     assert pd.read_csv(OUT / "runs.csv")["accuracy"].tolist() == pytest.approx(stored["accuracy"].tolist())
 
 
+@pytest.mark.slow
 def test_stored_fits_in_its_own_folder_never_pass_for_a_timing(cli, small, fit_times):
     config = small(methods={"crc": {}}, sweeps={"s": {"cases": {"same": {}}}})
     fit_times += [(9.0, 9.0)] * 3 + [(1.0, 1.0)] * 4

@@ -310,6 +310,7 @@ def test_an_unused_logical_array_is_never_read():
 
 
 @pytest.mark.parametrize("labels", [["cat", "dog", "émeu"], [10.0, 2.0, 7.0], np.uint16([97, 98, 99])])
+@pytest.mark.slow
 def test_each_cell_of_labels_is_opened_once_and_not_kept(labels, save_v73, opened_cells):
     n_samples = 1200
     arrays = {"X": np.tile(X, (100, 1)), "y": cells(400 * list(labels))}

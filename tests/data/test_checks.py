@@ -15,6 +15,7 @@ from lplc.config.schema import Dataset
 from lplc.data.checks import dwarfing_features
 from lplc.errors import InputError
 from lplc.experiment.datasets import load_samples
+from lplc.experiment.scales import suited
 
 RNG = np.random.RandomState(0)
 Y = np.arange(36) % 3
@@ -121,6 +122,7 @@ def test_the_scale_is_judged_after_the_steps(cli, small, features, is_dwarfed):
 
 
 @pytest.mark.parametrize(("loader", "n_more"), [(load_wine, 0), (load_wine, 28), (load_breast_cancer, 0)])
+@pytest.mark.slow
 def test_ordinary_measurements_get_suitable_steps(cli, small, loader, n_more):
     frame = loader(as_frame=True).frame
     frame.assign(**{f"x{i}": RNG.rand(len(frame)) for i in range(n_more)}).to_csv("t.csv", index=False)
@@ -131,6 +133,12 @@ def test_ordinary_measurements_get_suitable_steps(cli, small, loader, n_more):
     )
     assert cli("init", "t.csv").exit_code == 0
     assert load_config("t.yaml").features[0].name == "standardize"
+
+
+def test_a_test_part_has_no_say_in_the_steps(small):
+    FRAME.assign(f0=X[:, 0] * np.repeat([1, 1e4], 18), split=np.repeat(["train", "test"], 18)).to_csv("t.csv")
+    stated = load_config(config(small))
+    assert suited(stated, load_samples(stated.dataset)) == stated
 
 
 def test_features_whose_sizes_fall_steadily_dwarf_nothing(digits):

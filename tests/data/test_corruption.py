@@ -112,6 +112,7 @@ def test_all_rows_see_the_same_pixels_whatever_their_steps_order_or_cache(config
     assert np.array_equal(alone.features[0][EVERYTHING], inputs.features[0][EVERYTHING])
 
 
+@pytest.mark.slow
 def test_a_corrupted_run_is_never_served_from_a_clean_one_or_the_reverse(config, fits, monkeypatch):
     Image.new("L", (5, 5), 255).save("cover.png")
     block = {"kind": "block", "share": 0.4}
@@ -129,6 +130,7 @@ def test_a_corrupted_run_is_never_served_from_a_clean_one_or_the_reverse(config,
         assert lplc.run(config(corruptions[number]), f"out-{number}", jobs=1)["accuracy"].tolist() == shared[number]
 
 
+@pytest.mark.slow
 def test_a_search_sees_only_the_corruption_of_the_training_part(config):
     def scores(corrupt):
         features = ["center", "unit_norm"]
@@ -140,6 +142,7 @@ def test_a_search_sees_only_the_corruption_of_the_training_part(config):
     assert scores(None) == test != train == both
 
 
+@pytest.mark.slow
 def test_a_model_learns_from_corrupted_images_only_if_the_training_part_has_them(config, cli):
     def atoms(corrupt):
         assert cli("fit", config(corrupt), "--method", "crc", "--out", "m.lplc", "--jobs", 1).exit_code == 0

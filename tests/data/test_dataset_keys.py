@@ -286,6 +286,7 @@ def test_a_test_file_that_cannot_serve_is_refused(test, message):
 
 
 @pytest.mark.parametrize("lacking", KINDS[::2])
+@pytest.mark.slow
 def test_a_class_needs_no_test_images(cli, lacking):
     save(*(f"p/{part}/{kind}/{i}.png" for part in ("train", "test") for kind in KINDS for i in range(2)))
     shutil.rmtree(f"p/test/{lacking}")

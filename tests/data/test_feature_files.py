@@ -105,6 +105,7 @@ def test_text_labels_stay_as_typed(name, kind):
     assert table({"X": X, "y": np.array(4 * ["NA", "007", "7"], kind)}, name).classes == ["NA", "007", "7"]
 
 
+@pytest.mark.slow
 def test_the_names_of_the_classes_change_no_accuracy_and_stay_as_typed(small, digits):
     runs = []
     for names in (range(10), range(1, 11), range(90, -1, -10), ["NA", "007", "8", "=1+1", *"abcdef"]):
@@ -226,6 +227,7 @@ def test_a_sparse_matrix_of_version_4():
 
 
 @pytest.mark.parametrize("suffix", [".mat", ".npy"])
+@pytest.mark.slow
 def test_labels_in_a_file_beside_the_samples_serve_from_init_to_predict(suffix, cli):
     Path("away").mkdir()
     for name, array in (("fea", X + 999 * ONE_HOT @ np.eye(3, 5)), ("gnd", Y)):

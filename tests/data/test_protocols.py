@@ -62,6 +62,7 @@ def test_a_wrong_fixed_split_is_refused(small, cli, protocol, words):
     assert words in cli("run", small(protocol=protocol)).stderr
 
 
+@pytest.mark.slow
 def test_a_rows_own_features_give_what_a_config_with_them_gives(small, cli, fits):
     runs = lplc.run(small(methods={"crc": CRC, "own": {"method": "crc", "features": PCA, **CRC}}), jobs=1)
     (manifest,) = json.loads(Path("results/small/manifest.json").read_bytes())["cases"]

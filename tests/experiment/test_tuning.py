@@ -172,6 +172,7 @@ def with_test_part(small):
 
 
 @pytest.mark.parametrize("command", ["run", "sweep", "tune", "fit"])
+@pytest.mark.slow
 def test_noise_in_place_of_the_test_samples_changes_no_choice_and_no_step(cli, with_test_part, monkeypatch, command):
     found, learned, fit = [], [], Center.fit
     monkeypatch.setattr(

@@ -107,6 +107,7 @@ def test_mistakes_are_named(config, steps, message):
         load_config(config(*steps))
 
 
+@pytest.mark.slow
 def test_the_table_tells_of_the_steps_within_a_join(cli, config):
     steps = {"join": [[{"pixels": {"mirror": True}}, {"center": {"fit_on": "all"}}], ["color_histogram"]]}
     result = cli("run", config(steps), "--jobs", 1)

@@ -29,6 +29,7 @@ def test_a_choice_of_landmarks_follows_the_seed_and_copies_do_no_harm(digits):
     assert np.isfinite(Kernel().apply(X, Kernel().fit(np.ones((4, 64), np.float32)))).all()
 
 
+@pytest.mark.slow
 def test_it_serves_a_search_and_a_model_file(cli, small, digits):
     protocol = {"train_per_class": 10, "splits": 1, "tune": "per-split", "search": "race", "folds": 2}
     grid = [[{"kernel": {"gamma": gamma}}] for gamma in (0.5, 200)]

@@ -81,6 +81,7 @@ def test_the_result_depends_on_the_seed_and_not_on_the_workers(extract, textures
     assert not np.allclose(extract([SpatialPyramid(words=8, seed=1)], textures), alone)
 
 
+@pytest.mark.slow
 def test_descriptors_serve_every_splits_codebook_change_no_feature_and_leave_no_file(textures, monkeypatch, tmp_path):
     described, describe = [], pyramid.descriptors
     monkeypatch.setattr(pyramid, "descriptors", lambda *arguments: described.append(1) or describe(*arguments))

@@ -25,6 +25,7 @@ def test_it_tries_the_sizes_that_are_left_out(digits):
 
 
 @pytest.mark.filterwarnings("ignore:the weights tried suit")
+@pytest.mark.slow
 def test_the_choice_follows_the_data(digits):
     """Digits need a strong ridge. Classes that differ only faintly, beneath a strong common part, need a weak one."""
     rng, labels = np.random.default_rng(0), np.arange(160) % 8

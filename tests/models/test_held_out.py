@@ -132,6 +132,7 @@ def test_top_adds_rows_and_columns_to_the_plain_output(cli, fitted, classes):
     assert_allclose(lplc.load_model("m").predict_proba(np.load("new.npz")["X"]).max(axis=1), shares[:, 0], rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_reject_turns_away_its_share_of_known_samples_and_most_others(cli, fitted):
     fitted(methods={"svm": {}}, classes=range(6))
     is_known = fitted.truth < "6"

@@ -81,6 +81,7 @@ def photos(digits):
         ],
     ],
 )
+@pytest.mark.slow
 def test_a_model_of_images_predicts_what_the_run_did(cli, small, photos, features):
     config = small(dataset=photos, protocol={"split": "official"}, features=features)
     lplc.run(config, methods=["lplc-hdl"], jobs=1)

@@ -92,6 +92,7 @@ def test_the_latex_compiles_with_hostile_names(hostile, compiles, pastes):
 
 @pytest.mark.parametrize(("comparable", "published_splits"), [(True, None), (True, 31), (False, None)])
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_the_verdicts_follow_the_stated_rule(cli, small, comparable, published_splits):
     scores = lplc.run(small(methods={"crc": {}}), jobs=1)["accuracy"]
     # Splits with a deviation of 0.5 stand for the paper's. Unless the config says otherwise, they are three too.
@@ -113,6 +114,7 @@ def test_the_verdicts_follow_the_stated_rule(cli, small, comparable, published_s
 
 
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_one_split_is_consistent_only_with_a_figure_that_it_rounds_to(cli, small):
     score = lplc.run(small(methods={"crc": {}}), splits=1, jobs=1)["accuracy"].item()
     means = [round(score, 1), round(score, 2), round(round(score, 2) + 0.01, 2), round(score - 0.1, 1)]
@@ -124,6 +126,7 @@ def test_one_split_is_consistent_only_with_a_figure_that_it_rounds_to(cli, small
 
 
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_ranks_count_a_data_set_once(cli, small, digits):
     rows = {"poor": {"method": "knn", "tune": False, "features": [{"pca": {"n_components": 2}}]}, "crc": {}}
     np.savez("set.npz", X=digits.X, y=digits.y)
@@ -135,6 +138,7 @@ def test_ranks_count_a_data_set_once(cli, small, digits):
 
 
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_ranks_do_not_join_two_methods_of_one_name(cli, small, digits):
     np.savez("set.npz", X=digits.X, y=digits.y)
     rows = {"crc": {}, "nsc": {}}
@@ -156,6 +160,7 @@ def test_ranks_do_not_join_two_methods_of_one_name(cli, small, digits):
     ],
 )
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_a_sweep_of_another_config_says_so(cli, small, digits, settings, differing):
     np.savez("set.npz", X=digits.X, y=digits.y)
     cli("sweep", small(sweeps={"ablation": {"row": "crc", "cases": {"stiff": {"lambda": 100}}}}), "--jobs", 1)
@@ -167,6 +172,7 @@ def test_a_sweep_of_another_config_says_so(cli, small, digits, settings, differi
 
 
 @pytest.mark.usefixtures("no_drawing")
+@pytest.mark.slow
 def test_a_methods_own_choices_are_shown(cli, small):
     lplc.run(small(methods={"lplc-hdl-cv": {"params": {"atoms_per_class": 2, "max_iter": 2}}}), splits=1, jobs=1)
     (choice,) = json.loads((OUT / "manifest.json").read_bytes())["cases"][0]["rows"]["lplc-hdl-cv"]["choices"]

@@ -126,6 +126,7 @@ def test_the_manifest_holds_a_config_that_runs_again(small):
     assert case["rows"]["=mine & co"]["params"] == {"lambda": 0.1}
 
 
+@pytest.mark.slow
 def test_the_manifest_and_the_table_say_where_each_rows_weights_come_from(small):
     rows = {
         "searched": {"method": "knn", "grid": {"n_neighbors": [1, 3]}},

@@ -85,6 +85,7 @@ def against_first(finished, metric="accuracy", *, fixed):
 @pytest.mark.parametrize(
     "design", [intervals.Design(6, 30), pytest.param(intervals.Design(10, 20), marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_the_interval_for_new_data_covers_the_truth_and_the_plain_one_does_not(design):
     cells = intervals.simulate("Gaussian", design, n_pools=100, seed=1)
     assert cells["two_part_coverage"].min() >= intervals.least_coverage(100) > cells["paired_coverage"].min()

@@ -117,6 +117,7 @@ def test_shared_products_with_the_span_are_whole():
 
 @pytest.mark.usefixtures("_all_work_is_large")
 @pytest.mark.parametrize(("method", "atoms_per_class"), [(LPLCHDL, 4), (LPLCHDL, 14), (CLSDDL, 4)])
+@pytest.mark.slow
 def test_a_fit_does_not_depend_on_the_threads(digits, method, atoms_per_class):
     def scores():
         model = method(atoms_per_class=atoms_per_class, max_iter=2, random_state=0)
