@@ -49,6 +49,11 @@ def auc(labels: np.ndarray, predictions: np.ndarray, scores: np.ndarray | None =
     return 100 * float(np.mean((rank_sums - sizes * (sizes + 1) / 2) / (sizes * (len(labels) - sizes))))
 
 
+def margins_of(scores: np.ndarray, is_true_class: np.ndarray) -> np.ndarray:
+    """Return each sample's score for its true class less its best other score. The mask has the scores' shape."""
+    return scores[is_true_class] - np.where(is_true_class, -np.inf, scores).max(axis=1)
+
+
 METRICS = {
     "accuracy": Metric("accuracy", accuracy, over_classes=False, counts_hits=True),
     "balanced_accuracy": Metric("mean accuracy over classes", balanced_accuracy, over_classes=True, counts_hits=True),

@@ -25,6 +25,7 @@ from lplc.experiment.tasks import Task, Trial
 from lplc.experiment.tuning import Tuned, choose
 from lplc.limits import limited_threads
 from lplc.methods.base import Classifier
+from lplc.metrics import margins_of
 from lplc.plugins.method import Method, Params, labelled
 from lplc.solvers.arrays import for_each_class
 from lplc.solvers.compiled import working_seconds
@@ -120,8 +121,7 @@ def _tested(task: Task, trial: Trial, estimator: Any) -> dict[str, Any]:
     fields = {"labels": labels.tolist(), "predictions": predictions.tolist()}
     scores = None if graded[0] is None else np.concatenate(graded)[in_order]
     if scores is not None:
-        is_true_class = estimator.classes_ == labels[:, None]
-        fields["margins"] = (scores[is_true_class] - np.where(is_true_class, -np.inf, scores).max(axis=1)).tolist()
+        fields["margins"] = margins_of(scores, estimator.classes_ == labels[:, None]).tolist()
         fields["scores"] = scores.tolist() if task.keeps_scores else []
     times = {"predict_seconds": stopwatch.seconds, "predict_cpu_seconds": stopwatch.cpu_seconds}
     return {**fields, **times, "metrics": metrics_of(labels, predictions, scores)}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lplc.metrics import Metric
+from lplc.metrics import Metric, margins_of
 from lplc.search.folds import Fold, Positions
 from lplc.solvers.arrays import Array, for_each_class
 
@@ -118,10 +118,9 @@ class CrossValidation:
 
     def _add(self, candidate: Candidate, scores: Array, truth: Array) -> None:
         predictions, is_true_class = scores.argmax(axis=1), np.arange(scores.shape[1]) == truth[:, None]
-        margins = scores[is_true_class] - np.where(is_true_class, -np.inf, scores).max(axis=1)
         candidate.metrics.append(self.metric.function(truth, predictions, scores))
         candidate.hits = np.append(candidate.hits, predictions == truth)
-        candidate.margins = np.append(candidate.margins, margins)
+        candidate.margins = np.append(candidate.margins, margins_of(scores, is_true_class))
 
 
 def _softened(margins: Array) -> Array:
