@@ -21,7 +21,7 @@ import pandas as pd
 
 import lplc
 from lplc.config.class_names import plain_words
-from lplc.config.schema import Dataset
+from lplc.config.dataset import Dataset
 from lplc.data.named.manifests import manifest_of
 from lplc.experiment.datasets import load_samples
 

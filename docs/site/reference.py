@@ -11,9 +11,10 @@ import numpy as np
 
 from lplc.cli import main
 from lplc.config.class_names import ClassNames
+from lplc.config.dataset import Dataset, Subset
 from lplc.config.protocol import Corrupt, Protocol
 from lplc.config.rows import Published, Row
-from lplc.config.schema import Config, Dataset, Subset
+from lplc.config.schema import Config
 from lplc.config.sections import value_text
 from lplc.config.sweep_schema import Sweep
 from lplc.methods import METHODS

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lplc.config.class_names import USE_A_READING_NETWORK, ClassNames
-from lplc.config.schema import Dataset
+from lplc.config.dataset import Dataset
 from lplc.data.samples import Samples
 from lplc.data.tables.class_vectors import read_class_vectors
 from lplc.errors import InputError

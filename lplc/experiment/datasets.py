@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lplc.config.schema import Dataset
+from lplc.config.dataset import Dataset
 from lplc.data.checks import checked
 from lplc.data.folders import has_class_folders, read_by_pattern, read_folder
 from lplc.data.image_lists import MOST_COLUMNS, ImageList, label_files, list_at, read_lists

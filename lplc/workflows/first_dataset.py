@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from lplc.config.dataset import Dataset
 from lplc.config.layers import Layer, merge, wrong_dataset_option
-from lplc.config.schema import Dataset
 from lplc.data.folders import has_class_folders, has_images, images_at, proposed_patterns
 from lplc.data.image_lists import MOST_COLUMNS, label_files, list_at, part_of_list
 from lplc.data.images import Images

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lplc.config.class_names import plain_words
-from lplc.config.schema import Dataset
+from lplc.config.dataset import Dataset
 from lplc.data.folders import part_named
 from lplc.data.named.manifests import manifest_of
 from lplc.data.samples import Samples, composed

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from lplc.config.dataset import Dataset
 from lplc.config.protocol import Protocol
-from lplc.config.schema import Config, Dataset
+from lplc.config.schema import Config
 from lplc.config.sections import dotted, locate
 from lplc.config.steps import BuiltInStep
 from lplc.data.samples import Samples

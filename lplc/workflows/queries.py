@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 from sklearn.utils import gen_batches
 
+from lplc.config.dataset import QueryOptions
 from lplc.config.layers import Layer, merge, wrong_dataset_option
-from lplc.config.schema import QueryOptions
 from lplc.data.folders import images_at, is_image
 from lplc.data.image_lists import MOST_COLUMNS, ImageList, list_at
 from lplc.data.images import decode

@@ -10,8 +10,8 @@ from PIL import Image
 from sklearn.datasets import load_breast_cancer, load_wine
 
 import lplc
+from lplc.config.dataset import Dataset
 from lplc.config.loading import load_config
-from lplc.config.schema import Dataset
 from lplc.data.checks import dwarfing_features
 from lplc.errors import InputError
 from lplc.experiment.datasets import load_samples

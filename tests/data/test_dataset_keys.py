@@ -12,8 +12,8 @@ from PIL import Image
 from scipy.io import savemat
 
 import lplc
+from lplc.config.dataset import Dataset
 from lplc.config.loading import load_config
-from lplc.config.schema import Dataset
 from lplc.errors import InputError
 from lplc.experiment.datasets import load_samples
 

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from stored import stored_records
 
 import lplc
-from lplc.config.schema import Dataset
+from lplc.config.dataset import Dataset
 from lplc.data.duplicates import exact_groups, near_image_groups, near_row_groups
 from lplc.experiment.datasets import find_samples
 from lplc.experiment.splitting import near_groups

@@ -16,8 +16,8 @@ from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file
 
 import lplc
+from lplc.config.dataset import Dataset
 from lplc.config.loading import load_config
-from lplc.config.schema import Dataset
 from lplc.data.tables.feature_files import read_queries, read_table
 from lplc.data.tables.options import OptionNeededError, Options, Reading
 from lplc.errors import InputError

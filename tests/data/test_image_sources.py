@@ -13,9 +13,9 @@ from scipy.io import savemat
 from scipy.ndimage import gaussian_filter
 
 import lplc
+from lplc.config.dataset import Dataset
 from lplc.config.layers import override
 from lplc.config.loading import load_config
-from lplc.config.schema import Dataset
 from lplc.data.images import decode
 from lplc.data.named.layouts import yale
 from lplc.data.named.manifests import Manifest

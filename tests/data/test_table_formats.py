@@ -12,8 +12,8 @@ from PIL import Image
 from safetensors.numpy import save_file
 from scipy.io import savemat
 
+from lplc.config.dataset import Dataset
 from lplc.config.loading import load_config
-from lplc.config.schema import Dataset
 from lplc.data.samples import Samples
 from lplc.data.splits import Split
 from lplc.errors import InputError
