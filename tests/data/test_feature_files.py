@@ -146,6 +146,11 @@ def test_any_names_will_do_beside_sizes_and_other_vectors(name, caplog):
     assert "reads all_data with the labels all_label, and skips " in caplog.text
 
 
+def test_arrays_that_were_all_named_are_read_without_a_word(caplog):
+    samples = table({"a": X, "b": Y, "other": X}, samples="a", labels="b")
+    assert (labels_of(samples), caplog.text) == (list(map(str, Y)), "")
+
+
 @pytest.mark.parametrize(
     "names",
     [
