@@ -81,8 +81,8 @@ class Model:
         if self.calibration is None or self.novelty is None:
             raise InputError(
                 "the model has no probabilities and no threshold for rejecting, which are fitted on held-out samples. "
-                "It is from an earlier lplc or from save_model, or none of its samples could be held out. "
-                "`lplc fit` gives a model with both."
+                "It had too few samples to spare any, or is from save_model or an earlier lplc. "
+                "For both, run `lplc fit` with several samples of each class."
             )
         return self.calibration, self.novelty
 

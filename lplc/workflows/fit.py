@@ -212,7 +212,7 @@ def _final_model(config: Config, name: str, whole: Inputs, judge: Judge) -> Mode
         log.warning("%s warned: %s", name, message)
     spelt = spelt_out({task.method.config_name(key): value for key, value in chosen.items()})
     if choices := list(filter(None, [spelt, described(steps) if len(task.trials) > 1 else ""])):
-        log.info("It has %s.", ", ".join(choices))
+        log.info("Its settings: %s.", ", ".join(choices))
     states, features = whole.pipeline(steps, 0).fitted(train)
     # It learns from positions, as in a run, so that the classes keep their order.
     estimator.classes_ = np.array(samples.classes, dtype=object)
@@ -246,6 +246,6 @@ def _expectation(judge: Judge, classes: Sequence[str]) -> Iterator[str]:
     if not is_right.all():
         least = min(tested, key=lambda label: is_right[labels == label].mean())
         hits = is_right[labels == least]
-        yield f"The class that it finds least is {classes[least]!r}: {hits.sum()} of {len(hits)} samples."
+        yield f"The hardest class is {classes[least]!r}: {hits.sum()} of {len(hits)} samples were right."
     if len(tested) < len(classes):
         yield f"That leaves out {len(classes) - len(tested)} of the classes, which have too few samples to spare one."

@@ -67,7 +67,8 @@ def _check_options(model: Model, top: int | None, reject: float | None) -> None:
         raise InputError(f"{'--top' if top else '--reject'}: {error} Without the option, this one predicts.") from error
     if reject and reject < novelty.least_share:
         log.warning(
-            "the model held out %d samples, too few for --reject %g. It rejects about %.2g of known samples.",
+            "the model held out %d samples, too few for --reject %g. It rejects about %.2g of known samples. "
+            "For a lower share, fit it on more samples.",
             len(novelty.known_distances),
             reject,
             novelty.least_share,
