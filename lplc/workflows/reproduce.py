@@ -115,7 +115,10 @@ class Reproduction:
         # A published table of several columns is a sweep, and so is part of the answer.
         sweeps = [sweep for table in swept for sweep in folders[table.name].sweeps if "paper_mean" in sweep.frame]
         shown = [*tables, *map(sweep_table, sweeps)]
-        return CommandOutput([*(replace(first, finding=report.summary) for first in shown[:1]), *shown[1:]], [])
+        if shown:  # the summary names the best methods, so it goes with the question about the rivals if there is one
+            place = next((place for place, table in enumerate(shown) if table.key == "claim-rival"), 0)
+            shown[place] = replace(shown[place], finding=report.summary)
+        return CommandOutput(shown, [])
 
     def _splits(self, table: PaperTable) -> int | None:
         """Count the splits to run. None stands for all of a config's split files."""
