@@ -13,7 +13,7 @@ from lplc.report.chapters import Exhibit, Report
 from lplc.report.figures.charts import Chart, Looks, panels_chart
 from lplc.report.figures.rankings import MOST_LINES, ranking_figure, times_chart
 from lplc.report.leads import transductive_rows
-from lplc.report.markup import Place, Table, best_cells, sentence
+from lplc.report.markup import APART, Place, Table, best_cells, sentence
 from lplc.report.names import labels_of, listed, title_of
 from lplc.report.statistics.ranks import ranks_of
 from lplc.report.tables.ranks import ranks_diagram, ranks_finding, rivals_table, within_chance
@@ -61,6 +61,7 @@ class Ranking:
         by_shots = {counted(n, "shot"): self.board.with_shots(n).mean(axis=1, skipna=False) for n in shots}
         over = "the splits, and over the data sets or the shots" if shots else "the splits"
         caption = f"Accuracy in percent, as the mean over {over}. The best of each column is in bold."
+        caption += f" The methods marked {APART} are ranked among themselves." * bool(self.apart.any())
         ranks = {"Mean rank": self.mean_ranks.map("{:.2f}".format)}
         title = f"The leaderboard: {track.name} track, version {track.version}"
         table = self._table(title, ranks, by_shots, self.accuracies)
@@ -113,6 +114,8 @@ class Ranking:
         is_close = means.index.isin(within_chance(self.competing))
         lines = pd.DataFrame({"mean": means, "text": means.map("{:.2f}".format), "is_close": is_close})
         is_shown = (np.arange(len(lines)) < MOST_LINES) | lines.index.isin(map(self.labels.get, self.board.entrants))
+        numbered = {self.labels[row]: f"{self.places[row]}. {self.labels[row]}" for row in self.places.index}
+        lines = lines.assign(method=lines.index).rename(index=numbered)
         draw = partial(ranking_figure, {"": lines[is_shown]}, "mean rank (1 is best)", self.looks)
         caption = f"{is_shown.sum()} of {len(lines)} methods. Chance is judged by Wilcoxon's test (Holm, 5%)."
         return panels_chart(draw, "best", "The best methods", caption)
