@@ -43,14 +43,9 @@ class Track:
         by_shots = {f"{name}/{n}-shot": [layer_for_key("protocol.train_per_class", n, "the track")] for n in self.shots}
         return by_shots or {name: []}
 
-    def stored_sets(self) -> list[str]:
-        """List the data sets that have shipped results in all their cases."""
-        folder = bundled("leaderboard") / self.results
-        return [name for name in self.configs() if all((folder / case).is_dir() for case in self.cases(name))]
-
     def board(self, sets: Sequence[str] | None = None) -> "Board":
         """Read the shipped results on these data sets, or on all."""
-        names = [name for name in self.stored_sets() if sets is None or name in sets]
+        names = [name for name in self.configs() if sets is None or name in sets]
         folders = {case: bundled("leaderboard") / self.results / case for name in names for case in self.cases(name)}
         runs = {case: read_folder(folder).run for case, folder in folders.items()}
         return Board(self, {case: run for case, run in runs.items() if run})

@@ -33,11 +33,9 @@ def leaderboard(
 ) -> CommandOutput:
     """Rank the stored methods, and these with them. Files are written if a method is run, or ``out`` is given."""
     require_known("track", [track], TRACKS)
-    known = TRACKS[track].stored_sets()
+    known = list(TRACKS[track].configs())
     names = known if sets is None else [name.strip() for name in sets.split(",") if name.strip()]
-    require_known("data set", names, list(TRACKS[track].configs()))
-    if absent := [name for name in names if name not in known]:
-        raise InputError(f"{absent[0]} has no stored results to rank with. Choose from {', '.join(known)}")
+    require_known("data set", names, known)
     if not names:
         raise InputError(f"--sets names no data set. Choose from {', '.join(known)}")
     board = TRACKS[track].board(names)

@@ -33,9 +33,8 @@ from lplc.workflows.leaderboard import entrants_of, entry_layer
 CLASSIC, FEW_SHOT = TRACKS.values()
 BOARDS = {name: track.board() for name, track in TRACKS.items()}
 STORED = BOARDS["classic"].stored
-NOT_STORED = pytest.mark.xfail(reason="the set has no stored results yet", raises=KeyError, strict=True)
 CASES = [
-    pytest.param(track, path, case, layers, id=case, marks=[NOT_STORED] * (name in ("cifar100", "grocery")))
+    pytest.param(track, path, case, layers, id=case)
     for track in TRACKS.values()
     for name, path in track.configs().items()
     for case, layers in track.cases(name).items()
@@ -112,13 +111,14 @@ def test_the_manual_says_what_the_stored_results_show():
     classic, few_shot = (board.by_case().drop("tim") for board in BOARDS.values())
     learners = [name for name in classic.index if "atoms_per_class" in METHODS[name]().get_params()]
     leads = [scores.loc[learners].max() - scores.drop([*learners, "auto"]).max() for scores in (classic, few_shot)]
-    assert (list(leads[0].index[leads[0] > 0]), len(leads[1])) == (["orl"], 12)
-    assert leads[1].max() < 0.2
+    assert (list(leads[0].index[leads[0] > 0]), len(leads[1])) == (["orl"], 18)
+    assert (leads[1].idxmax(), sorted(leads[1][leads[1] > 1e-6].round(1))) == ("cifar100/4-shot", [*[0.2] * 4, 0.9])
     assert set(ranks_of(classic).loc[learners].mean(axis=1).nsmallest(3).index) == {"lrsdl", "fddl", "dl-copar"}
     assert (classic.loc["wdsrc"] > classic.loc["lplc-hdl"]).sum() == 9
     means = few_shot.mean(axis=1)
     assert (means > means.max() - 2).sum() > 20
-    assert_allclose(means[["lplc-hdl", "wdsrc"]], means["ridge"], atol=0.25)
+    assert_allclose(means[["lplc-hdl", "wdsrc", "svgdl"]], means["ridge"], atol=0.25)
+    assert means[learners].idxmax() == "svgdl"
     assert [BOARDS["few-shot"].with_shots(n).mean(axis=1).idxmax() for n in (1, 16)] == ["tim", "auto"]
 
 
@@ -275,7 +275,6 @@ def test_neither_the_stored_results_nor_a_report_can_be_overwritten(cli):
         (["--sets", ","], "names no data set"),
         (["--track", "fewshot"], "Did you mean 'few-shot'"),
         (["--track", "few-shot", "--sets", "digits"], "omniglot"),
-        (["--track", "few-shot", "--sets", "cifar100"], "cifar100 has no stored results"),
         (["crx"], "Did you mean 'crc'"),
         (["absent:Mine"], "absent.py"),
         (["--out", "."], "leaderboard.csv was not written by lplc"),
