@@ -147,8 +147,12 @@ def test_any_names_will_do_beside_sizes_and_other_vectors(name, caplog):
 
 
 def test_arrays_that_were_all_named_are_read_without_a_word(caplog):
+    caplog.set_level("INFO", "lplc")
     samples = table({"a": X, "b": Y, "other": X}, samples="a", labels="b")
     assert (labels_of(samples), caplog.text) == (list(map(str, Y)), "")
+    parts = {f"{kind}_{part}": array for kind, array in (("X", X), ("y", Y)) for part in ("train", "test", "val")}
+    table(parts, samples=["X_train", "X_test"], labels=["y_train", "y_test"])
+    assert "X_val with the labels y_val" in caplog.text
 
 
 @pytest.mark.parametrize(

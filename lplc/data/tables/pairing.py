@@ -57,7 +57,8 @@ def find_pairs(file: ArrayFile, options: Options) -> list[Pair]:
     if not samples:
         _refuse_a_stand_in(file, pairs[0], others, has_odd_labels=has_odd_labels)
     rivals = [name for name in others if any(name in pair for pair in fitting) or _is_named_part(file, name)]
-    if not (samples and labels) and (others or has_odd_labels or len(pairs) > 1):
+    is_all_named = len(samples) == len(labels) == len(pairs)
+    if not is_all_named and (others or has_odd_labels or len(pairs) > 1):
         (log.warning if has_odd_labels or (rivals and not samples) else log.info)(
             "%s: reads %s%s. dataset.samples and dataset.labels can name others.",
             file.path,
