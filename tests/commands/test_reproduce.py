@@ -92,7 +92,7 @@ def test_it_goes_past_a_set_that_it_cannot_get_and_answers_from_the_rest(reprodu
     claims = (folder / "report/claims.md").read_text("utf-8")
     (finding,) = (line for line in result.stdout.splitlines() if line not in claims)
     assert "best" in finding.lower()
-    assert finding in next(part for part in result.stdout.split("## ") if "ahead of the best tuned rival?" in part)
+    assert finding in next(part for part in result.stdout.split("## ") if part.startswith("What of rival?"))
     published, rival, shared, learning, speed = lines_of(result.stdout, "numbers")
 
     scores = pd.read_csv(folder / "numbers/runs.csv").pivot_table("accuracy", "split", "method")
