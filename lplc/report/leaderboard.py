@@ -89,6 +89,9 @@ class Ranking:
         exhibits.append(Exhibit(ranks_diagram(self.competing, self.looks), "Tests", "appendix"))
         return Report("The leaderboard", self.summary(), [*exhibits, Exhibit(self._credits(), "Data", "appendix")])
 
+    def _numbered(self, row: str) -> str:
+        return f"{self.places[row]}. {self.labels[row]}"
+
     def _with_shots(self, shots: int) -> Table:
         table = self._table(f"With {counted(shots, 'shot')}", {}, {}, self.board.with_shots(shots))
         caption = "Accuracy in percent, as the mean over the splits. The best of each column is in bold."
@@ -100,7 +103,7 @@ class Ranking:
         """Make the columns of texts, then one for the mean over the data sets, each other mean and each set."""
         columns = {"Mean": by_set.mean(axis=1, skipna=False), **means, **by_set.rename(columns=self.titles)}
         scores = pd.DataFrame(columns).loc[self.mean_ranks.index]
-        cells = {"Method": [f"{self.places[row]}. {self.labels[row]}" for row in scores.index]}
+        cells = {"Method": [self._numbered(row) for row in scores.index]}
         cells |= {name: column.tolist() for name, column in texts.items()}
         bold = set[Place]()
         for name, column in scores.items():
@@ -114,7 +117,7 @@ class Ranking:
         is_close = means.index.isin(within_chance(self.competing))
         lines = pd.DataFrame({"mean": means, "text": means.map("{:.2f}".format), "is_close": is_close})
         is_shown = (np.arange(len(lines)) < MOST_LINES) | lines.index.isin(map(self.labels.get, self.board.entrants))
-        numbered = {self.labels[row]: f"{self.places[row]}. {self.labels[row]}" for row in self.places.index}
+        numbered = {self.labels[row]: self._numbered(row) for row in self.places.index}
         lines = lines.assign(method=lines.index).rename(index=numbered)
         draw = partial(ranking_figure, {"": lines[is_shown]}, "mean rank (1 is best)", self.looks)
         caption = f"{is_shown.sum()} of {len(lines)} methods. Chance is judged by Wilcoxon's test (Holm, 5%)."
