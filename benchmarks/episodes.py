@@ -62,6 +62,7 @@ class Episodes:
         self.folder, self.config, self.n_episodes = folder, folder / "episodes.yaml", n_episodes
         self.config.write_text(json.dumps({**data, "protocol": protocol, "methods": ROWS}))
         inputs = load_inputs(load_config(self.config), Cores(1, 1))
+        inputs.extracts_all = True
         self.labels, self.splits = inputs.samples.labels, inputs.splits
         self.features = inputs.features[0][np.arange(len(self.labels))]
 

@@ -70,6 +70,7 @@ def usps_pool(rng, labels):
 @cache
 def _usps():
     inputs = load_inputs(load_config("usps"), Cores(1, 1))
+    inputs.extracts_all = True
     return np.asarray(inputs.features[0][np.arange(len(inputs.samples.labels))], float), inputs.samples.labels
 
 

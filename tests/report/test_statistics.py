@@ -111,6 +111,14 @@ def test_the_stored_simulation_is_of_todays_test():
     assert list(fresh["two_part_reach"]) == pytest.approx(list(stored["two_part_reach"]), abs=1e-3)
 
 
+@pytest.mark.slow
+def test_a_simulated_pool_draws_on_digits_that_no_split_uses(real_data):
+    real_data("usps/USPS.mat")
+    pool = intervals.usps_pool(np.random.default_rng(0), intervals.Design(3, 30).labels)
+    assert pool.shape == (300, 256)
+    assert np.linalg.norm(pool, axis=1) == pytest.approx(1, abs=1e-5)
+
+
 def test_the_two_part_test_by_hand():
     # Five samples, of which one trains. The differences are 50 and -25, so their variance is 2812.5.
     signs = {(0, 1, 2, 3): [1, 1, 0, 0], (0, 1, 2, 4): [1, 0, -1, -1]}
