@@ -48,7 +48,7 @@ def promise(split, method):
 
 def main():
     unlike_sets.MOST_TESTED = 1500  # with fewer, the test samples' own noise would count against the intervals
-    methods = [name for name, method in METHODS.items() if not method.transductive]
+    methods = [name for name, method in METHODS.items() if not (method.transductive or method.needs_class_vectors)]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
